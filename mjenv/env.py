@@ -3,7 +3,7 @@
 import dataclasses
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
+from functools import cached_property, partial
 from typing import Any, NamedTuple
 
 import jax
@@ -13,14 +13,16 @@ import pgx
 from jax import Array
 from jax.typing import ArrayLike
 
-from mjenv import episode, given
+from mjenv import episode, given, tokens
 from mjenv.arrays import i32, iota, when
 from mjenv.core import deal
+from mjenv.core.resample import resample
 from mjenv.core.rules import Rules
 from mjenv.core.table import CLAIMED_WIN, ILLEGAL_ACTION, NOBODY, Match
 from mjenv.hand import packed
 from mjenv.options import choose, require
 from mjenv.state import State
+from mjenv.tokens import Tokens
 
 jit_method = partial(jax.jit, static_argnums=0)
 
@@ -37,6 +39,12 @@ class Outcome(NamedTuple):
     doubles: Array  # float32[player]: its han or tai, in games that have them
     minipoints: Array  # int32[player]: its fu, or the points that its doubles multiply
     patterns: Array  # int32[player, pattern]: what it scored for, by `Env.pattern_names`
+
+
+def turned(start: dict[str, Any], places: int) -> dict[str, Any]:
+    """Keywords of `Env.init_from`, with everyone moved that many seats on."""
+    moved = {name: np.roll(x, places) if np.ndim(x) else x for name, x in start.items()}
+    return moved | {"dealer": (start["dealer"] + places) % len(start["scores"])}
 
 
 class Env(pgx.Env):
@@ -111,6 +119,14 @@ class Env(pgx.Env):
     def ending_names(self) -> tuple[str, ...]:
         return self._rules.endings
 
+    @cached_property
+    def token_roles(self) -> tuple[str, ...]:
+        return tokens.roles(self._rules)
+
+    @property
+    def token_tiles(self) -> tuple[str, ...]:
+        return tokens.tile_names(self._rules)
+
     def init(self, key: Array) -> State:
         return self._init(key)
 
@@ -133,6 +149,17 @@ class Env(pgx.Env):
         copies = packed.unpack(table.hands[order], num_kinds).T[..., None]
         reds = packed.unpack(table.reds[order], num_kinds).T[..., None]
         return jnp.concatenate([copies > iota(4), reds > 0], axis=-1).reshape(num_kinds, -1)
+
+    def observe_tokens(self, state: State, player_id: ArrayLike | None = None) -> Tokens:
+        """What a player may know, as a padded sequence of fixed length."""
+        return self._observe_tokens(state, self._player(state, player_id))
+
+    def resample(self, state: State, player_id: ArrayLike, key: Array) -> State:
+        """A state that the player cannot tell from this one, with all hidden tiles dealt anew.
+
+        So are a match's later walls. A hand that is known to be ready is replaced by a ready one.
+        """
+        return self._resample(state, self._player(state, player_id), key)
 
     def scores(self, state: State) -> Array:
         """Each player's points, as int32[player]."""
@@ -174,20 +201,44 @@ class Env(pgx.Env):
         dealer: ArrayLike = 0,
         scores: ArrayLike | Sequence[int] | None = None,
         passes: ArrayLike = 0,
+        hands_played: ArrayLike | None = None,
         key: Array | None = None,
         **situation: Any,
     ) -> State:
         """Start from a given wall: mpsz text, tile names, or an array from `Env.wall`.
 
         Whole hands come first, from the dealer on, then the draws; replacements come off the end.
-        `passes` is how often the deal has moved, and `key` shuffles a match's later hands.
-        `situation` sets what else the variant carries between hands.
+        `passes` is how often the deal has moved, and by default as many hands have been played.
+        `key` shuffles a match's later hands. `situation` sets what else the variant carries over.
         """
+        progress = {
+            "dealer": dealer,
+            "scores": scores,
+            "passes": passes,
+            "hands_played": hands_played,
+        }
+        start, extra = self._situation(key, **progress, **situation)
+        return self._init_from(start, extra, given.wall(wall, self._rules.flow.tiles))
+
+    def _situation(
+        self,
+        key: Any = None,
+        *,
+        dealer: Any,
+        scores: Any,
+        passes: Any,
+        hands_played: Any = None,
+        **situation: Any,
+    ) -> tuple[Match, Any]:
         rules = self._rules
-        start = deal.new_match(rules, jax.random.PRNGKey(0) if key is None else key)
-        passes = given.numbers(passes, (), "passes")
-        dealer = given.player(dealer, self.num_players)
-        start = replace(start, dealer=dealer, passes=passes, hand_number=passes)
+        start = replace(
+            deal.new_match(rules, np.zeros(2, np.uint32) if key is None else key),
+            dealer=given.player(dealer, self.num_players),
+            passes=given.numbers(passes, (), "passes"),
+            hand_number=given.numbers(
+                passes if hands_played is None else hands_played, (), "hands_played"
+            ),
+        )
         if scores is not None:
             scores = given.numbers(scores, (self.num_players,), "scores", signed=True)
             start = replace(start, scores=scores)
@@ -195,7 +246,16 @@ class Env(pgx.Env):
         for name, value in situation.items():
             shape = np.shape(getattr(extra, choose(name, rules.situation, f"{self.id} situation")))
             extra = replace(extra, **{name: given.numbers(value, shape, name)})
-        return self._init_from(start, extra, given.wall(wall, rules.flow.tiles))
+        return start, extra
+
+    def _init_seated(self, wall: Any, start: dict[str, Any], players: list[int], key: Any) -> State:
+        """From a record's `start`, whose seats hold `players`."""
+        return self._init_from(*self._situation(key, **turned(start, players[0])), wall)
+
+    @cached_property
+    def _for_one_hand(self) -> "Env":
+        """Plays the same hands, numbers the players by seat, and stops after one."""
+        return Env(self._rules.for_one_hand, self._preset)
 
     @jit_method
     def _init_from(self, start: Match, extra: Any, wall: Array) -> State:
@@ -215,6 +275,15 @@ class Env(pgx.Env):
     @jit_method
     def _observe(self, state: State, player_id: ArrayLike) -> Array:
         return self._rules.observe(state._table, self._seat(state, player_id))
+
+    @jit_method
+    def _observe_tokens(self, state: State, player_id: Array) -> Tokens:
+        return tokens.observe(self._rules, state._table, self._seat(state, player_id))
+
+    @jit_method
+    def _resample(self, state: State, player_id: Array, key: Array) -> State:
+        table = resample(self._rules, state._table, self._seat(state, player_id), key)
+        return episode.with_table(state, table)
 
     def _player(self, state: State, player_id: ArrayLike | None) -> Array:
         is_current = player_id is None

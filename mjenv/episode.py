@@ -1,5 +1,6 @@
 """Episodes as pgx counts them: rewards, end flags and illegal actions around the core's step."""
 
+from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
@@ -65,6 +66,19 @@ def step(state: State, action: Array, reset_key: Array | None) -> State:
     return _state(rules, account, step_count, state.terminated, state.truncated)
 
 
+def with_table(state: State, table: Table) -> State:
+    """The same moment of an episode, at another table."""
+    account = _Account(table, state.rewards, state._rewarded, state.terminated)
+    seen = _state(state._rules, account, state._step_count, state.terminated, state.truncated)
+    # After an automatic reset the end flag is set, but the mask is that of the new episode.
+    mask = jnp.where(state.legal_action_mask.all(), True, _mask(state._rules, seen._legal))
+    return replace(seen, current_player=state.current_player, legal_action_mask=mask)
+
+
+def _mask(rules: Rules, legal: Array) -> Array:
+    return bit(legal, iota(len(rules.flow.actions.names)))
+
+
 def _conclude(
     rules: Rules, account: _Account, rewarded: Array, reset_key: Array | None
 ) -> _Account:
@@ -91,14 +105,13 @@ def _state(
 ) -> State:
     table = account.table
     legal, seat = once((legal_actions(rules, table), to_act(table)))
-    mask = bit(legal, iota(len(rules.flow.actions.names)))
     return State(
         current_player=seat,
         observation=rules.observe(table, seat),
         rewards=account.rewards,
         terminated=terminated | account.is_over,
         truncated=truncated,
-        legal_action_mask=mask | (terminated | table.match.is_over),
+        legal_action_mask=_mask(rules, legal) | (terminated | table.match.is_over),
         _step_count=step_count,
         _table=table,
         _legal=legal,

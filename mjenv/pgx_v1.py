@@ -109,6 +109,10 @@ class PgxEnv(Env):
             _table=match.forfeit(after._table),
         )
 
+    def _init_seated(self, wall: Any, start: dict[str, Any], players: list[int], key: Any) -> State:
+        seating = jnp.array(players, jnp.int32)
+        return self._for_players(self._init_from(self._situation(key, **start)[0], seating, wall))
+
     def _for_players(self, state: State) -> State:
         player = state._table.extra[state.current_player]
         return replace(state, current_player=player, rewards=_by_player(state, state.rewards))

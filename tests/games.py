@@ -9,8 +9,9 @@ import numpy as np
 import mjenv
 import mjenv_agents
 from mjenv import notation
+from mjenv.records import playback
 
-TABLES = 64
+TABLES = playback.HANDS_AT_ONCE  # so that replays use the same programs
 PUBLIC = (
     "current_player",
     "observation",
@@ -24,7 +25,7 @@ PUBLIC = (
 @functools.cache
 def batched(env):
     """`init` and `step` for `TABLES` tables."""
-    return jax.jit(jax.vmap(env.init)), jax.jit(jax.vmap(env.step))
+    return jax.jit(jax.vmap(env.init)), playback.batched_step(env)
 
 
 @functools.cache
@@ -77,6 +78,19 @@ def playout(env, seed, bot_share=0.8, start=None, eager_share=0, first=None):
         after = jax.device_get(step(state, actions))
         yield state, actions, after
         state = after
+
+
+@functools.cache
+def whole_games(env, seed=11):
+    """The states as [step, table] and the actions as [step, table], of eager play to the end."""
+    steps = list(playout(env, seed, eager_share=0.5))
+    states = [before for before, _, _ in steps] + [steps[-1][2]]
+    return jax.tree.map(lambda *x: np.stack(x), *states), np.stack([x for _, x, _ in steps])
+
+
+def saved_game(env, table, **more):
+    states, actions = whole_games(env)
+    return mjenv.Record.from_play(env, lane(states, (0, table)), actions[:, table], **more)
 
 
 def final_states(env, seed, **how):

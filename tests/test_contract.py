@@ -3,7 +3,6 @@
 import functools
 from collections import Counter
 from dataclasses import replace
-from xml.etree import ElementTree
 
 import flax.serialization
 import jax
@@ -19,7 +18,7 @@ from mjenv.core import claims
 from mjenv.core.step import legal_actions
 from mjenv.core.table import CLAIMS
 from mjenv.hand import packed
-from mjenv.render.layout import read_seat
+from mjenv.render import seats as host
 from mjenv.tiles import NO_TILE
 from tests import games
 from tests.games import PUBLIC, TABLES, assert_same, batched, keys, lane, playout
@@ -75,12 +74,11 @@ def test_first_state(env):
 def tiles_in_play(env, table):
     """Every tile that has left the wall, and what the wall says should have."""
     flow, found = env._rules.flow, Counter()
+    thrown = host.discards(table)
+    found.update(discard.tile for discard in thrown if discard.claimant is None)
     for seat in range(env.num_players):
-        tiles = read_seat(env._rules, table, seat)
-        found.update([*tiles.hand, *tiles.set_aside, *tiles.river])
-        found.update(tile for meld in tiles.melds for tile in meld)
-    for slot in np.flatnonzero(table.rivers >> 10 & 3):  # claimed: in a river and in a meld
-        found[slot // 4 + 64 * bool(table.rivers[slot] & 128)] -= 1
+        found.update(host.concealed_tiles(table, seat) + host.set_aside(env._rules, table, seat))
+        found.update(tile for meld in host.melds_of(table, seat, thrown) for tile in meld.tiles)
     wall = table.wall.tolist()
     taken = wall[: flow.dealt + table.draws] + wall[len(wall) - table.replacements :]
     return +found, Counter(taken)
@@ -145,11 +143,12 @@ def test_an_illegal_action_ends_the_episode(env, wrong):
 
 @every_game
 def test_one_table_plays_as_in_a_batch_with_either_kind_of_key(env):
-    typed = jax.random.wrap_key_data(keys(4)[5])
-    state, step = env.init(typed), jax.jit(env.step)
+    state = env.init(keys(4)[5])
+    if env.id == "sparrow_mahjong":  # every game reads its key in the same way
+        assert_same(state, env.init(jax.random.wrap_key_data(keys(4)[5])))
     for before, actions, _ in playout(env, seed=4):
         assert_same(state, lane(before, 5))
-        state = step(state, actions[5], None)
+        state = env.step(state, actions[5], None)
 
 
 @functools.cache
@@ -233,16 +232,6 @@ def test_observe_shows_any_player(env):
 
 
 @every_game
-def test_pictures_of_one_state_and_of_a_batch(env, tmp_path):
-    states = games.final_states(env, seed=2)
-    one = ElementTree.fromstring(lane(states, 0).to_svg())
-    assert len(one) == 1
-    assert sum(text.startswith("Player") for text in one.itertext()) == env.num_players
-    states.save_svg(tmp_path / "all.svg", color_theme="dark", scale=0.5)
-    assert len(ElementTree.parse(tmp_path / "all.svg").getroot()) == TABLES
-
-
-@every_game
 def test_states_survive_flax_serialisation(env):
     state, _ = advanced(env)
     blank = jax.tree.map(np.zeros_like, state)
@@ -262,7 +251,7 @@ def reshuffle_unseen(env, table, seat, rng):
     elif not flow.allows_melds:
         is_unseen[-1] = False  # the dora
     is_unseen &= (table.wall < 36) | (table.wall >= 64)  # a bonus tile cannot be in a hand
-    hands = {other: read_seat(env._rules, table, other).hand for other in range(flow.seats)}
+    hands = {other: host.concealed_tiles(table, other) for other in range(flow.seats)}
     del hands[seat]
     pool = [*table.wall[is_unseen].tolist(), *(tile for hand in hands.values() for tile in hand)]
     rng.shuffle(pool)

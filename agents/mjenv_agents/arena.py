@@ -11,6 +11,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
+from jax.typing import ArrayLike
 
 from mjenv.arrays import i32
 from mjenv.console import progress_bar
@@ -92,8 +93,7 @@ class Arena:
         progress: bool = False,
     ) -> Tally:
         """As arrays of [deal, the agent's seat]."""
-        require(deals >= 2, f"an interval needs at least 2 deals, not {deals}")
-        key = jax.random.fold_in(seed_key(seed), _EVALUATION_STREAM)
+        key = deals_key(seed, deals)
         trees = [p if isinstance(p, NetworkPolicy) else jax.tree_util.Partial(p) for p in policies]
         size, batches = min(deals, _DEALS_AT_ONCE), []
         with progress_bar(progress) as bar:
@@ -101,6 +101,22 @@ class Arena:
                 numbers = first + np.arange(size, dtype=np.int32)
                 batches.append(jax.device_get(self._play(trees, np.array(pair), key, numbers)))
         return jax.tree.map(lambda *parts: np.concatenate(parts)[:deals], *batches)
+
+
+def deals_key(seed: int, deals: int) -> Array:
+    require(deals >= 2, f"an interval needs at least 2 deals, not {deals}")
+    return jax.random.fold_in(seed_key(seed), _EVALUATION_STREAM)
+
+
+def game_keys(key: Array, deal: ArrayLike, player: ArrayLike) -> tuple[Array, Array]:
+    """For the walls, which are the same whichever `player` the agent is, and for the choices."""
+    deal_key, choice_key = jax.random.split(jax.random.fold_in(key, deal))
+    return deal_key, jax.random.fold_in(choice_key, player)
+
+
+def no_tally(env: Env, shape: tuple[int, ...]) -> Tally:
+    nothing = Tally(*[jnp.zeros(shape, jnp.int32)] * len(Tally._fields))
+    return nothing._replace(patterns=jnp.zeros((*shape, len(env.pattern_names)), jnp.int32))
 
 
 def summarise(env: Env, tally: Tally) -> Report:
@@ -137,10 +153,6 @@ def _interval(results: Any) -> tuple[float, float]:
 
 
 def _play(env: Env, policies: Sequence[Policy], pair: Array, key: Array, numbers: Array) -> Tally:
-    def start(number: Array, seat: Array) -> tuple[State, Array]:
-        deal_key, choice_key = jax.random.split(jax.random.fold_in(key, number))
-        return env.init(deal_key), jax.random.fold_in(choice_key, seat)
-
     def decide(state: State, key: Array, tally: Tally, seat: Array) -> tuple[State, Array, Tally]:
         key, choice_key = jax.random.split(key)
         seen = state.observation, state.legal_action_mask, choice_key
@@ -152,22 +164,20 @@ def _play(env: Env, policies: Sequence[Policy], pair: Array, key: Array, numbers
         return (
             state,
             key,
-            _count(env, tally._replace(has_called=tally.has_called | calls), state, seat),
+            count(env, tally._replace(has_called=tally.has_called | calls), state, seat),
         )
 
     seats = jnp.tile(jnp.arange(env.num_players, dtype=jnp.int32), len(numbers))
-    states, keys = jax.vmap(start)(jnp.repeat(numbers, env.num_players), seats)
-    nothing = Tally(*[jnp.zeros(len(seats), jnp.int32)] * len(Tally._fields))
-    nothing = nothing._replace(patterns=jnp.zeros((len(seats), len(env.pattern_names)), jnp.int32))
+    deal_keys, keys = jax.vmap(partial(game_keys, key))(jnp.repeat(numbers, env.num_players), seats)
     *_, tally = lax.while_loop(
         lambda carry: ~carry[0].terminated.all(),
         lambda carry: jax.vmap(decide)(*carry, seats),
-        (states, keys, nothing),
+        (jax.vmap(env.init)(deal_keys), keys, no_tally(env, seats.shape)),
     )
     return jax.tree.map(lambda x: x.reshape(len(numbers), env.num_players, *x.shape[1:]), tally)
 
 
-def _count(env: Env, tally: Tally, state: State, seat: Array) -> Tally:
+def count(env: Env, tally: Tally, state: State, seat: Array) -> Tally:
     outcome, scores = env.outcome(state), env.scores(state)
     has_ended = outcome.hands > tally.hands
     has_won = has_ended & outcome.winners[seat]

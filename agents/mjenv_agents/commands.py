@@ -3,6 +3,7 @@
 import dataclasses
 import json
 import shlex
+from contextlib import ExitStack, closing
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -15,6 +16,7 @@ from tyro.conf import Positional
 import mjenv
 import mjenv_agents
 from mjenv.console import RuleFlags
+from mjenv.files import home_path
 from mjenv.options import require
 from mjenv_agents.config import Config
 
@@ -97,13 +99,20 @@ class Eval(RuleFlags):
     id: Positional[str]
     """The environment."""
     agent: str | None = None
-    """random, greedy, careful, ppo (the shipped weights) or a run's folder."""
+    """random, greedy, careful, ppo (the shipped weights), a run's folder, or an outside bot:
+    "mjai:COMMAND" for one event a line, "mjai-batch:COMMAND" for arrays. {seat} is filled in."""
     opponent: str | None = None
     """Who takes all the other seats; by default greedy."""
     round_robin: tuple[str, ...] = ()
     """Instead of those two: several agents, each measured against every other."""
     deals: int = 1000
     seed: int = 0
+    save: Path | None = None
+    """A folder for the record of every game. Games are then played one at a time."""
+    overwrite: bool = False
+    """Replace the records that are already in that folder."""
+    timeout: float = 60.0
+    """The seconds that an outside bot may take to answer."""
     json: bool = False
     """Print one JSON object."""
 
@@ -114,13 +123,11 @@ class Eval(RuleFlags):
         require(is_clear, "--round-robin takes the place of --agent and --opponent")
         env = mjenv.make(self.id, **self.rule_options())
         pair = self.agent or "", self.opponent or "greedy"
-        agents = {name: mjenv_agents.load(name, env) for name in self.round_robin or pair}
         if is_duel:
-            policies = agents[pair[0]], agents[pair[1]]
-            reports = {
-                pair: mjenv_agents.evaluate(env, *policies, self.deals, self.seed, progress=True)
-            }
+            reports = {pair: self._duel(env, pair)}
         else:
+            require(not self.save, "--save takes --agent and --opponent, not --round-robin")
+            agents = {name: mjenv_agents.load(name, env) for name in self.round_robin}
             reports = mjenv_agents.round_robin(env, agents, self.deals, self.seed, progress=True)
 
         rows = [
@@ -136,6 +143,31 @@ class Eval(RuleFlags):
         else:
             print(f"{self.id}, {self.deals:,} deals: points a {episode} against each column (95%)")
             Console().print(_cross_table(list(agents), reports))
+
+    def _duel(self, env: Any, pair: tuple[str, str]) -> Any:
+        # Importing these starts JAX's backend, which `train` must not do before joining its hosts.
+        from mjenv_agents import arena, slow_arena
+        from mjenv_agents.mjai.outside import OutsideBot, is_outside
+
+        if not (self.save or any(map(is_outside, pair))):
+            agent, opponent = (mjenv_agents.load(name, env) for name in pair)
+            return mjenv_agents.evaluate(env, agent, opponent, self.deals, self.seed, progress=True)
+        require(0 < self.timeout <= 1e6, f"--timeout must be above 0, not {self.timeout}")
+        paths = (
+            slow_arena.files(home_path(self.save), env, self.deals, self.overwrite)
+            if self.save
+            else []
+        )
+        with ExitStack() as running:
+
+            def seat(name: str) -> Any:
+                if not is_outside(name):
+                    return mjenv_agents.load(name, env)
+                require("riichi" in env.action_names, f"mjai is for riichi and sanma, not {env.id}")
+                return running.enter_context(closing(OutsideBot(name, self.timeout)))
+
+            players = [(name, seat(name)) for name in pair]
+            return arena.summarise(env, slow_arena.play(env, players, self.deals, self.seed, paths))
 
 
 def _points(mean: float, ci95: float) -> str:

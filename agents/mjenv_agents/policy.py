@@ -28,6 +28,27 @@ def best_legal(preferences: Array, mask: Array) -> Array:
     return jnp.argmax(jnp.where(mask, preferences, -jnp.inf)).astype(jnp.int32)
 
 
+def one_at_a_time(policy: Policy) -> Callable[..., tuple[Array, Array]]:
+    """For play from the host: `(observation, mask, key) -> action, next key`, compiled."""
+
+    def choose(observation: Array, mask: Array, key: Array) -> tuple[Array, Array]:
+        key, choice_key = jax.random.split(key)
+        return policy(observation, mask, choice_key), key
+
+    return jax.jit(choose)
+
+
+def probabilities(policy: Policy) -> Callable[[Array, Array], Array]:
+    """`(observation, mask) -> float32[action]`. A rule bot is sure of its choice."""
+    if policy is random_policy:
+        return lambda _, mask: mask / mask.sum()
+
+    def sure(observation: Array, mask: Array) -> Array:
+        return jax.nn.one_hot(policy(observation, mask, seed_key(0)), len(mask))
+
+    return getattr(policy, "probabilities", sure)
+
+
 def seed_key(seed: int) -> Array:
     if not 0 <= seed < 2**32:
         raise ValueError(f"seed must be between 0 and {2**32 - 1}, not {seed}")

@@ -34,7 +34,7 @@ def no_values(rules: Rules) -> Value:
     return Value(points, patterns, jnp.zeros(seats, jnp.float32), points)
 
 
-def new_match(rules: Rules, key: Array) -> Match:
+def new_match(rules: Rules, key: Any) -> Match:
     """A match with a random first dealer. Old-style and typed keys give the same one."""
     seats = rules.flow.seats
     words = jax.random.key_data(key)
@@ -53,10 +53,14 @@ def new_match(rules: Rules, key: Array) -> Match:
 
 
 def deal(rules: Rules, match: Match, extra: Any) -> Table:
-    """Deal hand `match.hand_number`. Its wall depends on that number and the key alone.
+    """Deal hand `match.hand_number`. The first hand also draws lots for the dealer."""
+    tiles, lot = shuffle(rules, match, extra)
+    match = replace(match, dealer=jnp.where(match.dealer == NOBODY, lot, match.dealer))
+    return deal_wall(rules, match, extra, tiles, can_win=not rules.flow.automatic_wins)
 
-    The first hand also draws lots for the dealer.
-    """
+
+def shuffle(rules: Rules, match: Match, extra: Any) -> tuple[Array, Array]:
+    """The hand's wall and a random seat. They depend on the hand's number and the key alone."""
     flow = rules.flow
 
     def attempt(carry: tuple[Array, Array, Array, Array]) -> tuple[Array, Array, Array, Array]:
@@ -69,14 +73,13 @@ def deal(rules: Rules, match: Match, extra: Any) -> Table:
 
     start = u32(0), jnp.zeros(len(flow.tiles.tiles), jnp.uint8), i32(0), jnp.bool_(False)
     _, tiles, lot, _ = lax.while_loop(lambda carry: ~carry[-1], attempt, start)
-    match = replace(match, dealer=jnp.where(match.dealer == NOBODY, lot, match.dealer))
-    return deal_wall(rules, match, extra, tiles, can_win=not flow.automatic_wins)
+    return tiles, lot
 
 
 def deal_wall(rules: Rules, match: Match, extra: Any, tiles: Array, can_win: bool = True) -> Table:
     """Deal `tiles` a whole hand at a time from the dealer on, then the dealer's first draw."""
     flow = rules.flow
-    table = _empty_table(rules, match, extra, tiles)
+    table = empty_table(rules, match, extra, tiles)
     blocks = i32(tiles[: flow.dealt]).reshape(flow.seats, -1)
     places = table.places_after(match.dealer, iota(flow.seats))
 
@@ -95,7 +98,7 @@ def deal_wall(rules: Rules, match: Match, extra: Any, tiles: Array, can_win: boo
     return turn.look_at_draw(rules, table, table.phase == TURN, Source.DEAL) if can_win else table
 
 
-def _empty_table(rules: Rules, match: Match, extra: Any, tiles: Array) -> Table:
+def empty_table(rules: Rules, match: Match, extra: Any, tiles: Array) -> Table:
     flow = rules.flow
     no_tiles = jnp.zeros((flow.seats, flow.tiles.num_suits), jnp.uint32)
     # Or XLA would work out their part of the observation while compiling, slowly, for every table.

@@ -1,13 +1,15 @@
 """The end of a hand, and of a match."""
 
 from dataclasses import replace
+from typing import Any
 
 import jax.numpy as jnp
+from jax import Array
 
 from mjenv.arrays import i32, when
 from mjenv.core import deal
 from mjenv.core.rules import Rules
-from mjenv.core.table import ILLEGAL_ACTION, SETTLED, Result, Table
+from mjenv.core.table import ILLEGAL_ACTION, SETTLED, Match, Result, Table
 
 
 def finish_hand(rules: Rules, table: Table) -> Table:
@@ -15,6 +17,12 @@ def finish_hand(rules: Rules, table: Table) -> Table:
     table = _settle(rules, table)
     if rules.episode == "hand":
         return _end_episode(table)
+    is_last, closed, match, extra = look_ahead(rules, table)
+    return when(is_last, closed, deal.deal(rules, match, extra))
+
+
+def look_ahead(rules: Rules, table: Table) -> tuple[Array, Table, Match, Any]:
+    """After a settled hand: whether it was the last, the table if so, and the next start if not."""
     stays = rules.dealer_stays(table)
     match = replace(
         table.match,
@@ -22,8 +30,8 @@ def finish_hand(rules: Rules, table: Table) -> Table:
         passes=table.match.passes + ~stays,
         dealer=table.seat_after(table.match.dealer, ~stays),
     )
-    next_hand = deal.deal(rules, match, rules.new_extra(table.extra))
-    return when(rules.match_ends(table, stays), _end_episode(rules.close_match(table)), next_hand)
+    closed = _end_episode(rules.close_match(table))
+    return rules.match_ends(table, stays), closed, match, rules.new_extra(table.extra)
 
 
 def _settle(rules: Rules, table: Table) -> Table:

@@ -4,7 +4,9 @@ This is a JAX primitive, so that `vmap` merely widens its operands, and the way 
 is chosen when the program is lowered and the platform is known.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import Any, TypeVar
 
 import chex
@@ -19,6 +21,18 @@ from mjenv.core.visits import Leaves
 
 T = TypeVar("T")
 
+_IS_PLAIN = ContextVar("is_plain", default=False)
+
+
+@contextmanager
+def as_plain_conditionals() -> Iterator[None]:
+    """While tracing for `checkify`, which cannot look inside a primitive that it does not know."""
+    token = _IS_PLAIN.set(True)
+    try:
+        yield
+    finally:
+        _IS_PLAIN.reset(token)
+
 
 def rarely(update: Callable[..., T], needed: Array, value: T, *context: Any, one_in: int) -> T:
     """`update(value, *context) if needed else value`.
@@ -29,6 +43,8 @@ def rarely(update: Callable[..., T], needed: Array, value: T, *context: Any, one
     argument, not from a closure.
     """
     chex.assert_shape(needed, ())
+    if _IS_PLAIN.get():
+        return lax.cond(needed, update, lambda same, *_: same, value, *context)
     leaves, structure = jax.tree.flatten(value)
     inputs = jax.tree.leaves((value, context))
     program = jax.make_jaxpr(update)(value, *context)

@@ -2,15 +2,17 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
-from typing import Any, ClassVar, Literal
+from functools import cached_property
+from typing import Any, ClassVar, Literal, Self
 
+import jax
 import jax.numpy as jnp
 from jax import Array
 
 from mjenv.arrays import sum_of
 from mjenv.core.actions import Move, Options
 from mjenv.core.flow import Flow
-from mjenv.core.table import ENDINGS, Source, Table, Value
+from mjenv.core.table import ENDINGS, HostTable, Source, Table, Value
 from mjenv.core.win import Win
 from mjenv.hand import packed
 from mjenv.hand.patterns import Patterns
@@ -32,13 +34,29 @@ class Rules(ABC):
     flags: ClassVar[tuple[str, ...]] = ()  # the circumstances of a win that can score
     endings: ClassVar[tuple[str, ...]] = ENDINGS
     situation: ClassVar[tuple[str, ...]] = ()  # fields of `extra` that a hand can be started with
+    units: ClassVar[dict[str, str]] = {}  # what players call a value's `doubles` and `minipoints`
+    has_matches: ClassVar[bool] = True
+    match_options: ClassVar[tuple[str, ...]] = ()  # options that play no part within a hand
 
     episode: Literal["hand", "match"] = "hand"
     reward: Literal["points", "placement", "both"] = "points"
 
     def __post_init__(self) -> None:
+        require(self.has_matches or self.episode == "hand", f"{self.id} has no matches")
         is_placed = self.episode == "match" or self.reward == "points"
         require(is_placed, f"reward={self.reward!r} pays for placement: it needs episode='match'")
+
+    @cached_property
+    def situation_by_seat(self) -> tuple[str, ...]:
+        """Those of `situation` that have an entry for each seat."""
+        extra = jax.eval_shape(self.new_extra)
+        return tuple(name for name in self.situation if getattr(extra, name).ndim)
+
+    @cached_property
+    def for_one_hand(self) -> Self:
+        """These rules without the match, so that many sets of them share one compiled step."""
+        names = ("episode", "reward", *self.match_options)
+        return replace(self, **{name: getattr(type(self), name) for name in names})
 
     @property
     @abstractmethod
@@ -59,12 +77,24 @@ class Rules(ABC):
     def observe(self, table: Table, seat: Array) -> Array:
         """All that `seat` may know, as bool[kind, plane]."""
 
-    def face_up(self, table: Table) -> list[int]:
-        """For pictures: the tiles turned up on the wall. `table` holds NumPy arrays."""
-        return []
+    def face_up(self, table: Table) -> Array:
+        """The wall's places of the tiles turned up, in order, as int32[n] padded with NOWHERE."""
+        return jnp.zeros(0, jnp.int32)
 
-    def players(self, table: Table) -> list[int]:
-        """For pictures: the player in each seat."""
+    def tallies(self, table: Table, seat: Array) -> dict[str, Array]:
+        """What else `seat` may know, for tokens and pictures: a number, or one for each seat."""
+        return {name: getattr(table.extra, name) for name in self.situation}
+
+    def known_ready(self, table: Table) -> Array:
+        """Whose hands everyone knows to be ready, as bool[seat]."""
+        return jnp.zeros(table.num_seats, bool)
+
+    def after_resample(self, table: Table, seats: Array) -> Table:
+        """Bring what is hidden in `extra` into line with new hands for bool[seat] `seats`."""
+        return table
+
+    def players(self, table: HostTable) -> list[int]:
+        """The player in each seat."""
         return list(range(table.num_seats))
 
     # The variant's own state.
@@ -135,6 +165,10 @@ class Rules(ABC):
     @abstractmethod
     def settle(self, table: Table, values: Value) -> Table:
         """Make the payments for a hand that has ended in any way."""
+
+    def stakes(self, table: Table) -> Array:
+        """Points that have left the players and lie on the table."""
+        return jnp.int32(0)
 
     def dealer_stays(self, table: Table) -> Array:
         return jnp.bool_(False)

@@ -40,6 +40,8 @@ def legal_actions(rules: Rules, table: Table) -> Array:
     """One bit for each action open to the seat that is to act, as uint32[word]."""
     actions = rules.flow.actions
     answers = row(table.claims, to_act(table)) * (table.phase == CLAIMS)
-    # A hand that the deal itself has won still takes one step, so that it can pay a reward.
+    # A hand that the deal itself has won still takes one step, so that it can pay a reward:
+    # a pass, or where there is none, any discard.
     answers |= actions.pack_named({"pass": table.phase == ENDED})
-    return actions.pack(turn.options(rules, table), table.phase == TURN, answers)
+    on_turn = (table.phase == TURN) | (table.phase == ENDED) & rules.flow.automatic_wins
+    return actions.pack(turn.options(rules, table), on_turn, answers)

@@ -14,6 +14,7 @@ from mjenv.hand.melds import Melds
 from mjenv.tiles import NO_TILE
 
 NOBODY = -1
+NOWHERE = -1
 
 # Plain ints rather than enums, which JAX would widen to 64 bits where those are on.
 # Phases. Between steps a table is never in one of the two that draw.
@@ -132,6 +133,9 @@ class Table:
         """The first of the seats in bool[seat] from `turn` onwards; `turn` if there is none."""
         places = jnp.where(among, self.places_after(self.turn, self.seats), self.num_seats)
         return self.seat_after(self.turn, places.min())
+
+
+HostTable = Any  # a `Table` of NumPy arrays
 
 
 def end_hand(table: Table, ending: ArrayLike) -> Table:

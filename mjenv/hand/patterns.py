@@ -1,7 +1,8 @@
 """A game's list of scoring patterns, and how a hand's share of them is stored."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import Any
 
 import jax.numpy as jnp
 from jax import Array
@@ -16,6 +17,12 @@ class Patterns:
 
     names: tuple[str, ...]
     most: Mapping[str, int]  # the highest count of each pattern that can occur more than once
+    titles: Mapping[str, str] = field(
+        default_factory=dict
+    )  # where a name does not speak for itself
+
+    def title(self, name: str) -> str:
+        return self.titles.get(name, name.replace("_", " "))
 
     def _width(self, name: str) -> int:
         return self.most.get(name, 1).bit_length()
@@ -32,6 +39,13 @@ class Patterns:
         start = sum(map(self._width, self.names[: self.names.index(name)]))
         bits = (i32(bit(words, start + place)) << place for place in range(self._width(name)))
         return either(bits)
+
+    def read(self, words: Any) -> dict[str, int]:
+        """The patterns that occur, with their counts, from words on the host."""
+        bits, counts = sum(int(word) << 32 * place for place, word in enumerate(words)), {}
+        for name in self.names:
+            bits, counts[name] = divmod(bits, 1 << self._width(name))
+        return {name: count for name, count in counts.items() if count}
 
     def unpack(self, words: Array) -> Array:
         """The counts as int32[..., pattern]."""

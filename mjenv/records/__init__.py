@@ -1,1 +1,1 @@
-"""Records of real games: reading them, and replaying them through the environments."""
+"""Games as mjai events: reading, writing and replaying them."""

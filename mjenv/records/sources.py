@@ -1,15 +1,19 @@
-"""Finding record files and reading them within limits."""
+"""Finding record files, and reading them by their content and within limits."""
 
 import gzip
 import io
 import zlib
 from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import Any
 
-from mjenv.files import decode, read_bytes
+from mjenv.files import decode, home_path, read_bytes
+from mjenv.json_text import json_values
 from mjenv.options import require
+from mjenv.records import mjai, tenhou_json, tenhou_xml
+from mjenv.records.events import Event
 
-MAX_BYTES = 8 << 20  # a long match takes about 50 kB
+MAX_BYTES = 8 << 20  # a long match takes about 150 kB
 
 _GZIP = b"\x1f\x8b"
 _NOTES = {".md", ".tsv", ".csv"}
@@ -17,7 +21,7 @@ _NOTES = {".md", ".tsv", ".csv"}
 
 def find_files(paths: Iterable[Path]) -> Iterator[Path]:
     """Each file named, and those under each folder except hidden ones and notes."""
-    for path in paths:
+    for path in map(home_path, paths):
         require(path.exists(), f"{path}: no such file or folder")
         if not path.is_dir():
             yield path
@@ -28,8 +32,24 @@ def find_files(paths: Iterable[Path]) -> Iterator[Path]:
                 yield file
 
 
-def read_record(path: Path) -> str:
-    """The file's text, whether or not it is compressed."""
+def read_events(path: Path) -> list[Event]:
+    text = _read_text(path)
+    if text.lstrip().startswith("<"):
+        return tenhou_xml.read(text)
+    values: list[Any] = []
+    try:
+        values.extend(value for _, value in json_values(text))
+    except ValueError as error:
+        require(values, f"not Tenhou XML or whole JSON: {error}")
+        events = [{"type": value.get("type")} for value in values if isinstance(value, dict)]
+        raise ValueError(f"{mjai.whereabouts(events)}: {error}") from None
+    if values and isinstance(values[0], dict) and "log" in values[0] and "type" not in values[0]:
+        require(len(values) == 1, "the file holds several games: give each its own")
+        return tenhou_json.read(values[0])
+    return mjai.read(values)
+
+
+def _read_text(path: Path) -> str:
     data = read_bytes(path, MAX_BYTES)
     if data.startswith(_GZIP):
         try:

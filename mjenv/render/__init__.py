@@ -1,1 +1,1 @@
-"""Pictures of tables."""
+"""Tables as pictures and as text."""

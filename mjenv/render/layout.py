@@ -1,50 +1,177 @@
-"""One table as lists of tiles, on the host."""
+"""Where everything lies on the table, as pieces of SVG.
 
+A piece is drawn in its own frame, and its holder puts it in place. Only the holders depend on who
+sits at the bottom, so a page can change seats without new drawings.
+"""
+
+import math
+import textwrap
 from dataclasses import dataclass
+from xml.sax.saxutils import escape
 
-import numpy as np
+from mjenv.core.flow import Flow
+from mjenv.render import faces
+from mjenv.render.faces import HEIGHT, WIDTH
+from mjenv.render.scene import Scene, Side
+from mjenv.render.seats import Meld
+from mjenv.tiles import NO_TILE
 
-from mjenv.core import river
-from mjenv.core.rules import Rules
-from mjenv.core.table import Table
-from mjenv.hand import packed
-from mjenv.tiles import FIRST_BONUS, RED
+THEMES = {
+    "light": {"paper": "#f6f4ee", "felt": "#c6dcc8", "panel": "#fbfaf5", "ink": "#1f2823"},
+    "dark": {"paper": "#171c19", "felt": "#1e4636", "panel": "#13211b", "ink": "#eef2ec"},
+}
+CAPTION_HEIGHT = 116
+
+_ACCENT = "#e8590c"
+_CENTRE = 100  # from the middle to the first row of a river
+_RIVER_COLUMNS = 6
+_GAP = 8
+_LONGEST_NAME = 14
+_ANGLES = {2: (0, 180), 3: (0, -90, 90), 4: (0, -90, 180, 90)}  # play goes anticlockwise
 
 
 @dataclass(frozen=True)
-class Seat:
-    hand: list[int]
-    melds: list[list[int]]
-    set_aside: list[int]  # bonus and extracted tiles
-    river: list[int]  # claimed discards included
+class Layout:
+    """`colours` is one of `THEMES`, or the same names with a page's CSS variables."""
 
+    flow: Flow
+    colours: dict[str, str]
 
-def read_seat(rules: Rules, table: Table, seat: int) -> Seat:
-    """`table` holds NumPy arrays."""
-    flow = rules.flow
-    hand = _with_reds([packed.to_kinds(table.hands[seat])], table.reds[seat])[0]
-    melds = []
-    if flow.allows_melds:
-        kongs = packed.to_kinds(table.melds.kongs[seat])
-        melds = [[kind, kind + 1, kind + 2] for kind in packed.to_kinds(table.melds.chows[seat])]
-        melds += [
-            [kind] * (3 + (kind in kongs)) for kind in packed.to_kinds(table.melds.pungs[seat])
-        ]
-        melds = _with_reds(melds, table.melds.reds[seat])
-    set_aside = [
-        FIRST_BONUS + i for i in range(len(flow.tiles.bonus)) if table.bonus[seat] >> i & 1
-    ]
-    if flow.extractable_kind is not None:
-        set_aside += [flow.extractable_kind] * int(table.extracted[seat])
-    entries = np.asarray(table.rivers)
-    slots = np.flatnonzero((entries != 0) & (entries >> river.SEAT_SHIFT == seat))
-    slots = slots[np.argsort(entries[slots] & river.NUMBER)]
-    discards = [int(slot) // 4 + RED * bool(entries[slot] & river.IS_RED) for slot in slots]
-    return Seat(hand, melds, set_aside, discards)
+    @property
+    def _is_square(self) -> bool:
+        return self.flow.seats in _ANGLES
 
+    @property
+    def _rows(self) -> int:
+        """Of a river. The last grows longer if it must."""
+        return min(math.ceil(self.flow.num_draws / self.flow.seats / _RIVER_COLUMNS), 3)
 
-def _with_reds(groups: list[list[int]], reds: object) -> list[list[int]]:
-    for kind in packed.to_kinds(reds):
-        group = next(group for group in groups if kind in group)
-        group[group.index(kind)] += RED
-    return groups
+    @property
+    def _hand_line(self) -> int:
+        return 338 if self.flow.allows_melds else _CENTRE + HEIGHT * max(self._rows, 2) + 42
+
+    @property
+    def size(self) -> int:
+        """The table's side. The origin is at its middle."""
+        return 2 * (self._hand_line + (28 if self._is_square else 130))
+
+    def holders(self, bottom: int) -> list[str]:
+        """The opening tag for each of `pieces`, with seat `bottom` nearest to the viewer."""
+        count, tags = self.flow.seats, ["<g>", "<g>"]
+        for seat in range(count):
+            place = (seat - bottom) % count
+            angle = _ANGLES[count][place] if self._is_square else -360 * place // count
+            flip = ' style="--flip:180deg"' * (math.cos(math.radians(angle)) < -0.1)
+            x, y = (0, self._hand_line + 75)
+            if self._is_square:
+                x, y = (-205, 190) if self.flow.allows_melds else (-172, 160)
+            plate = f'<g transform="rotate({angle}) translate({x} {y}) rotate({-angle})">'
+            tags += [f'<g transform="rotate({angle})"{flip}>'] * 2 + [plate]
+        return tags
+
+    def pieces(self, scene: Scene) -> list[str]:
+        """The table and its middle, then each seat's hand, its other tiles, and its name plate."""
+        half = self.size // 2
+        felt = self._box(-half, -half, 2 * half, 2 * half, "felt", 'rx="18"')
+        found = [felt, self._middle(scene)]
+        for side in scene.sides:
+            shown = self._river(side, scene.latest) + self._melds(side)
+            found += [self.hand(side), shown, self._plate(side)]
+        return found
+
+    def caption(self, scene: Scene) -> str:
+        """Below the table."""
+        top, width = self.size // 2, self.size * 2 // 15
+        lines = [line for detail in scene.details for line in textwrap.wrap(detail, width)]
+        lines[3:] = [textwrap.shorten(" ".join(lines[3:]), width)] if lines[3:] else []
+        texts = [self._text(line, 0, top + 50 + 18 * index, 14) for index, line in enumerate(lines)]
+        return self._text(scene.status, 0, top + 27, 18, bold=True) + "".join(texts)
+
+    def _box(self, x: int, y: int, width: int, height: int, colour: str, more: str) -> str:
+        place = f'x="{x}" y="{y}" width="{width}" height="{height}"'
+        return f'<rect {place} fill="{self.colours[colour]}" {more}/>'
+
+    def _text(self, text: str, x: int, y: int, size: int, bold: bool = False, ink: str = "") -> str:
+        text = escape("".join(letter if letter.isprintable() else " " for letter in text))
+        style = (
+            f'font-size="{size}" fill="{ink or self.colours["ink"]}"' + ' font-weight="bold"' * bold
+        )
+        return f'<text x="{x}" y="{y}" text-anchor="middle" {style}>{text}</text>'
+
+    def _tile(self, tile: int, x: float, y: float, turned: bool = False, more: str = "") -> str:
+        place = f"translate({x:g} {y:g})" + " rotate(-90)" * turned
+        drawing = f'href="#{faces.symbol(self.flow.tiles, tile)}"'
+        if more:
+            return f'<g transform="{place}"><use {drawing}/>{more}</g>'
+        return f'<use {drawing} transform="{place}"/>'
+
+    def _middle(self, scene: Scene) -> str:
+        reach = _CENTRE - _GAP
+        corner = 12 if self._is_square else reach
+        parts = [self._box(-reach, -reach, 2 * reach, 2 * reach, "panel", f'rx="{corner}"')]
+        parts.append(self._text(scene.title, 0, -48, 26, bold=True))
+        parts.append(self._text(scene.notes[0], 0, -22, 19))
+        parts.append(self._text(", ".join(scene.notes[1:]), 0, 0, 15))
+        for index, tile in enumerate(scene.face_up):
+            parts.append(self._tile(tile, WIDTH * (index - (len(scene.face_up) - 1) / 2), 36))
+        label = "dora indicator" if self.flow.allows_melds else "dora"
+        return "".join(parts) + self._text(label, 0, 74, 14) * bool(scene.face_up)
+
+    def _plate(self, side: Side) -> str:
+        edge = f'rx="10" stroke="{_ACCENT}" stroke-width="4"' if side.is_active else 'rx="10"'
+        name = side.name[: _LONGEST_NAME - 1] + "…" if len(side.name) > _LONGEST_NAME else side.name
+        role = ", ".join(filter(None, [side.wind, "dealer" * side.is_dealer]))
+        lines = [(name, 17, True, ""), (f"{side.points:,}", 21, False, "")]
+        lines += [(role, 16, False, "")] if role else []
+        lines += [(", ".join(side.notes), 16, True, _ACCENT)] if side.notes else []
+        top = -11 * len(lines) - 6
+        texts = [self._text(text, 0, top + 22 * n, *how) for n, (text, *how) in enumerate(lines, 1)]  # type: ignore[arg-type]
+        return self._box(-66, top, 132, -2 * top, "panel", edge) + "".join(texts)
+
+    def hand(self, side: Side) -> str:
+        left = -WIDTH * self.flow.shapes.hand_size / 2 - (96 if side.melds else 4)
+        tiles = [self._tile(x, left + WIDTH * i, self._hand_line) for i, x in enumerate(side.hand)]
+        if side.drawn is not None:
+            tiles.append(self._tile(side.drawn, left + WIDTH * len(tiles) + _GAP, self._hand_line))
+        return "".join(tiles)
+
+    def _river(self, side: Side, latest: int) -> str:
+        """A tile that was thrown as soon as drawn is grey, and one that was claimed is faint."""
+        columns = _RIVER_COLUMNS if self._is_square else 4
+        parts, x = [], 0.0
+        for index, discard in enumerate(side.river):
+            line = min(index // columns, self._rows + self.flow.allows_melds - 1)
+            x = -WIDTH * columns / 2 if index == line * columns else x
+            marks = faces.outline('fill="#39434a" opacity=".24"') * discard.was_drawn
+            if discard.claimant is not None:
+                marks += faces.outline(f'fill="{self.colours["felt"]}" opacity=".68"')
+            elif discard.number == latest:
+                marks += faces.outline(f'fill="none" stroke="{_ACCENT}" stroke-width="3"')
+            width, y = HEIGHT if discard.is_marked else WIDTH, _CENTRE + HEIGHT * (line + 0.5)
+            parts.append(self._tile(discard.tile, x + width / 2, y, discard.is_marked, marks))
+            x += width
+        return "".join(parts)
+
+    def _melds(self, side: Side) -> str:
+        """From the right-hand corner inwards, with the tiles set aside above them."""
+        parts, x, y = [], self._hand_line + HEIGHT / 2, self._hand_line
+        for meld in side.melds:
+            for tile, is_turned in reversed(self._in_a_row(meld)):
+                width = HEIGHT if is_turned else WIDTH
+                for height, each in enumerate([tile, *meld.added] if is_turned else [tile]):
+                    lower = (HEIGHT - WIDTH) / 2 * is_turned - WIDTH * height
+                    parts.append(self._tile(each, x - width / 2, y + lower, is_turned))
+                x -= width
+            x -= _GAP / 2
+        for index, tile in enumerate(side.set_aside):
+            parts.append(self._tile(tile, y - 90 - WIDTH * index, y - 58))
+        return "".join(parts)
+
+    def _in_a_row(self, meld: Meld) -> list[tuple[int, bool]]:
+        """The claimed tile lies on its side: left, middle or right, towards whoever threw it."""
+        if meld.claimed is None:
+            return [(tile, False) for tile in (NO_TILE, *meld.own[:2], NO_TILE)]
+        row = [(tile, False) for tile in meld.own]
+        places = ((meld.claimed.claimant or 0) - meld.claimed.seat) % self.flow.seats
+        place = 0 if places == 1 else len(row) if places == self.flow.seats - 1 else 1
+        return [*row[:place], (meld.claimed.tile, True), *row[place:]]

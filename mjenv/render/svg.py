@@ -1,94 +1,67 @@
-"""A plain picture of a table, or a grid of tables."""
+"""Whole pictures: a table, a grid of tables, or an animation."""
 
 import math
-from xml.sax.saxutils import escape
+from collections.abc import Sequence
+from itertools import groupby
 
-import jax
-import numpy as np
-
-from mjenv.core.rules import Rules
-from mjenv.core.step import to_act
-from mjenv.core.table import UNFINISHED, Table
+from mjenv.core.flow import Flow
 from mjenv.options import choose, require
-from mjenv.render.layout import read_seat
-from mjenv.tiles import RED
+from mjenv.render import faces
+from mjenv.render.layout import CAPTION_HEIGHT, THEMES, Layout
+from mjenv.render.scene import Scene
 
 MAX_TABLES = 1024
 
-_THEMES = {"light": ("#eef3ee", "#1c241c"), "dark": ("#16211b", "#e6ece6")}  # ground, text
-_TILE_WIDTH, _TILE_HEIGHT, _MARGIN = 26, 34, 12
-_LINE = _TILE_HEIGHT + 4
-_SEAT_HEIGHT = 2 * _LINE + 26
+_MARGIN = 8
+
+Seen = tuple[Scene, int]  # and the seat at the bottom
 
 
-def draw(rules: Rules, tables: Table, theme: str, scale: float) -> str:
-    ground, ink = _THEMES[choose(theme, _THEMES, "color_theme")]
-    batch = np.shape(tables.turn)
-    count = math.prod(batch)
-    require(0 < count <= MAX_TABLES, f"a picture holds 1 to {MAX_TABLES} tables, not {count}")
-    tables = jax.device_get(tables)
-    width = 2 * _MARGIN + _TILE_WIDTH * (33 if rules.flow.allows_melds else 18)
-    height = 2 * _MARGIN + _LINE + rules.flow.seats * _SEAT_HEIGHT
+def themed(flow: Flow, theme: str | None) -> Layout:
+    return Layout(flow, THEMES[choose(theme or "light", THEMES, "color_theme")])
+
+
+def _layers(layout: Layout, scene: Scene, bottom: int) -> list[str]:
+    pairs = zip(layout.holders(bottom), layout.pieces(scene), strict=True)
+    return [*(f"{holder}{piece}</g>" for holder, piece in pairs), layout.caption(scene)]
+
+
+def draw(layout: Layout, frames: Sequence[Sequence[Seen]], scale: float, seconds: float = 1) -> str:
+    """Each frame is a list of tables, and shows for `seconds`."""
+    require(0 < scale < math.inf, f"scale must be above 0, not {scale}")
+    count = len(frames[0])
     across = math.ceil(math.sqrt(count))
+    width, height = layout.size + 2 * _MARGIN, layout.size + _MARGIN + CAPTION_HEIGHT
     cells = []
-    for cell, index in enumerate(np.ndindex(batch)):
+    for cell, moments in enumerate(zip(*frames, strict=True)):
         down, along = divmod(cell, across)
-        table = jax.tree.map(lambda x, index=index: np.asarray(x)[index], tables)
-        frame = f'<rect width="{width}" height="{height}" fill="{ground}" stroke="gray"/>'
-        place = f"translate({along * width} {down * height})"
-        cells.append(f'<g transform="{place}">{frame}{_table(rules, table)}</g>')
+        x, y = along * width + width // 2, down * height + width // 2
+        layers = zip(*(_layers(layout, *seen) for seen in moments), strict=True)
+        content = "".join(_in_turn(layer, seconds) for layer in layers)
+        cells.append(f'<g transform="translate({x} {y})">{content}</g>')
     width, height = across * width, math.ceil(count / across) * height
     return (
         f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {width} {height}"'
-        f' width="{width * scale:g}" height="{height * scale:g}" fill="{ink}"'
-        f' font-family="sans-serif" font-size="13">{"".join(cells)}</svg>'
+        f' width="{width * scale:g}" height="{height * scale:g}" font-family="sans-serif">'
+        f"{faces.definitions(layout.flow.tiles)}"
+        f'<rect width="{width}" height="{height}" fill="{layout.colours["paper"]}"/>'
+        f"{''.join(cells)}</svg>"
     )
 
 
-def _table(rules: Rules, table: Table) -> str:
-    is_live = table.ending == UNFINISHED
-    left = f"{rules.flow.tiles_left(table)} tiles left"
-    title = f"{rules.id}: {left if is_live else rules.endings[table.ending].replace('_', ' ')}"
-    parts = [
-        _text(title, _MARGIN + 22),
-        _tiles(rules, [rules.face_up(table)], _MARGIN, indent=11),
-    ]
-    for seat, player in enumerate(rules.players(table)):
-        tiles, top = read_seat(rules, table, seat), _MARGIN + _LINE + seat * _SEAT_HEIGHT
-        marks = {
-            "dealer": seat == table.match.dealer,
-            "to act": is_live and seat == to_act(table),
-            "wins": table.winners[seat],
-        }
-        notes = [f"{table.match.scores[seat]} points", *(mark for mark, on in marks.items() if on)]
-        parts += [
-            _text(f"Player {player}: {', '.join(notes)}", top + 16),
-            _tiles(rules, [tiles.hand, *tiles.melds, tiles.set_aside], top + 22),
-            f'<g opacity="0.65">{_tiles(rules, [tiles.river], top + 22 + _LINE)}</g>',
-        ]
-    return "".join(parts)
-
-
-def _text(text: str, baseline: int) -> str:
-    return f'<text x="{_MARGIN}" y="{baseline}">{escape(text)}</text>'
-
-
-def _label(name: str) -> str:
-    return name[0] + name[-1] if name[-1].isdigit() else name[:3]
-
-
-def _tiles(rules: Rules, groups: list[list[int]], top: int, indent: int = 0) -> str:
-    left, parts = _MARGIN + indent * _TILE_WIDTH, []
-    for group in groups:
-        for tile in group:
-            label = _label(rules.flow.tiles.name(tile % RED))
-            colour = "#c8102e" if tile >= RED else "#222"
-            parts.append(
-                f'<rect x="{left}" y="{top}" width="{_TILE_WIDTH - 2}" height="{_TILE_HEIGHT}"'
-                f' rx="3" fill="#fffdf5" stroke="gray"/><text x="{left + _TILE_WIDTH // 2 - 1}"'
-                f' y="{top + 22}" text-anchor="middle" fill="{colour}"'
-                f">{escape(label)}</text>"
-            )
-            left += _TILE_WIDTH
-        left += _TILE_WIDTH // 3
+def _in_turn(layer: Sequence[str], seconds: float) -> str:
+    """One layer's markup in each frame. What stays the same is written once."""
+    if len(set(layer)) == 1:
+        return layer[0]
+    parts, start = [], 0
+    for markup, same in groupby(layer):
+        end = start + len(list(same))
+        times = f'keyTimes="0;{start / len(layer):.6f};{end / len(layer):.6f}"'
+        first = "hidden" if start else "visible"  # for viewers that do not animate
+        parts.append(
+            f'<g visibility="{first}"><animate attributeName="visibility"'
+            f' values="hidden;visible;hidden" {times} calcMode="discrete"'
+            f' dur="{seconds * len(layer):g}s" repeatCount="indefinite"/>{markup}</g>'
+        )
+        start = end
     return "".join(parts)

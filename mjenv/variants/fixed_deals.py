@@ -1,7 +1,7 @@
 """Matches of a set number of deals, in which the dealer can stay."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import ClassVar, Literal
 
 from jax import Array
 
@@ -14,6 +14,8 @@ _MOST_HANDS = 10_000
 
 @dataclass(frozen=True, kw_only=True)
 class FixedDealRules(FourSetRules):
+    match_options: ClassVar[tuple[str, ...]] = ("rounds", "max_hands")
+
     rounds: Literal[1, 2, 4] = 4
     max_hands: int | None = None  # None: 16 for each round
 

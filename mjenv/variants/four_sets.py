@@ -1,8 +1,8 @@
 """What the games with hands of four sets and a pair have in common."""
 
-from abc import abstractmethod
 from dataclasses import dataclass
 from functools import cached_property
+from typing import ClassVar
 
 import jax.numpy as jnp
 from jax import Array
@@ -13,15 +13,20 @@ from mjenv.core.deal import no_values
 from mjenv.core.rarely import rarely
 from mjenv.core.rules import Rules
 from mjenv.core.table import SELF_DRAW, Source, Table, Value
-from mjenv.core.win import Win, for_seats
+from mjenv.core.win import Win, for_seats, win_at
 from mjenv.variants import planes
 
 
 @dataclass(frozen=True, kw_only=True)
 class FourSetRules(Rules):
-    @abstractmethod
+    flags: ClassVar[tuple[str, ...]] = ("last_tile", "replacement", "robbing_kong")
+
     def win(self, table: Table, seat: Array, self_draw: ArrayLike) -> Win:
         """`seat`'s hand and circumstances, were it to win on the drawn tile or the offer."""
+        return win_at(self.flow, table, seat, self_draw)
+
+    def may_win(self, table: Table, complete: Array, source: Source) -> Array:
+        return self.meets_minimum(table, complete, source)
 
     def meets_minimum(self, table: Table, doubtful: Array, source: Source) -> Array:
         """Which of the seats in bool[seat] `doubtful` have a hand that is worth enough to win."""
@@ -46,12 +51,12 @@ class FourSetRules(Rules):
         return for_seats(self.scored_seats(table), value, no_values(self))
 
     @property
-    @abstractmethod
-    def own_plane_names(self) -> tuple[str, ...]: ...
+    def own_plane_names(self) -> tuple[str, ...]:
+        return ()
 
-    @abstractmethod
     def own_planes(self, table: Table, seat: Array) -> list[Array]:
         """The variant's planes, each made by a function of `planes`."""
+        return []
 
     @cached_property
     def plane_names(self) -> tuple[str, ...]:

@@ -5,10 +5,12 @@ from dataclasses import replace
 import jax.numpy as jnp
 from jax import Array
 
-from mjenv.arrays import all_of, any_of, i32, row, sum_of, when
+from mjenv.arrays import all_of, any_of, i32, iota, row, sum_of, when
+from mjenv.core import river
 from mjenv.core.actions import Move, Options
 from mjenv.core.flow import Flow
 from mjenv.core.table import (
+    CLAIMS,
     FROM_ADDED_KONG,
     FROM_CONCEALED_KONG,
     FROM_DISCARD,
@@ -48,6 +50,17 @@ def is_first_turn(table: Table) -> Array:
 def is_furiten(table: Table) -> Array:
     """As bool[seat]."""
     return ledger_of(table).missed_win | any_of(table.waits & packed.kinds(table.discarded))
+
+
+def has_let_wait_pass(table: Table) -> Array:
+    """`Ledger.missed_win` as the rivers tell it, as bool[seat]. They show no kongs or Norths."""
+    entries = table.rivers
+    numbers, is_own = river.number(entries), river.seat(entries) == table.seats[:, None]
+    in_riichi = ledger_of(table).stage >= DISCARDED
+    since = (numbers * (is_own & (~in_riichi[:, None] | (entries & river.IS_MARKED != 0)))).max(-1)
+    is_on_offer = (table.phase == CLAIMS) & (table.offer_from == FROM_DISCARD)
+    has_passed = (numbers > since[:, None]) & (numbers <= table.num_discards - is_on_offer)
+    return any_of(has_passed & (packed.counts_of(table.waits, iota(len(entries)) // 4) > 0))
 
 
 def limit_turn(options: RiichiOptions, flow: Flow, table: Table, moves: Options) -> Options:

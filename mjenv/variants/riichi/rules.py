@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, ClassVar
 
 import jax.numpy as jnp
 from jax import Array
@@ -12,7 +12,7 @@ from mjenv.arrays import columns, i32, iota, once, row, sum_of, when
 from mjenv.core.actions import Move, Options
 from mjenv.core.claims import completed_by_offer
 from mjenv.core.flow import Flow
-from mjenv.core.table import Source, Table, Value, end_hand
+from mjenv.core.table import NOWHERE, Source, Table, Value, end_hand, with_extra
 from mjenv.core.win import MAX_INDICATORS, Win, win_at
 from mjenv.tiles import NO_TILE, NORTH, STANDARD, kind_of
 from mjenv.variants import planes
@@ -21,8 +21,10 @@ from mjenv.variants.riichi import payments, play, standings, yaku
 from mjenv.variants.riichi.ledger import (
     ACCEPTED,
     DECLARED,
+    DEPOSIT,
     ENDINGS,
     TRIPLE_RON,
+    UNDECLARED,
     Ledger,
     ledger_of,
     new_ledger,
@@ -38,6 +40,12 @@ class RiichiRules(RiichiOptions, FourSetRules):
     flags = yaku.FLAGS
     endings = ENDINGS
     situation = ("honba", "deposits")
+    units: ClassVar = {"doubles": "han", "minipoints": "fu"}
+    match_options = (
+        *("rounds", "bust", "dealer_stop", "extension_rounds", "target_points"),
+        *("leftover_deposits", "starting_points", "return_points"),
+        *("uma", "sliding_uma", "oka", "ties", "round_results"),
+    )
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -80,8 +88,26 @@ class RiichiRules(RiichiOptions, FourSetRules):
         is_turned = iota(MAX_INDICATORS) < ledger_of(table).indicators
         return once(jnp.where(is_turned, kind_of(i32(dead_wall)), NO_TILE))
 
-    def face_up(self, table: Table) -> list[int]:
-        return [kind for kind in self.indicators(table).tolist() if kind != NO_TILE]
+    def face_up(self, table: Table) -> Array:
+        order = iota(MAX_INDICATORS)
+        places = len(table.wall) - 1 - self.max_replacements - 2 * order
+        return jnp.where(order < ledger_of(table).indicators, places, NOWHERE)
+
+    def tallies(self, table: Table, seat: Array) -> dict[str, Array]:
+        ledger = ledger_of(table)
+        return super().tallies(table, seat) | {
+            "riichi": ledger.stage,
+            "double_riichi": ledger.is_double,
+            "ippatsu": ledger.has_ippatsu,
+            "missed_win": row(ledger.missed_win, seat),
+        }
+
+    def known_ready(self, table: Table) -> Array:
+        return ledger_of(table).stage != UNDECLARED
+
+    def after_resample(self, table: Table, seats: Array) -> Table:
+        missed_win = jnp.where(seats, play.has_let_wait_pass(table), ledger_of(table).missed_win)
+        return with_extra(table, missed_win=missed_win)
 
     @property
     def own_plane_names(self) -> tuple[str, ...]:
@@ -159,6 +185,10 @@ class RiichiRules(RiichiOptions, FourSetRules):
     def settle(self, table: Table, values: Value) -> Table:
         return payments.settle(self, table, values)
 
+    def stakes(self, table: Table) -> Array:
+        ledger = ledger_of(table)
+        return DEPOSIT * ledger.deposits + -sum_of(ledger.leftovers) % DEPOSIT  # a split's change
+
     def dealer_stays(self, table: Table) -> Array:
         return ledger_of(table).dealer_stays
 
@@ -168,13 +198,14 @@ class RiichiRules(RiichiOptions, FourSetRules):
     def close_match(self, table: Table) -> Table:
         return standings.give_out_deposits(self, table)
 
+    def results(self, table: Table) -> Array:
+        """Of a match that has been closed, in points, as float32[seat]."""
+        scores, leftovers = table.match.scores, ledger_of(table).leftovers
+        return standings.results(self, scores - leftovers, standings.seat_order(table), leftovers)
+
     def placement_rewards(self, table: Table) -> Array:
-        scores = table.match.scores
-        leftovers = ledger_of(table).leftovers
-        results = standings.results(
-            self, scores - leftovers, standings.seat_order(table), leftovers
-        )
-        return (results - (scores - self.starting_points).astype(jnp.float32)) / self.reward_scale
+        gains = (table.match.scores - self.starting_points).astype(jnp.float32)
+        return (self.results(table) - gains) / self.reward_scale
 
 
 @dataclass(frozen=True, kw_only=True)

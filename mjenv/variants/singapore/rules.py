@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, ClassVar
 
 import jax.numpy as jnp
 from jax import Array
@@ -44,6 +44,8 @@ class SingaporeRules(SingaporeOptions, FixedDealRules):
     version = "v1"
     patterns = scoring.PATTERNS
     flags = scoring.FLAGS
+    units: ClassVar = {"minipoints": "basic points", "doubles": "doubles"}
+    match_options = (*FixedDealRules.match_options, "dealer_on_draw")
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -80,6 +82,12 @@ class SingaporeRules(SingaporeOptions, FixedDealRules):
             *planes.binary_by_player(table, seat, table.bonus),
             *planes.binary_by_player(table, seat, feeders),
         ]
+
+    def tallies(self, table: Table, seat: Array) -> dict[str, Array]:
+        ledger = ledger_of(table)
+        liable = (ledger.feeders >> u32(table.seat_after(seat, table.seats))[:, None]) & 1
+        feeders = {f"player{place}_is_liable": each for place, each in enumerate(liable)}
+        return {"has_paid_out": ledger.has_paid_out} | feeders
 
     def new_extra(self, previous: Ledger | None = None) -> Ledger:
         return new_ledger()

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Literal
 
 import jax
 import jax.numpy as jnp
@@ -65,8 +64,8 @@ class SuzumeRules(Rules):
         own = planes.match_words(self.flow, table, seat), len(planes.match_names(seats))
         return unpack_bits(once(pack_fields([shared, own])), len(self.plane_names))
 
-    def face_up(self, table: Table) -> list[int]:
-        return [int(table.wall[-1])]
+    def face_up(self, table: Table) -> Array:
+        return jnp.array([len(table.wall) - 1], jnp.int32)
 
     def find_patterns(
         self, table: Table, hands: Array, reds: Array, tile: Array
@@ -121,8 +120,7 @@ class SuzumeRules(Rules):
 @dataclass(frozen=True, kw_only=True)
 class SparrowRules(SuzumeRules):
     id = "sparrow_mahjong"
-
-    episode: Literal["hand"] = "hand"
+    has_matches = False
 
     @cached_property
     def flow(self) -> Flow:

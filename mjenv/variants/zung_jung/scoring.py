@@ -17,21 +17,56 @@ FLAGS = ("last_tile", "replacement", "robbing_kong", "heavenly", "earthly")
 LIMIT = 320
 
 # The first two parts of a number name its series.
-POINTS = {
-    **{"1.1": 5, "1.2": 5, "1.3": 5},
-    **{"2.1.1": 40, "2.1.2": 80, "2.2": 480},
-    **{"3.1": 10, "3.2.1": 40, "3.2.2": 130},
-    **{"3.3.1": 30, "3.3.2": 120, "3.3.3": 320, "3.3.4": 400, "3.4": 320},
-    **{"4.1": 30, "4.2.1": 5, "4.2.2": 30, "4.2.3": 125},
-    **{"4.3.1": 5, "4.3.2": 20, "4.3.3": 120, "4.3.4": 480},
-    **{"5.1.1": 10, "5.1.2": 60, "5.1.3": 120, "5.1.4": 480},
-    **{"6.1": 35, "6.2.1": 30, "6.2.2": 120},
-    **{"7.1": 40, "7.2.1": 100, "7.2.2": 200},
-    **{"8.1.1": 40, "8.1.2": 50, "8.1.3": 100, "8.1.4": 400},
-    **{"9.1.1": 10, "9.1.2": 10, "9.2": 10, "9.3": 10, "9.4.1": 155, "9.4.2": 155},
-    **{"10.1": 160, "10.2": 30},
+_LIST = {
+    "1.1": (5, "all sequences"),
+    "1.2": (5, "concealed hand"),
+    "1.3": (5, "no terminals"),
+    "2.1.1": (40, "mixed one-suit"),
+    "2.1.2": (80, "pure one-suit"),
+    "2.2": (480, "nine gates"),
+    "3.1": (10, "value honor"),
+    "3.2.1": (40, "small three dragons"),
+    "3.2.2": (130, "big three dragons"),
+    "3.3.1": (30, "small three winds"),
+    "3.3.2": (120, "big three winds"),
+    "3.3.3": (320, "small four winds"),
+    "3.3.4": (400, "big four winds"),
+    "3.4": (320, "all honors"),
+    "4.1": (30, "all triplets"),
+    "4.2.1": (5, "two concealed triplets"),
+    "4.2.2": (30, "three concealed triplets"),
+    "4.2.3": (125, "four concealed triplets"),
+    "4.3.1": (5, "one kong"),
+    "4.3.2": (20, "two kongs"),
+    "4.3.3": (120, "three kongs"),
+    "4.3.4": (480, "four kongs"),
+    "5.1.1": (10, "two identical sequences"),
+    "5.1.2": (60, "two identical sequences twice"),
+    "5.1.3": (120, "three identical sequences"),
+    "5.1.4": (480, "four identical sequences"),
+    "6.1": (35, "three similar sequences"),
+    "6.2.1": (30, "small three similar triplets"),
+    "6.2.2": (120, "three similar triplets"),
+    "7.1": (40, "nine-tile straight"),
+    "7.2.1": (100, "three consecutive triplets"),
+    "7.2.2": (200, "four consecutive triplets"),
+    "8.1.1": (40, "mixed lesser terminals"),
+    "8.1.2": (50, "pure lesser terminals"),
+    "8.1.3": (100, "mixed greater terminals"),
+    "8.1.4": (400, "pure greater terminals"),
+    "9.1.1": (10, "final draw"),
+    "9.1.2": (10, "final discard"),
+    "9.2": (10, "win on kong"),
+    "9.3": (10, "robbing a kong"),
+    "9.4.1": (155, "blessing of heaven"),
+    "9.4.2": (155, "blessing of earth"),
+    "10.1": (160, "thirteen terminals"),
+    "10.2": (30, "seven pairs"),
 }
-PATTERNS = Patterns(tuple(POINTS), most={"3.1": 4})
+POINTS = {number: points for number, (points, _) in _LIST.items()}
+PATTERNS = Patterns(
+    tuple(_LIST), most={"3.1": 4}, titles={number: name for number, (_, name) in _LIST.items()}
+)
 
 _LISTED_LIMITS = sorted(
     (name for name in POINTS if POINTS[name] >= LIMIT), key=lambda name: -POINTS[name]

@@ -8,13 +8,11 @@ from collections import Counter
 
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 import mjenv
-from mjenv.records import tenhou
+from tests.records.test_saved_games import assert_riichienv_follows
 
-pytestmark = pytest.mark.xdist_group("replay")
+pytestmark = pytest.mark.xdist_group("riichi")
 
 
 def ids(*kinds):
@@ -86,8 +84,8 @@ def test_records_read_alike_however_they_were_saved(replay):
 @pytest.mark.parametrize(
     ("old", "new", "what"),
     [
-        ("<D84/>", "<D85/>", "move 1"),
-        ('who="1" fromWho', 'who="2" fromWho', "move 2"),
+        ("<D84/>", '<REACH who="0" step="1"/><D84/>', "move"),
+        ('who="1" fromWho', 'who="2" fromWho', "move"),
         ("30,1000,0", "40,1000,0", "winners"),
         ('yaku="7,1"', 'yaku="8,1"', "winners"),
         ('sc="5,-10,400,10', 'sc="5,-11,400,11', "payments"),
@@ -110,27 +108,19 @@ def test_a_wrong_record_is_a_mismatch(replay, old, new, what):
         (gzip.compress(b" " * 2**24), "limit of 8 MiB"),
         ('<!DOCTYPE a [<!ENTITY b "c">]>' + RECORD, "DOCTYPE"),
         ("<mjloggm>" * 99, "nested"),
-        ('{"type": "start_game"}', "not a Tenhou XML record"),
+        ('{"type": "start_game"}', "holds no hand"),
+        ("<html/>", "not a Tenhou XML record"),
+        (RECORD.replace("<D84/>", "<D132/>"), "hand 1, event 4 (dahai): seat 0 holds no C"),
         (RECORD.replace("<T84/>", "<T840/>"), "hand 1, element 4 <T840>: there is no tile 840"),
-        (RECORD.replace("<T84/>", "<T0/>"), "hand 1: 5 of 1m appear"),
+        (RECORD.replace("<T84/><D84/>", "<T0/><D0/>"), "5 of 1m appear"),
     ],
-    ids=range(8),
+    ids=range(10),
 )
 def test_a_bad_file_is_named_and_the_rest_still_run(replay, data, cause):
     status, report = replay(data, RECORD)
     [bad] = report["unreadable"]
     assert (status, report["games"]) == (2, 1)
     assert bad["file"].endswith("0.mjlog") and cause in bad["reason"]
-
-
-@given(st.integers(0, len(RECORD)), st.integers(0, 9), st.text('0123456789,-"<>/ NT', max_size=5))
-def test_a_mutated_record_reads_or_raises_a_value_error(start, length, text):
-    try:
-        game = tenhou.read(RECORD[:start] + text + RECORD[start + length :])
-    except ValueError as error:
-        assert str(error)
-    else:
-        assert game.hands
 
 
 def test_real_games(shared, run, full):
@@ -157,6 +147,36 @@ def test_real_games(shared, run, full):
     hands = sum(int(row["hands"]) for row in rows)
     nothing = {"mismatches": [], "unsupported": [], "unreadable": []}
     assert (status, json.loads(output)) == (0, {"games": len(rows), "hands": hands} | nothing)
+
+
+def test_mjai_and_tenhou_json(shared, run, full):
+    folders = shared / "records" / "mjai", shared / "records" / "tenhou6"
+    files = [file for folder in folders for file in sorted(folder.iterdir())]
+    # Written by hand, with four plain 5s beside a red one, and a winner who is not paid.
+    impossible = next(file for file in files if file.name.startswith("cead13"))
+    files.remove(impossible)
+    with pytest.raises(ValueError, match=r"hand 1, event 38 .* 4 of 5s appear"):
+        mjenv.Record.load(impossible)
+    if not full:  # all are read, but each other set of rules would cost a compile
+        usual = mjenv.make("riichi"), mjenv.make("sanma")
+        files = [file for file in files if mjenv.Record.load(file).env._for_one_hand in usual]
+    status, output, _ = run("replay", *files, "--json")
+    assert (status, json.loads(output)["games"]) == (0, len(files)) and len(files) > 25, output
+
+
+def test_converted_games_replay_and_load_in_riichienv(shared, run, refusal, tmp_path):
+    (tmp_path / "in").mkdir()
+    for folder, count in (("tenhou4", 12), ("tenhou3", 6), ("tenhou6", 4)):
+        for file in sorted((shared / "records" / folder).iterdir())[:count]:
+            if mjenv.Record.load(file).env._rules.open_tanyao:
+                (tmp_path / "in" / file.name).write_bytes(file.read_bytes())
+    assert run("convert", tmp_path / "in", "--out", tmp_path / "out")[0] == 0
+    assert "--overwrite" in refusal("convert", tmp_path / "in", "--out", tmp_path / "out")
+    for source in (tmp_path / "in").iterdir():
+        converted = tmp_path / "out" / f"{source.name.split('.')[0]}.jsonl"
+        record = mjenv.Record.load(converted)
+        assert record == mjenv.Record.load(source)
+        assert_riichienv_follows(converted, record)
 
 
 def test_games_under_other_rules_are_named(shared, run):

@@ -1,0 +1,1 @@
+"""Playing over the mjai protocol: as a bot, and against one."""

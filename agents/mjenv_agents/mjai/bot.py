@@ -1,0 +1,99 @@
+"""`mjenv bot`."""
+
+import json
+import sys
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from tyro.conf import Positional
+
+import mjenv
+from mjenv.console import RuleFlags
+from mjenv.env import Env
+from mjenv.files import decode
+from mjenv.json_text import json_values
+from mjenv.options import require
+from mjenv.records import events
+from mjenv.records.events import Event
+from mjenv.records.witness import Witness
+from mjenv_agents.loading import load
+from mjenv_agents.policy import Policy, one_at_a_time, seed_key
+
+MAX_LINE = 1 << 20
+
+_NO_MOVE = {"type": "none"}
+
+
+class Responder:
+    """Answers lines of mjai for one seat."""
+
+    def __init__(self, env: Env, policy: Policy, seat: int, seed: int) -> None:
+        require(0 <= seat < env.num_players, f"{env.id} has no seat {seat}")
+        self.witness, self._choose, self._key = (
+            Witness(env, seat),
+            one_at_a_time(policy),
+            seed_key(seed),
+        )
+        # Servers time every reply, so compile before the first line is read.
+        self.witness.warm_up()
+        self._choose(
+            np.zeros(env.observation_shape, bool), np.ones(env.num_actions, bool), self._key
+        )
+
+    def answer(self, line: str) -> Event | None:
+        heard = [value for _, value in json_values(line)]
+        for event in heard:
+            self.witness.hear(event)
+        if line.lstrip().startswith("["):
+            return self._decide(heard[-1] if heard else {}) or _NO_MOVE
+        return self._decide(heard[-1]) if heard and _can_prompt(heard[-1]) else None
+
+    def _decide(self, last: Event) -> Event | None:
+        view = self.witness.view
+        if view is None or last.get("can_act") is False:
+            return None
+        action, self._key = self._choose(*view, self._key)
+        return self.witness.move(int(action))
+
+
+def _can_prompt(event: Any) -> bool:
+    """Other events can follow a discard that this seat has answered already."""
+    return event["type"] in ("tsumo", "nukidora", "kan", *events.MOVES)
+
+
+@dataclass(frozen=True)
+class Bot(RuleFlags):
+    """Play riichi or sanma over mjai, on standard input and output.
+
+    A line that is an array of events gets one reply. A line that is one event gets a reply only
+    if there is a decision.
+
+    Example: mjenv bot riichi --agent ppo --seat 0
+    """
+
+    id: Positional[str]
+    """riichi or sanma."""
+    agent: str = "ppo"
+    """random, greedy, careful, ppo (the shipped weights) or a run's folder."""
+    seat: int = 0
+    """From 0, the first dealer. An id in start_game overrides it."""
+    seed: int = 0
+
+    def run(self) -> None:
+        env = mjenv.make(self.id, **self.rule_options())
+        responder = Responder(env, load(self.agent, env), self.seat, self.seed)
+        for number, line in enumerate(
+            iter(lambda: sys.stdin.buffer.readline(MAX_LINE + 1), b""), 1
+        ):
+            try:
+                require(
+                    len(line) <= MAX_LINE, f"it is longer than the limit of {MAX_LINE >> 20} MiB"
+                )
+                reply = responder.answer(decode(line))
+            except ValueError as error:
+                raise ValueError(
+                    f"input line {number}: {str(error).removeprefix('line 1: ')}"
+                ) from None
+            if reply:
+                print(json.dumps(reply, separators=(",", ":")), flush=True)

@@ -1,0 +1,1 @@
+"""Pages for a browser: replays, and a table to play at."""

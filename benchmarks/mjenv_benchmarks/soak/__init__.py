@@ -1,0 +1,1 @@
+"""Long play that checks the environments against their invariants."""

@@ -1,0 +1,134 @@
+"""Playing one set of rules for many steps."""
+
+import dataclasses
+import random
+import typing
+from collections.abc import Callable, Iterator
+from typing import Any, Literal, NamedTuple
+
+import jax
+import jax.numpy as jnp
+from jax import Array, lax
+from jax.experimental import checkify
+
+import mjenv
+import mjenv_agents
+from mjenv import episode
+from mjenv.core.rarely import as_plain_conditionals, rarely
+from mjenv.env import Env
+from mjenv.state import State
+from mjenv_agents.policy import sample
+from mjenv_benchmarks.soak.invariants import holding
+
+STEPS_PER_CALL = 128
+
+_WAYWARD_SHARE = 0.03  # of the bot's moves are random, which leads it to rare melds and late wins
+
+
+class Counts(NamedTuple):
+    """Each is a sum over steps and tables."""
+
+    episodes: Any
+    hands: Any
+    wins: Any
+    broken: dict[str, Any]  # by invariant
+
+
+Advanced = tuple[State, Counts, checkify.Error | None]
+
+
+class Soaker:
+    """Compiles once for an env, whether the bot plays or chance does."""
+
+    def __init__(self, env: Env, tables: int, check_indices: bool) -> None:
+        self._env, self._tables = env, tables
+        self._greedy = jax.vmap(mjenv_agents.load("greedy", env))
+        self._advance = _checked_advance if check_indices else jax.vmap(_advance)
+        self._start, self._play = jax.jit(jax.vmap(env.init)), jax.jit(self._many_steps)
+
+    def play(self, key: Array, is_bot: bool) -> Iterator[Counts]:
+        """Without end: the counts of each `STEPS_PER_CALL` steps at all tables."""
+        key, first_key = jax.random.split(key)
+        states = self._start(jax.random.split(first_key, self._tables))
+        while True:
+            key, call_key = jax.random.split(key)
+            states, counts, errors = self._play(states, call_key, is_bot)
+            counts = jax.tree.map(int, counts)
+            if message := errors and errors.get():
+                counts.broken[message.strip()] = 1
+            yield counts
+
+    def _many_steps(self, states: State, key: Array, is_bot: Array) -> Advanced:
+        def one_step(states: State, key: Array) -> tuple[State, Any]:
+            choice_key, wayward_key, reset_key = jax.random.split(key, 3)
+            mask, keys = states.legal_action_mask, jax.random.split(reset_key, self._tables)
+            by_chance = sample(mask, choice_key)
+
+            def by_bot() -> Array:
+                is_wayward = jax.random.bernoulli(wayward_key, _WAYWARD_SHARE, by_chance.shape)
+                views = jax.vmap(self._env.observe)(states)
+                return jnp.where(is_wayward, by_chance, self._greedy(views, mask, keys))
+
+            actions = lax.cond(is_bot, by_bot, lambda: by_chance)
+            after, *found = self._advance(states, actions, keys)
+            # Only the bot needs observations, and they cost as much as the rest of a step.
+            return dataclasses.replace(after, observation=states.observation), found
+
+        states, (counts, errors) = lax.scan(one_step, states, jax.random.split(key, STEPS_PER_CALL))
+        return states, jax.tree.map(jnp.sum, counts), errors
+
+
+def _advance(before: State, action: Array, key: Array) -> Advanced:
+    """Not by `auto_reset`, which would hide each episode's last state."""
+    rules, after = before._rules, episode.step(before, action, None)
+    result = after._table.match.result
+    has_ended = result.hands > before._table.match.result.hands
+    broken = {name: ~holds for name, holds in holding(before, after).items()}
+    counts = Counts(after.terminated, has_ended, has_ended & result.winners.any(), broken)
+
+    def restart(ended: State, key: Array) -> State:
+        fresh = episode.first_state(rules, *episode.first_table(rules, key))
+        return dataclasses.replace(fresh, observation=ended.observation)
+
+    one_in = rules.flow.hand_ends_one_in
+    return rarely(restart, after.terminated, after, key, one_in=one_in), counts, None
+
+
+def _checked_advance(*batch: Any) -> Advanced:
+    """One table after another, since `checkify` and `vmap` do not agree on loops."""
+    checked = checkify.checkify(lambda table: _advance(*table), checkify.index_checks)
+    with as_plain_conditionals():
+        errors, (states, counts, _) = lax.map(checked, batch)
+    return states, counts, errors
+
+
+def random_options(env_id: str, rng: random.Random) -> dict[str, Any]:
+    """Keywords that `mjenv.make` accepts, about half of which depart from the defaults."""
+    rules = mjenv.make(env_id)._rules
+    hints, options = typing.get_type_hints(type(rules)), dict[str, Any]()
+    for field in dataclasses.fields(rules):
+        choices = _choices(hints[field.name], getattr(rules, field.name))
+        changed = options | {field.name: rng.choice(choices)}
+        if _is_accepted(lambda changed=changed: mjenv.make(env_id, **changed)):
+            options = changed
+    return {name: value for name, value in options.items() if value != getattr(rules, name)}
+
+
+def _choices(hint: Any, default: Any) -> list[Any]:
+    if typing.get_origin(hint) is Literal:
+        return list(typing.get_args(hint))
+    if hint is bool:
+        return [False, True]
+    if hint is int and default is not None:
+        return [default, default, 0, default - 1, default + 1, 2 * default]
+    is_union = typing.get_origin(hint) not in (None, tuple)
+    parts = typing.get_args(hint) if is_union else ()
+    return [default, *(choice for part in parts for choice in _choices(part, default))]
+
+
+def _is_accepted(make: Callable[..., Env]) -> bool:
+    try:
+        make()
+    except ValueError:
+        return False
+    return True

@@ -1,0 +1,35 @@
+"""JSON as people save it: many values to a file, with comments and trailing commas."""
+
+import json
+import re
+from collections.abc import Iterator
+from itertools import accumulate
+from typing import Any
+
+from mjenv.options import require
+
+MAX_DEPTH = 32
+
+_STRING = r'"(?:[^"\\\n]++|\\.)*+"?'
+_COMMENT = re.compile(rf"({_STRING})|(?://|#)[^\n]*|/\*[\s\S]*?(?:\*/|\Z)")
+_TRAILING_COMMA = re.compile(rf"({_STRING})|,(?=\s*+[\]}}])")
+_NOT_A_BRACKET = re.compile(rf'{_STRING}|[^"\[\]{{}}]++')
+_BETWEEN_VALUES = re.compile(r"[\s,\[\]\ufeff]*")
+
+
+def json_values(text: str) -> Iterator[tuple[int, Any]]:
+    """Each value with its line. Lists at the top level are opened, however deeply they nest."""
+    text = _COMMENT.sub(lambda found: found[1] or "\n" * found[0].count("\n"), text)
+    depths = accumulate(1 if x in "[{" else -1 for x in _NOT_A_BRACKET.sub("", text))
+    require(all(depth <= MAX_DEPTH for depth in depths), f"nested more than {MAX_DEPTH} deep")
+    text, decoder = _TRAILING_COMMA.sub(r"\1", text), json.JSONDecoder()
+    line, start, end = 1, 0, 0
+    while (gap := _BETWEEN_VALUES.match(text, end)) and gap.end() < len(text):
+        line, start = line + text.count("\n", start, gap.end()), gap.end()
+        try:
+            value, end = decoder.raw_decode(text, start)
+        except json.JSONDecodeError as error:
+            raise ValueError(f"line {error.lineno}: not JSON: {error.msg}") from None
+        except RecursionError:  # stray closing brackets can hide the depth from the count
+            raise ValueError(f"nested more than {MAX_DEPTH} deep") from None
+        yield line, value

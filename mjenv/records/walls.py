@@ -1,0 +1,49 @@
+"""The walls of recorded hands."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from mjenv.options import require
+from mjenv.tiles import RED, TileSet
+
+
+@dataclass
+class Seen:
+    """The tiles that a record shows, each list in the order of the wall."""
+
+    hands: list[list[int]]  # from the dealer on
+    draws: list[int] = field(default_factory=list)
+    replacements: list[int] = field(default_factory=list)
+    indicators: list[int] = field(default_factory=list)
+    hidden_indicators: list[int] = field(default_factory=list)  # known only after a riichi win
+
+
+def rebuild(rules: Any, seen: Seen) -> np.ndarray:
+    """A riichi wall that gives the recorded tiles. Those that nobody saw fill the gaps."""
+    tile_set = rules.flow.tiles
+    last = len(tile_set.tiles) - 1
+    placed = list(enumerate([tile for hand in seen.hands for tile in hand] + seen.draws))
+    placed += [(last - index, tile) for index, tile in enumerate(seen.replacements)]
+    for is_hidden, tiles in enumerate((seen.indicators, seen.hidden_indicators)):
+        first = last - rules.max_replacements - is_hidden
+        placed += [(first - 2 * index, tile) for index, tile in enumerate(tiles)]
+    box, used = Counter(tile_set.tiles.tolist()), Counter(tile for _, tile in placed)
+    for tile in used - box:
+        raise ValueError(f"{used[tile]} of {tile_set.name(tile)} appear, but there are {box[tile]}")
+    known = dict(placed)
+    is_apart = len(known) == len(placed) and 0 <= min(known) <= max(known) <= last
+    require(is_apart, "more tiles are drawn than the wall holds")
+    unseen = (box - used).elements()
+    return np.array([known[i] if i in known else next(unseen) for i in range(last + 1)], np.uint8)
+
+
+def checked(tile_set: TileSet, tiles: list[int]) -> np.ndarray:
+    """A wall that a record lists. A red tile may have been dealt as plain, as `pgx_v1` does."""
+    wall, box = np.array(tiles, np.uint8), tile_set.tiles
+    has_kinds = np.array_equal(np.sort(wall % RED), np.sort(box % RED))
+    has_reds = Counter(wall[wall >= RED].tolist()) <= Counter(box.tolist())
+    require(has_kinds and has_reds, f"its wall is not the {len(box)} tiles of this game")
+    return wall

@@ -1,0 +1,153 @@
+"""What a picture or a text shows of one table, with what is hidden from its viewer left out."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from mjenv.core.rules import Rules
+from mjenv.core.table import (
+    CLAIMED_WIN,
+    CLAIMS,
+    FROM_DISCARD,
+    ILLEGAL_ACTION,
+    SELF_DRAW,
+    SETTLED,
+    HostTable,
+)
+from mjenv.render import seats
+from mjenv.render.seats import Discard, Meld
+from mjenv.tiles import NO_TILE
+
+WINDS = ("East", "South", "West", "North")
+
+
+@dataclass(frozen=True)
+class Side:
+    """One seat. A tile that is face down is `NO_TILE`."""
+
+    name: str
+    wind: str  # empty in a game that has none
+    points: int
+    is_dealer: bool
+    is_active: bool  # it is this seat's turn, or it has won
+    notes: list[str]
+    hand: list[int]  # without the drawn tile
+    drawn: int | None
+    melds: list[Meld]
+    set_aside: list[int]
+    river: list[Discard]
+
+    def face_down(self) -> "Side":
+        drawn = None if self.drawn is None else NO_TILE
+        return replace(self, hand=[NO_TILE] * len(self.hand), drawn=drawn)
+
+
+@dataclass(frozen=True)
+class Scene:
+    sides: list[Side]  # by seat
+    title: str
+    notes: list[str]
+    face_up: list[int]
+    latest: int  # the number of the discard to point out, or 0
+    status: str
+    details: list[str]  # of the latest result
+
+
+def scene_of(
+    rules: Rules, table: HostTable, viewer: int | None = None, names: Sequence[str] | None = None
+) -> Scene:
+    """With no `viewer`, or once the hand is over, all hands show."""
+    flow, match, shown = rules.flow, table.match, seats.public(rules, table)
+    names = names or [f"Player {player}" for player in rules.players(table)]
+    is_over, thrown = table.phase == SETTLED, seats.discards(table)
+
+    def side(seat: int) -> Side:
+        hand, drawn = seats.concealed_tiles(table, seat), None
+        if seat == table.turn and table.drawn in hand:
+            drawn = hand.pop(hand.index(table.drawn))
+        return Side(
+            name=names[seat],
+            wind=WINDS[(seat - match.dealer) % flow.seats] if flow.allows_melds else "",
+            points=int(match.scores[seat]),
+            is_dealer=seat == match.dealer,
+            is_active=bool(table.winners[seat] if is_over else seat == table.turn),
+            notes=_notes(rules, shown, seat),
+            hand=hand,
+            drawn=drawn,
+            melds=seats.melds_of(table, seat, thrown),
+            set_aside=seats.set_aside(rules, table, seat),
+            river=[discard for discard in thrown if discard.seat == seat],
+        )
+
+    lap, number = divmod(int(match.passes), flow.seats)
+    title = f"{WINDS[lap % 4]} {number + 1}" if flow.allows_melds else f"Hand {match.passes + 1}"
+    is_fresh = match.result.hands and not table.num_discards
+    status, details = _result(rules, table, names) if is_over or is_fresh else ("", [])
+    if not is_over:
+        details = [f"Last hand: {status}", *details] if is_fresh else []
+        status = _progress(table, viewer, names)
+    is_pointed_out = table.offer_from == FROM_DISCARD and table.ending != SELF_DRAW
+    return Scene(
+        sides=[
+            side(seat) if is_over or viewer in (None, seat) else side(seat).face_down()
+            for seat in range(flow.seats)
+        ],
+        title=title,
+        notes=[f"{flow.tiles_left(table)} tiles left", *_notes(rules, shown, None)],
+        face_up=table.wall[shown.face_up].tolist(),
+        latest=int(table.num_discards) * is_pointed_out,
+        status=status,
+        details=details,
+    )
+
+
+def _notes(rules: Rules, shown: seats.Public, seat: int | None) -> list[str]:
+    """The counters of one seat, or those of the table."""
+    notes = ["riichi"] if seat is not None and shown.tallies.get("riichi", [0] * 6)[seat] else []
+    for name in rules.situation:
+        counts = shown.tallies[name]
+        if counts.ndim == (seat is not None) and (
+            count := counts if seat is None else counts[seat]
+        ):
+            notes.append(f"{name.split('_')[-1]} {count}")
+    return notes
+
+
+def _progress(table: HostTable, viewer: int | None, names: Sequence[str]) -> str:
+    if table.phase != CLAIMS:
+        return f"{names[table.turn]} to play"
+    # Being asked tells something of a hand, so only its owner learns of it.
+    order = [(table.turn + places) % len(names) for places in range(len(names))]
+    asked = next((seat for seat in order if table.claims[seat]), table.turn)
+    tile = f"the tile from {names[table.turn]}"
+    return f"{names[asked] if viewer in (None, asked) else 'Others'} may claim {tile}"
+
+
+def _result(rules: Rules, table: HostTable, names: Sequence[str]) -> tuple[str, list[str]]:
+    result = table.match.result
+    if table.ending == ILLEGAL_ACTION:
+        return "Ended by an illegal action", []
+    winners = [seat for seat, has_won in enumerate(result.winners) if has_won]
+    status = rules.endings[result.ending].replace("_", " ").capitalize()
+    if winners:
+        how = (
+            f"on a tile from {names[result.turn]}"
+            if result.ending == CLAIMED_WIN
+            else "by self-draw"
+        )
+        status = f"{' and '.join(names[seat] for seat in winners)} won {how}"
+    details = [describe_value(rules, table, seat) for seat in winners]
+    if len(winners) > 1:
+        details = [f"{names[seat]}: {text}" for seat, text in zip(winners, details, strict=True)]
+    paid = [f"{names[seat]} {change:+,}" for seat, change in enumerate(result.payments) if change]
+    return status, details + ([", ".join(paid)] if paid else [])
+
+
+def describe_value(rules: Rules, table: HostTable, seat: int) -> str:
+    value = seats.value_of(rules, table, seat)
+    figures = [f"{value[name]} {unit}" for name, unit in rules.units.items() if value[name]]
+    patterns = [
+        rules.patterns.title(name) + (f" \N{MULTIPLICATION SIGN}{count}" if count > 1 else "")
+        for name, count in value["patterns"].items()
+    ]
+    worth = ", ".join([*figures, f"{value['points']:,} point{'s' * (value['points'] != 1)}"])
+    return f"{worth}: {', '.join(patterns)}" if patterns else worth

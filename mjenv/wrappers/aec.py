@@ -1,0 +1,76 @@
+"""PettingZoo's agent-environment cycle."""
+
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+from pettingzoo import AECEnv
+
+from mjenv.env import Env
+from mjenv.wrappers import adapters
+
+
+class AecEnv(AECEnv):
+    def __init__(self, env: Env, render_mode: str | None) -> None:
+        super().__init__()
+        self._env, self._rng, self.render_mode = env, np.random.default_rng(), render_mode
+        self.metadata = {
+            "name": f"{env.id}_{env.version}",
+            "render_modes": adapters.RENDER_MODES,
+            "is_parallelizable": False,
+        }
+        self.possible_agents = [f"player_{number}" for number in range(env.num_players)]
+        shapes = {"observation": env.observation_shape, "action_mask": (env.num_actions,)}
+        self.action_spaces = {
+            name: spaces.Discrete(env.num_actions) for name in self.possible_agents
+        }
+        self.observation_spaces = {
+            name: spaces.Dict({part: spaces.Box(0, 1, shapes[part], np.int8) for part in shapes})
+            for name in self.possible_agents
+        }
+
+    def observation_space(self, agent: str) -> spaces.Space:
+        return self.observation_spaces[agent]
+
+    def action_space(self, agent: str) -> spaces.Space:
+        return self.action_spaces[agent]
+
+    def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
+        if seed is not None:
+            self._rng = np.random.default_rng(seed)
+        self._state = self._env.init(adapters.next_key(self._rng))
+        self.agents = list(self.possible_agents)
+        self._cumulative_rewards = dict.fromkeys(self.agents, 0.0)
+        self.truncations = dict.fromkeys(self.agents, False)
+        self.infos: dict[str, Any] = {name: {} for name in self.agents}
+        self._read_state()
+
+    def step(self, action: Any) -> None:
+        if self.terminations[self.agent_selection] or self.truncations[self.agent_selection]:
+            self._was_dead_step(action)
+            return
+        self._cumulative_rewards[self.agent_selection] = 0.0
+        self._state = self._env.step(self._state, adapters.as_action(action, self._env))
+        self._read_state()
+        self._accumulate_rewards()
+        if self.render_mode == "human":
+            self.render()
+
+    def _read_state(self) -> None:
+        self.rewards = dict(zip(self.agents, self._state.rewards.tolist(), strict=True))
+        self.terminations = dict.fromkeys(self.agents, bool(self._state.terminated))
+        self.agent_selection = self.agents[int(self._state.current_player)]
+
+    def observe(self, agent: str) -> dict[str, np.ndarray]:
+        """The mask is empty for a player who has nothing to decide."""
+        state, player = self._state, self.possible_agents.index(agent)
+        is_asked = player == int(state.current_player) and not state.terminated
+        view = state.observation if is_asked else self._env.observe(state, player)
+        mask = np.array(state.legal_action_mask, np.int8) * is_asked
+        return {"observation": np.array(view, np.int8), "action_mask": mask}
+
+    def render(self) -> str | None:
+        return adapters.render(self._state, self.render_mode)
+
+    def close(self) -> None:
+        """There is nothing to release."""

@@ -1,0 +1,142 @@
+"""A game for one agent, in which a fixed policy takes every other seat."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import jax
+import jax.numpy as jnp
+import pgx
+from flax import struct
+from jax import Array, lax
+from jax.typing import ArrayLike
+
+from mjenv.arrays import i32
+from mjenv.core.rules import Rules
+from mjenv.env import Env, jit_method
+from mjenv.options import require
+from mjenv.state import State
+
+Opponent = Callable[[Array, Array, Array], Array]
+
+AGENT = 0  # any number would do, since the first dealer is random
+
+
+@struct.dataclass
+class SingleAgentState(pgx.State):
+    """pgx's six public fields as in a game for one player, and the whole game."""
+
+    current_player: Array  # int32[]: always 0
+    observation: Array  # bool[kind, plane]
+    rewards: Array  # float32[1]: all that the agent earned since its last decision
+    terminated: Array  # bool[]
+    truncated: Array  # bool[]
+    legal_action_mask: Array  # bool[action]
+    _step_count: Array  # int32[]
+    _game: State
+    _key: Array  # uint32[2]: for the opponents' choices
+    _owed: Array  # float32[]: earned before the first decision, and paid after it
+
+    @property
+    def game(self) -> State:
+        """The state of the wrapped env, for its `outcome` and `scores`. The agent is player 0."""
+        return self._game
+
+    @property
+    def env_id(self) -> str:
+        return self._game.env_id
+
+    @property
+    def _rules(self) -> Rules:
+        return self._game._rules
+
+    def to_svg(self, **options: object) -> str:
+        return self._game.to_svg(**options)  # type: ignore[arg-type]
+
+    def save_svg(self, filename: str, **options: object) -> None:
+        self._game.save_svg(filename, **options)  # type: ignore[arg-type]
+
+
+class SingleAgentEnv(pgx.Env):
+    """`env` with `opponent(observation, legal_action_mask, key)` in all seats but one.
+
+    A step plays the agent's action and then the others' until it is asked again. If a game ends
+    before its first decision, every action is legal once, and brings that game's reward.
+    """
+
+    def __init__(self, env: Env, opponent: Opponent) -> None:
+        require(callable(opponent), "the opponent must be a policy, as from mjenv_agents.load")
+        self._env, self._opponent = env, opponent
+
+    @property
+    def id(self) -> str:
+        return self._env.id
+
+    @property
+    def version(self) -> str:
+        return self._env.version
+
+    @property
+    def num_players(self) -> int:
+        return 1
+
+    @property
+    def num_actions(self) -> int:
+        return self._env.num_actions
+
+    @property
+    def observation_shape(self) -> tuple[int, int]:
+        return self._env.observation_shape
+
+    def init(self, key: Array) -> SingleAgentState:
+        """The walls are those of the wrapped env's `init(key)`."""
+        game, no = self._env.init(key), jnp.bool_(False)
+        choices = jax.random.bits(jax.random.fold_in(key, 1), (2,), jnp.uint32)
+        seen = game.observation, game.rewards[:1], no, no, game.legal_action_mask
+        start = SingleAgentState(i32(AGENT), *seen, i32(0), game, choices, jnp.float32(0))
+        state = self._play_on(start, i32(0), no)
+        owed = state.rewards[0]
+        return replace(state, rewards=start.rewards, terminated=no, _step_count=i32(0), _owed=owed)
+
+    def step(
+        self, state: SingleAgentState, action: ArrayLike, key: Array | None = None
+    ) -> SingleAgentState:
+        """`key` is ignored: the state holds its own."""
+        return self._play_on(state, i32(jnp.asarray(action)), jnp.bool_(True))
+
+    def observe(self, state: SingleAgentState, player_id: ArrayLike | None = None) -> Array:
+        return self._env.observe(state._game, AGENT)
+
+    @jit_method
+    def _play_on(self, state: SingleAgentState, action: Array, acts: Array) -> SingleAgentState:
+        """One loop serves both the agent's move and the others', so the step is compiled once."""
+        Carry = tuple[State, Array, Array, Array]  # the game, key, earnings, and `acts`
+        is_live = ~(state.terminated | state.truncated)
+
+        def goes_on(carry: Carry) -> Array:
+            game, *_, acts = carry
+            return is_live & ~game.terminated & (acts | (game.current_player != AGENT))
+
+        def move(carry: Carry) -> Carry:
+            game, key, earned, acts = carry
+            key, choice_key = jax.random.split(jax.random.wrap_key_data(key, impl="threefry2x32"))
+            theirs = self._opponent(game.observation, game.legal_action_mask, choice_key)
+            game = self._env.step(game, jnp.where(acts, action, i32(theirs)))
+            return game, jax.random.key_data(key), earned + game.rewards[AGENT], jnp.bool_(False)
+
+        game, key, earned, _ = lax.while_loop(
+            goes_on, move, (state._game, state._key, state._owed, acts)
+        )
+        return replace(
+            state,
+            observation=self._env.observe(game, AGENT),
+            rewards=(earned * is_live)[None],
+            terminated=state.terminated | game.terminated & is_live,
+            legal_action_mask=game.legal_action_mask | state.terminated,
+            _step_count=state._step_count + is_live,
+            _game=game,
+            _key=key,
+            _owed=state._owed * ~is_live,
+        )
+
+    # pgx's own `init`, `step` and `observe` would call these.
+    _init, _step, _observe = init, step, observe

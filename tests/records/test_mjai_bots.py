@@ -1,0 +1,185 @@
+"""Our agents at other tables, and other bots at ours."""
+
+import io
+import json
+import random
+import shlex
+import sys
+from collections import Counter
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+from riichienv import ActionType, GameRule, RiichiEnv
+
+import mjenv
+import mjenv_agents
+from mjenv.records.events import as_seen_by
+from mjenv.records.sitting import Sitting
+from mjenv.records.witness import Witness
+from mjenv_agents.mjai.bot import Responder
+from tests.games import assert_same, lane, saved_game, whole_games
+from tests.test_contract import HANDS, over
+
+both_games = over({name: HANDS[name] for name in ("riichi", "sanma")})
+RIICHI = HANDS["riichi"]
+
+
+def assert_witnesses_agree(env, first, actions, seen):
+    sitting, told = Sitting(env, first), 0
+    witnesses = [Witness(env, seat) for seat in range(env.num_players)]
+    for action in actions:
+        for event in sitting.events[told:]:
+            seen[event["type"]] += 1
+            for seat, witness in enumerate(witnesses):
+                witness.hear(json.loads(json.dumps(as_seen_by(event, seat))))
+        told, state = len(sitting.events), sitting.state
+        assert_same(witnesses[sitting.seat].view, (state.observation, state.legal_action_mask))
+        assert witnesses[sitting.seat].move(action) == sitting.move(action)
+        for seat, witness in enumerate(witnesses):
+            assert witness.view is None or seat == sitting.seat or sitting.table.offer != 63
+        sitting.act(int(action))
+        if sitting.is_over:
+            return
+
+
+@both_games
+def test_a_bot_sees_what_the_env_shows(env, full):
+    (states, actions), seen = whole_games(env), Counter()
+    has_kong = states._table.extra.kongs[-1] > 0
+    for table in np.argsort(~has_kong, kind="stable")[: 64 if full else 16]:
+        assert_witnesses_agree(env, lane(states, (0, table)), actions[:, table], seen)
+    assert min(seen[kind] for kind in ("pon", "reach", "ankan", "kakan", "daiminkan", "dora")) > 0
+
+
+def eager_choice(rng, actions):
+    bold = [
+        each for each in actions if each.action_type not in (ActionType.DISCARD, ActionType.PASS)
+    ]
+    return rng.choice(bold if bold and rng.random() < 0.4 else actions)
+
+
+@both_games
+def test_no_reply_is_refused_at_the_table_of_riichienv(env, full):
+    responder, replies = Responder(env, mjenv_agents.load("greedy", env), 0, seed=0), Counter()
+    for match in range(200 if full else 2):
+        rng, seat = random.Random(match), match % env.num_players
+        table = RiichiEnv(
+            f"{env.num_players}p-red-half", seed=match, rule=GameRule.default_tenhou()
+        )
+        views, responder.witness.seat = table.reset(), seat
+        while not table.done():
+            moves = {
+                other: eager_choice(rng, view.legal_actions()) for other, view in views.items()
+            }
+            if seat in views:
+                reply = responder.answer(f"[{','.join(views[seat].new_events())}]")
+                moves[seat] = views[seat].select_action_from_mjai(json.dumps(reply))
+                assert moves[seat] is not None and responder.witness.view, (match, reply)
+                replies[reply["type"]] += 1
+            views = table.step(moves)
+    print(env.id, replies.total(), replies)
+    assert min(replies[kind] for kind in ("dahai", "none", "reach", "hora")) > 0
+
+
+@pytest.fixture
+def bot(run, monkeypatch):
+    def bot(lines, *flags):
+        text = "".join(
+            f"{line if isinstance(line, str) else json.dumps(line)}\r\n" for line in lines
+        )
+        monkeypatch.setattr(
+            sys, "stdin", SimpleNamespace(buffer=io.BytesIO(text.encode("utf-8-sig")))
+        )
+        status, output, errors = run("bot", "riichi", "--agent", "random", *flags)
+        return status, [json.loads(line) for line in output.splitlines()], errors
+
+    return bot
+
+
+@pytest.mark.xdist_group("riichi")
+def test_which_lines_get_a_reply(bot):
+    start, deal, draw = (as_seen_by(event, 0) for event in saved_game(RIICHI, 0).events[:3])
+    status, replies, _ = bot([start, "", deal, draw])
+    assert (status, [reply["actor"] for reply in replies]) == (0, [0])
+    assert bot([start, deal, draw | {"can_act": False}])[:2] == (0, [])
+    none = {"type": "none"}
+    assert bot([[start], [], [deal, draw], [{"type": "end_kyoku"}]])[1] == [
+        none,
+        none,
+        *replies,
+        none,
+    ]
+    for line, cause in (
+        ("{", "not JSON"),
+        (draw | {"pai": "0z"}, "no tile"),
+        (draw | {"actor": 2}, "seat 2"),
+    ):
+        status, _, errors = bot([start, deal, line])
+        assert status == 2 and "input line 3" in errors and cause in errors
+
+
+# Discards what it draws and never calls. It stops at once if it is told a secret.
+PLAIN_BOT = """
+import json, sys, time
+seat, fault = int(sys.argv[1]), sys.argv[2]
+for line in sys.stdin:
+    heard = json.loads(line)
+    for event in heard if isinstance(heard, list) else [heard]:
+        assert not {"wall", "mjenv", "overruled"} & event.keys()
+        assert event["type"] != "tsumo" or (event["pai"] == "?") == (event["actor"] != seat)
+        assert all((hand[0] == "?") == (i != seat) for i, hand in enumerate(event.get("tehais", [])))
+    reply = {"type": "none"}
+    if event["type"] == "tsumo":
+        time.sleep(60 * (fault == "hangs"))
+        assert fault != "dies", "out of memory"
+        reply = {"type": "hora" if fault == "cheats" else "dahai", "actor": seat, "pai": event["pai"]}
+    if event.get("can_act", True):
+        print(json.dumps(reply), flush=True)
+"""
+
+
+@pytest.fixture
+def outside(tmp_path):
+    (tmp_path / "a bot.py").write_text(PLAIN_BOT)
+    command = shlex.join([sys.executable, str(tmp_path / "a bot.py")])
+    return lambda fault, protocol="mjai": f"{protocol}:{command} {{seat}} {fault}"
+
+
+@pytest.mark.xdist_group("riichi")
+@pytest.mark.parametrize("protocol", ["mjai", "mjai-batch"])
+def test_eval_seats_an_outside_bot(run, outside, protocol, tmp_path):
+    flags = "--opponent", outside("none", protocol), "--deals", 2, "--save", tmp_path / "games"
+    status, output, _ = run("eval", "riichi", "--agent", "random", *flags, "--json")
+    assert (status, json.loads(output)["hands"]) == (0, 8)
+    record = mjenv.Record.load(next((tmp_path / "games").iterdir()))
+    theirs = [
+        e for e in record.events if e["type"] == "dahai" and record.names[e["actor"]] != "random"
+    ]
+    assert theirs and all(event["tsumogiri"] for event in theirs)
+
+
+@pytest.mark.xdist_group("riichi")
+@pytest.mark.parametrize(
+    ("fault", "report"),
+    [
+        ("hangs", "no answer within 3 s"),
+        ("dies", "stopped with status 1, saying 'AssertionError: out of memory'"),
+        ("cheats", "but may only discard"),
+    ],
+)
+def test_a_faulty_bot_is_reported(refusal, outside, fault, report):
+    errors = refusal(
+        "eval", "riichi", "--agent", outside(fault), "--opponent", "random", "--timeout", 3
+    )
+    assert report in errors and "deal 0" in errors and '"tsumo"' in errors
+
+
+@pytest.mark.xdist_group("riichi")
+def test_bots_that_cannot_start(refusal):
+    assert "No such file" in refusal(
+        "eval", "riichi", "--agent", "mjai:./no-such-bot", "--opponent", "random"
+    )
+    assert "riichi and sanma" in refusal("eval", "singapore", "--agent", "mjai:true")
+    assert "riichi and sanma" in refusal("bot", "sparrow_mahjong")
+    assert "no seat 3" in refusal("bot", "sanma", "--seat", 3)

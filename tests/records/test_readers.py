@@ -1,0 +1,205 @@
+"""Reading records however they were saved, and refusing those that are damaged."""
+
+import gzip
+import json
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import mjenv
+from tests.records.test_replay import RECORD as XML
+
+# Seat 0 throws 1m twice, and seat 2 calls the second.
+TENHOU_JSON = {
+    "name": ["A", "B", "C", "D"],
+    "rule": {"disp": "般南喰赤", "aka": 1},
+    "log": [
+        [
+            *([0, 0, 0], [25000] * 4, [47], []),
+            [11, 11, 14, 17, 22, 25, 28, 33, 36, 39, 41, 42, 43], [44, 44], [11, 11],
+            [12, 13, 16, 19, 21, 24, 27, 32, 35, 38, 41, 42, 43], [45], [60],
+            [11, 11, 18, 18, 18, 18, 26, 31, 34, 37, 41, 42, 43], [23, "11p1111"], [60, 26],
+            [12, 13, 16, 19, 21, 24, 27, 32, 35, 38, 41, 42, 43], [29], [60],
+            ["流局", [0, 0, 0, 0]],
+        ]
+    ],
+}  # fmt: skip
+
+
+@pytest.fixture(scope="module")
+def load(tmp_path_factory):
+    path = tmp_path_factory.mktemp("records") / "game.txt"
+
+    def load(data):
+        path.write_bytes(data.encode() if isinstance(data, str) else data)
+        return mjenv.Record.load(path)
+
+    return load
+
+
+@pytest.fixture(scope="module")
+def events(load):
+    return load(XML).events
+
+
+def lines(events):
+    return "".join(f"{json.dumps(event)}\n" for event in events)
+
+
+def gist(record):
+    [hand] = record._hands
+    return record.env, hand.start, hand.wall.tolist(), [move[:3] for move in hand.decisions]
+
+
+def test_xml_becomes_these_events(events):
+    assert [event["type"] for event in events] == [
+        *("start_game", "start_kyoku", "tsumo", "dahai", "hora", "end_kyoku", "end_game")
+    ]
+    start = {name: events[1][name] for name in ("bakaze", "kyoku", "scores", "dora_marker")}
+    assert start == {
+        "bakaze": "S",
+        "kyoku": 4,
+        "scores": [500, 40000, 30000, 29500],
+        "dora_marker": "C",
+    }
+    assert events[3] == {"type": "dahai", "actor": 0, "pai": "4s", "tsumogiri": True}
+    assert events[4]["deltas"] == [-1000, 1000, 0, 0] and events[0]["names"] == list("ABCD")
+
+
+def test_tenhou_json_is_merged_into_the_order_of_play(load):
+    moves = [(each["type"], each["actor"]) for each in load(json.dumps(TENHOU_JSON)).events[2:-3]]
+    lap = [(kind, seat) for seat in (0, 1, 2, 3, 0) for kind in ("tsumo", "dahai")]
+    assert moves == [*lap, ("pon", 2), ("dahai", 2)]
+
+
+def test_mjai_reads_alike_however_it_was_saved(load, events):
+    text = lines(events)
+    pretty = "\n\n".join(json.dumps(event, indent=2) for event in events)
+    forms = [
+        gzip.compress(text.encode()),
+        text.replace("\n", "\r\n").encode("utf-8-sig"),
+        text.encode("utf-16"),
+        f"// a game\n{pretty}\n# its end".replace('"dahai",', '"dahai", /* [[ */ // first\n'),
+        json.dumps(events, indent=1).replace("\n ]", ",\n ]").replace("\n }", ",\n }"),
+        lines(event | {"note": {"url": "http://x/#y"}} for event in events),
+        text.replace('"4s"', '" 4S "').replace('"E"', '"1z"').replace("kyotaku", "kyoutaku"),
+    ]
+    for form in forms:
+        assert gist(load(form)) == gist(load(text))
+
+
+def test_a_dialect_without_scores_has_them_followed(load, events):
+    hand = [
+        {name: value for name, value in event.items() if name != "scores"} for event in events[1:-1]
+    ]
+    paid = [*hand[:3], {"type": "reach_accepted", "actor": 0}, *hand[3:]]
+    record = load(
+        lines([{"type": "hello"}, {"type": "start_game"}, *paid, *hand, {"type": "end_game"}])
+    )
+    assert [hand.start["scores"] for hand in record._hands] == [
+        [25000] * 4,
+        [23000, 26000, 25000, 25000],
+    ]
+
+
+def test_three_players_may_be_padded_to_four(load):
+    hands = [[f"{rank}{suit}" for rank in range(1, 10)] + list("ESWN") for suit in "psp"]
+    start = {"type": "start_kyoku", "bakaze": "S", "kyoku": 1, "oya": 0, "dora_marker": "C"}
+    start |= {"tehais": [*hands, ["?"] * 13], "scores": [35000, 35000, 35000, 0]}
+    moves = [
+        {"type": "tsumo", "actor": 0, "pai": "P"},
+        {"type": "nukidora", "actor": 0, "pai": "N"},
+    ]
+    record = load(lines([start, *moves, {"type": "end_game", "unfinished": True}]))
+    [hand] = record._hands
+    assert (record.env.id, hand.start["passes"]) == ("sanma", 3)
+    assert [record.env.action_names[move.action] for move in hand.decisions] == ["extract"]
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        (lambda text: text[: text.index('"tsumogiri"')], "hand 1, event 4: line 4: not JSON"),
+        (lambda text: "\n".join(text.splitlines()[:4]), "hand 1, event 5: the record is cut short"),
+        (
+            lambda text: text.replace('"4s", "ts', '"9m", "ts'),
+            r"hand 1, event 4 \(dahai\): .* no 9m",
+        ),
+        (lambda text: text.replace('"4s"}', '"?"}'), "event 3 .* one player's view"),
+        (lambda text: text.replace('"actor": 1', '"actor": 4'), "event 5 .* no seat 4"),
+        (lambda text: text.replace("dahai", "throw"), "no such type"),
+        (lambda text: text.replace('"format": 1', '"format": 2'), "needs a newer mjenv"),
+        (lambda text: text + text, "follows the end of the game"),
+        (lambda text: '{"a":' * 100_000, "nested more than 32 deep"),
+        (lambda text: '"' + '\\"' * 1_000_000, "not Tenhou XML or whole JSON"),
+        (lambda text: " " * (9 << 20), "limit of 8 MiB"),
+    ],
+)
+def test_damage_is_named(load, events, change, cause):
+    with pytest.raises(ValueError, match=rf"game\.txt.*{cause}"):
+        load(change(lines(events)))
+
+
+def reads_or_refuses(load, text):
+    try:
+        record = load(text)
+    except ValueError as error:
+        assert "game.txt" in str(error)
+    else:
+        assert record._hands and len(record.names) == record.env.num_players
+
+
+@settings(max_examples=300)
+@given(
+    data=st.data(), length=st.integers(0, 9), text=st.text('0123456789,-"<>/ NTpk[]{}:', max_size=5)
+)
+def test_mutated_text_gives_no_traceback(load, events, data, length, text):
+    whole = data.draw(st.sampled_from([XML, lines(events), json.dumps(TENHOU_JSON)]))
+    start = data.draw(st.integers(0, len(whole)))
+    reads_or_refuses(load, whole[:start] + text + whole[start + length :])
+
+
+def places(value):
+    entries = value.items() if isinstance(value, dict) else enumerate(value)
+    for key, inner in entries:
+        yield value, key
+        if isinstance(inner, dict | list):
+            yield from places(inner)
+
+
+ODD_VALUES = [
+    None,
+    True,
+    -1,
+    3,
+    60,
+    1e30,
+    float("nan"),
+    "",
+    "r60",
+    "hora",
+    "5mr",
+    [],
+    [[]],
+    ["E"],
+    {},
+]
+
+
+@settings(max_examples=600)
+@given(data=st.data(), value=st.sampled_from(ODD_VALUES))
+def test_mutated_values_give_no_traceback(load, events, data, value):
+    game = json.loads(json.dumps(data.draw(st.sampled_from([events, TENHOU_JSON]))))
+    found = list(places(game))
+    holder, key = found[data.draw(st.integers(0, len(found) - 1))]
+    holder[key] = value
+    reads_or_refuses(load, json.dumps(game))
+
+
+def test_convert_writes_one_file_and_overwrites_nothing(run, refusal, tmp_path, events):
+    (source := tmp_path / "game.mjlog").write_text(XML)
+    assert run("convert", source, "--out", tmp_path / "game.jsonl")[0] == 0
+    assert list(map(json.loads, (tmp_path / "game.jsonl").read_text().splitlines())) == events
+    assert "already exists" in refusal("convert", source, "--out", tmp_path / "game.jsonl")
+    assert "replace the record" in refusal("convert", source, "--out", source, "--overwrite")
