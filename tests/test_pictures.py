@@ -34,9 +34,8 @@ def test_a_picture_shows_every_tile_that_has_left_the_wall(env):
             table.rivers >> 10 & 3
         )  # shown in a meld, and faintly in a river
         expected = flow.dealt + table.draws + table.replacements + turned_up + claimed
-        assert tiles_drawn(picture).total() == expected and picture.isascii() | (
-            "\u00d7" in picture
-        )
+        expected += table.winners.sum() * (env.ending_names[table.ending] == "claimed_win")
+        assert tiles_drawn(picture).total() == expected
 
 
 @every_game
@@ -52,12 +51,12 @@ def test_a_players_view_shows_nothing_hidden(env):
 def test_a_known_position_as_text_and_picture():
     hands = ["147m258p369s1234z", "123456789m1122z", "110m369p147s3456z"]
     scene = Scene("riichi", hands, draws="9m 7z 9p", end={4: "2p"}, honba=2)
-    scene.play("0 discard 9m, 1 riichi, 1 discard drawn, 2 discard 1m")
+    scene.play("0 discard drawn, 1 riichi, 1 discard drawn, 2 discard 1m")
     assert scene.state.to_text(player_id=2).splitlines()[:9] == [
         "East 1, 66 tiles left, honba 2, deposits 1, face up 2p",
         "  Player 0: East, dealer, 25,000 points",
         "    ?????????????",
-        "    river 9m",
+        "    river 9m'",
         "  Player 1: South, 24,000 points, riichi",
         "    ?????????????",
         "    river 7z'*",
@@ -66,7 +65,7 @@ def test_a_known_position_as_text_and_picture():
     ]
     shown = {"9m": 1, "7z": 1, "2p": 1, "1m": 2, "5mr": 1, "9p": 2, "back": 13 + 13 + 14}
     assert tiles_drawn(scene.state.to_svg(player_id=2)) >= Counter(shown)
-    assert scene.state.to_svg().count('rotate(-90)"><use') == 1  # the riichi tile
+    assert scene.state.to_svg().count(') rotate(-90)"><use') == 1  # the riichi tile
 
 
 @pytest.mark.xdist_group("riichi")

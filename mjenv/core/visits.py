@@ -45,8 +45,10 @@ def in_chunks(needed: Array, *leaves: Array, update: ClosedJaxpr, one_in: int) -
     if size == 0:
         return old
     chunk = min(math.ceil(size / one_in * _chunk_scale()), size)
+    # Newer JAX exports `cumsum` as a loop with a 64-bit counter. XLA makes this form as fast.
+    so_far = lax.reduce_window(i32(needed), i32(0), lax.add, (size,), (1,), [(size - 1, 0)])
     # The tables in need, then an index past the end, at which writes are dropped.
-    places = jnp.where(needed, jnp.cumsum(needed, dtype=jnp.int32) - 1, size + chunk)
+    places = jnp.where(needed, so_far - 1, size + chunk)
     queue = jnp.full(size + chunk, size, jnp.int32).at[places].set(iota(size), mode="drop")
 
     def advance(carry: tuple[Array, Leaves]) -> tuple[Array, Leaves]:

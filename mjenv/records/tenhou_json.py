@@ -63,7 +63,8 @@ def _tile(number: Any) -> str:
 
 def _hand(hand: list[Any], seats: int) -> list[Event]:
     situation, scores, indicators, hidden, *lists, result = hand
-    require(all(type(number) is int for number in situation), "its counts must be whole numbers")
+    is_whole = all(type(number) is int for number in [*situation, *scores]) and len(scores) >= seats
+    require(is_whole, "its counts and each seat's score must be whole numbers")
     hands = [[_tile(tile) for tile in lists[3 * seat]] for seat in range(seats)]
     turns = [_turns(seat, *lists[3 * seat + 1 : 3 * seat + 3]) for seat in range(seats)]
     first, *later = map(_tile, indicators)

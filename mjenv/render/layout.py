@@ -53,7 +53,7 @@ class Layout:
     @property
     def size(self) -> int:
         """The table's side. The origin is at its middle."""
-        return 2 * (self._hand_line + (28 if self._is_square else 130))
+        return 2 * (self._hand_line + (28 if self._is_square else 185))
 
     def holders(self, bottom: int) -> list[str]:
         """The opening tag for each of `pieces`, with seat `bottom` nearest to the viewer."""
@@ -62,7 +62,7 @@ class Layout:
             place = (seat - bottom) % count
             angle = _ANGLES[count][place] if self._is_square else -360 * place // count
             flip = ' style="--flip:180deg"' * (math.cos(math.radians(angle)) < -0.1)
-            x, y = (0, self._hand_line + 75)
+            x, y = (0, self._hand_line + 110)
             if self._is_square:
                 x, y = (-205, 190) if self.flow.allows_melds else (-172, 160)
             plate = f'<g transform="rotate({angle}) translate({x} {y}) rotate({-angle})">'

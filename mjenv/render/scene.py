@@ -31,7 +31,7 @@ class Side:
     is_active: bool  # it is this seat's turn, or it has won
     notes: list[str]
     hand: list[int]  # without the drawn tile
-    drawn: int | None
+    drawn: int | None  # or the tile that was won on
     melds: list[Meld]
     set_aside: list[int]
     river: list[Discard]
@@ -64,11 +64,13 @@ def scene_of(
         hand, drawn = seats.concealed_tiles(table, seat), None
         if seat == table.turn and table.drawn in hand:
             drawn = hand.pop(hand.index(table.drawn))
+        elif table.winners[seat] and table.ending == CLAIMED_WIN and table.offer != NO_TILE:
+            drawn = int(table.offer)
         return Side(
             name=names[seat],
             wind=WINDS[(seat - match.dealer) % flow.seats] if flow.allows_melds else "",
             points=int(match.scores[seat]),
-            is_dealer=seat == match.dealer,
+            is_dealer=bool(seat == match.dealer),
             is_active=bool(table.winners[seat] if is_over else seat == table.turn),
             notes=_notes(rules, shown, seat),
             hand=hand,
@@ -92,12 +94,19 @@ def scene_of(
             for seat in range(flow.seats)
         ],
         title=title,
-        notes=[f"{flow.tiles_left(table)} tiles left", *_notes(rules, shown, None)],
+        notes=[
+            f"{_counted(int(flow.tiles_left(table)), 'tile')} left",
+            *_notes(rules, shown, None),
+        ],
         face_up=table.wall[shown.face_up].tolist(),
         latest=int(table.num_discards) * is_pointed_out,
         status=status,
         details=details,
     )
+
+
+def _counted(number: int, thing: str) -> str:
+    return f"{number:,} {thing}{'s' * (number != 1)}"
 
 
 def _notes(rules: Rules, shown: seats.Public, seat: int | None) -> list[str]:
@@ -135,19 +144,19 @@ def _result(rules: Rules, table: HostTable, names: Sequence[str]) -> tuple[str, 
             else "by self-draw"
         )
         status = f"{' and '.join(names[seat] for seat in winners)} won {how}"
-    details = [describe_value(rules, table, seat) for seat in winners]
+    details = [_describe_value(rules, table, seat) for seat in winners]
     if len(winners) > 1:
         details = [f"{names[seat]}: {text}" for seat, text in zip(winners, details, strict=True)]
     paid = [f"{names[seat]} {change:+,}" for seat, change in enumerate(result.payments) if change]
     return status, details + ([", ".join(paid)] if paid else [])
 
 
-def describe_value(rules: Rules, table: HostTable, seat: int) -> str:
+def _describe_value(rules: Rules, table: HostTable, seat: int) -> str:
     value = seats.value_of(rules, table, seat)
     figures = [f"{value[name]} {unit}" for name, unit in rules.units.items() if value[name]]
     patterns = [
         rules.patterns.title(name) + (f" \N{MULTIPLICATION SIGN}{count}" if count > 1 else "")
         for name, count in value["patterns"].items()
     ]
-    worth = ", ".join([*figures, f"{value['points']:,} point{'s' * (value['points'] != 1)}"])
+    worth = ", ".join([*figures, _counted(value["points"], "point")])
     return f"{worth}: {', '.join(patterns)}" if patterns else worth

@@ -128,12 +128,13 @@ for line in sys.stdin:
     for event in heard if isinstance(heard, list) else [heard]:
         assert not {"wall", "mjenv", "overruled"} & event.keys()
         assert event["type"] != "tsumo" or (event["pai"] == "?") == (event["actor"] != seat)
-        assert all((hand[0] == "?") == (i != seat) for i, hand in enumerate(event.get("tehais", [])))
+        for owner, hand in enumerate(event.get("tehais", [])):
+            assert (hand[0] == "?") == (owner != seat)
     reply = {"type": "none"}
     if event["type"] == "tsumo":
         time.sleep(60 * (fault == "hangs"))
         assert fault != "dies", "out of memory"
-        reply = {"type": "hora" if fault == "cheats" else "dahai", "actor": seat, "pai": event["pai"]}
+        reply = event | {"type": "hora" if fault == "cheats" else "dahai"}
     if event.get("can_act", True):
         print(json.dumps(reply), flush=True)
 """

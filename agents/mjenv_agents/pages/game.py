@@ -42,7 +42,7 @@ class Game:
 
     def _start(self) -> None:
         self._key, deal_key = jax.random.split(self._key)
-        names = ["You", *(f"Bot {number}" for number in range(1, self._env.num_players))]
+        names = ["You", *(f"Bot {letter}" for letter in "ABCDE"[: self._env.num_players - 1])]
         self._sitting = Sitting(self._env, self._env.init(deal_key), names)
         self._seat = self._sitting.players.index(_PERSON)
         self._let_bots_play()

@@ -53,7 +53,7 @@ class Play(RuleFlags):
             app = application(Game(env, agent, key), f"{env.id} against {self.agent}", hosts)
             host = f"[{self.host}]" if ":" in self.host else self.host
             print(f"Open http://{host}:{listener.getsockname()[1]}/ (Ctrl-C stops it)", flush=True)
-            uvicorn.Server(uvicorn.Config(app, log_level="warning")).run([listener])
+            uvicorn.Server(uvicorn.Config(app, log_config=None)).run([listener])
 
     def _listen(self) -> socket.socket:
         require(0 <= self.port < 1 << 16, f"--port must be 0 to 65535, not {self.port}")

@@ -44,7 +44,7 @@ class SingaporeRules(SingaporeOptions, FixedDealRules):
     version = "v1"
     patterns = scoring.PATTERNS
     flags = scoring.FLAGS
-    units: ClassVar = {"minipoints": "basic points", "doubles": "doubles"}
+    units: ClassVar = {"minipoints": "basic points", "doubles": "tai"}
     match_options = (*FixedDealRules.match_options, "dealer_on_draw")
 
     def __post_init__(self) -> None:
