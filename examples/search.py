@@ -66,26 +66,28 @@ def searcher(env: mjenv.Env, model: Policy, worlds: int, simulations: int) -> Ca
     return jax.jit(choose)
 
 
-def main(deals: int = 500, worlds: int = 256, simulations: int = 6, model: str = "random") -> None:
-    """Play each deal from every seat against `model`, with search and without."""
+def main(deals: int = 500, worlds: int = 256, simulations: int = 6) -> dict[str, float]:
+    """Play each deal from every seat against random opponents: by search, and by `greedy`."""
     env = mjenv.make("sparrow_mahjong")
-    policy = jax.jit(mjenv_agents.load(model, env))
+    model = mjenv_agents.load("random", env)
 
-    def plain(state: mjenv.State, key: Array) -> Array:
-        return policy(state.observation, state.legal_action_mask, key)
+    def plainly(policy: Policy) -> Callable[..., Array]:
+        return jax.jit(lambda state, key: policy(state.observation, state.legal_action_mask, key))
 
     def points(choose: Callable[..., Array], deal: int, player: int) -> int:
         state, key = env.init(jax.random.PRNGKey(deal)), jax.random.PRNGKey(deals + deal)
         while not state.terminated:
             key, choice_key = jax.random.split(key)
-            action = (choose if state.current_player == player else plain)(state, choice_key)
+            action = (choose if state.current_player == player else opponent)(state, choice_key)
             state = env.step(state, action)
         return int(env.scores(state)[player])
 
-    for name, choose in (("search", searcher(env, policy, worlds, simulations)), (model, plain)):
+    opponent, greedy, means = plainly(model), plainly(mjenv_agents.load("greedy", env)), {}
+    for name, choose in (("search", searcher(env, model, worlds, simulations)), ("greedy", greedy)):
         results = [np.mean([points(choose, deal, n) for n in range(3)]) for deal in range(deals)]
-        error = 1.96 * np.std(results, ddof=1) / np.sqrt(deals)
-        print(f"{name} against {model}: {np.mean(results):+.2f} +/- {error:.2f} points a hand")
+        means[name], error = np.mean(results), 1.96 * np.std(results, ddof=1) / np.sqrt(deals)
+        print(f"{name}: {means[name]:+.2f} +/- {error:.2f} points a hand")
+    return means
 
 
 if __name__ == "__main__":

@@ -13,6 +13,14 @@ settings.load_profile("seeded")
 def pytest_addoption(parser):
     help_text = "compare with the independent engines at full size, not on a slice"
     parser.addoption("--full", action="store_true", help=help_text)
+    help_text = "also run the cases that repeat a check on further games, each at a long compile"
+    parser.addoption("--thorough", action="store_true", help=help_text)
+
+
+def pytest_collection_modifyitems(config, items):
+    if not (config.getoption("--thorough") or config.getoption("--full")):
+        config.hook.pytest_deselected(items=[x for x in items if x.get_closest_marker("thorough")])
+        items[:] = [item for item in items if not item.get_closest_marker("thorough")]
 
 
 @pytest.fixture

@@ -32,10 +32,14 @@ MATCHES = {
 }
 
 
-def over(envs):
-    group = pytest.mark.xdist_group
+def over(envs, thorough=()):
+    """The envs named in `thorough` run only with that flag."""
+
+    def marks(name):
+        return [pytest.mark.xdist_group(name), *[pytest.mark.thorough] * (name in thorough)]
+
     return pytest.mark.parametrize(
-        "env", [pytest.param(env, id=name, marks=group(name)) for name, env in envs.items()]
+        "env", [pytest.param(env, id=name, marks=marks(name)) for name, env in envs.items()]
     )
 
 

@@ -101,10 +101,8 @@ def test_the_step_lowers_for_accelerators_without_callbacks_or_64_bit_types(env)
     assert not re.search(r"tensor<(\d+x)*(u?i|f)64>", operations)
 
 
-@over(FULLEST)
-def test_64_bit_mode_and_the_accelerators_chunks_change_no_result(env, monkeypatch, full):
-    if not full and env.id in ("suzume_jong", "sanma", "zung_jung"):
-        pytest.skip("only with --full: the other three games have every part of the core")
+@over(FULLEST, thorough=("suzume_jong-match", "sanma-match", "zung_jung-match"))
+def test_64_bit_mode_and_the_accelerators_chunks_change_no_result(env, monkeypatch):
     moves = [move for move, _ in zip(games.playout(env, seed=1), range(200), strict=False)]
     assert moves[-1][2]._table.match.result.hands.all()
     monkeypatch.setenv("MJENV_CHUNK_SCALE", "2")

@@ -1,19 +1,142 @@
-"""Every Python example in the manual runs."""
+"""Every example in the manual runs."""
 
+import io
+import json
 import re
+import runpy
+import shlex
+import sys
+from importlib.metadata import entry_points
 from pathlib import Path
+from types import SimpleNamespace
 
+import numpy as np
 import pytest
+import uvicorn
+
+import mjenv
+from mjenv import cli, registry
+from mjenv.records.events import as_seen_by
+from tests import games
+from tests.records.test_mjai_bots import PLAIN_BOT
+from tests.records.test_replay import RECORD
 
 ROOT = Path(__file__).parent.parent
-EXAMPLES = [
-    pytest.param(code, id=f"{page.name}-{number}")
-    for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
-    for number, code in enumerate(re.findall(r"```python\n(.*?)```", page.read_text(), re.DOTALL))
-]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+
+# Later flags win, so these make a documented command short.
+SMALLER = {
+    "train": "--steps 50000",
+    "eval": "--deals 2",
+    "bench": "--batch 4 --devices 1 --seconds 0.01 --no-peers",
+    "soak": "--steps 100 --tables 2",
+    "play": "--port 0",
+}
+GROUPS = {"mjai.md": "riichi", "pictures.md": "riichi", "records.md": "riichi"}
+MANY_COMPILES = ("baselines.md", "correctness.md", "performance.md")
 
 
-@pytest.mark.parametrize("code", EXAMPLES)
-def test_example_runs(code, tmp_path, monkeypatch):
+def blocks(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", page.read_text(), re.DOTALL)
+
+
+def commands(page):
+    lines = "".join(blocks(page, "sh")).replace("\\\n", "").splitlines()
+    return [shlex.split(line, comments=True) for line in lines]
+
+
+@pytest.fixture
+def workplace(tmp_path, monkeypatch):
+    """A folder with the files that the examples name."""
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(registry, "_PRESETS", dict(registry._PRESETS))
+    monkeypatch.setattr(uvicorn.Server, "run", lambda *_: None)  # or it would never return
+    monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=":")
+    for folder in ("configs", "examples"):
+        Path(folder).symlink_to(ROOT / folder)
+    Path("game.mjlog").write_text(RECORD)
+    Path("hands.jsonl").write_text('{"concealed": "123456789m1122z", "win_tile": "2z"}')
+    Path("mortal.py").write_text(PLAIN_BOT.replace("sys.argv[2]", "None"))
+    seen = [as_seen_by(event, 0) for event in mjenv.Record.load("game.mjlog").events]
+    Path("events.jsonl").write_text("\n".join(map(json.dumps, seen)))
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        pytest.param(code, id=f"{page.name}-{number}", marks=pytest.mark.xdist_group(page.name))
+        for page in PAGES
+        for number, code in enumerate(blocks(page, "python"))
+    ],
+)
+def test_python_runs(code, workplace):
     exec(code, {})
+
+
+@pytest.mark.parametrize(
+    "page",
+    [
+        pytest.param(
+            page,
+            id=page.name,
+            marks=[
+                pytest.mark.xdist_group(GROUPS.get(page.name, page.name)),
+                *[pytest.mark.thorough] * (page.name in MANY_COMPILES),
+            ],
+        )
+        for page in PAGES[1:]
+        if commands(page)
+    ],
+)
+def test_commands_run(page, workplace, run, monkeypatch):
+    for _, name, *words in commands(page):
+        if "--hosts" in words:  # test_runs.py does this with two processes
+            continue
+        if "<" in words:
+            *words, _, file = words
+            monkeypatch.setattr(
+                sys, "stdin", SimpleNamespace(buffer=io.BytesIO(Path(file).read_bytes()))
+            )
+        status, _, errors = run(name, *words, *SMALLER.get(name, "").split())
+        assert status == 0, errors
+
+
+def test_every_command_parses_and_every_link_leads_somewhere():
+    known, targets = entry_points(group="mjenv.commands"), (ROOT / "Makefile").read_text()
+    for page in PAGES:
+        for program, name, *words in commands(page):
+            if program == "make":
+                assert f"\n{name}:" in targets
+            else:
+                assert cli._parse(known[name].load(), name, words[: [*words, "<"].index("<")])
+        for file, anchor in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", page.read_text()):
+            target = page.parent / file if file else page
+            assert target.exists(), (page.name, file)
+            headings = re.findall("^#+ (.*)", target.read_text(), re.M) if anchor else []
+            slugs = [re.sub(r"[^\w -]", "", each.lower()).replace(" ", "-") for each in headings]
+            assert not anchor or anchor in slugs, (page.name, anchor)
+
+
+@pytest.mark.xdist_group("new-variant.md")
+def test_the_added_variant_plays_by_its_rules(workplace, run):
+    runpy.run_path("examples/hong_kong.py")
+    env = mjenv.make("hong_kong", preset="three_fan")
+    hands = ["147m258p369s1234z", "123m789m555z1m666z", "123456m789p2399s"]
+    scene = games.Scene(env, hands, draws="4s 9p 9p 9p 1m")
+    scene.play("0 discard 4s")  # all chows would be only one fan
+    assert "win" not in scene.legal and scene.player == 1
+    scene.play("1 discard 9p, 2 discard 9p, 3 discard 9p, 0 discard 1m, 1 win")
+    assert scene.patterns(1) == {"dragon_pung": 2, "half_flush": 1}
+    assert scene.payments == [-64, 128, -32, -32]
+    assert "half flush" in scene.state.to_text()
+    assert run("score", "hong_kong", "111222333m444m55m", "--self-draw")[1].startswith("value 2048")
+
+
+def test_the_search_example_beats_chance():
+    main = runpy.run_path(ROOT / "examples/search.py")["main"]
+    assert main(deals=12, worlds=32, simulations=6)["search"] > 1.5  # `random` would average 0
+
+
+def test_the_ppo_example_learns():
+    history = runpy.run_path(ROOT / "examples/single_agent_ppo.py")["main"](updates=20)
+    assert np.mean(history[-4:]) > np.mean(history[:4]) + 0.5

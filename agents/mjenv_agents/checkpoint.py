@@ -2,6 +2,7 @@
 
 import io
 import json
+import warnings
 import zipfile
 import zlib
 from dataclasses import dataclass, field
@@ -56,7 +57,7 @@ def fill(shapes: Any, arrays: dict[str, np.ndarray]) -> Any:
 
 
 def _fingerprint(env: Env) -> dict[str, Any]:
-    """What must agree for weights to make sense in an env. Other rule options may differ."""
+    """What tells whether weights make sense in an env. Other rule options may differ."""
     return {
         "environment": env.id,
         "version": env.version,
@@ -101,7 +102,10 @@ def _read(data: bytes, env: Env) -> Checkpoint:
         require(header["format"] == FORMAT, f"format {header['format']} needs a newer mjenv")
         for what, ours in _fingerprint(env).items():
             theirs = header["env"][what]
-            require(theirs == ours, f"it was trained for {what} {theirs}, not {ours}")
+            difference = f"it was trained for {what} {theirs}, not {ours}"
+            if what == "version" and theirs != ours:  # a corrected rule must not lock weights away
+                warnings.warn(f"loading a checkpoint although {difference}", stacklevel=1)
+            require(theirs == ours or what == "version", difference)
         arrays = {
             name.removesuffix(".npy"): np.load(io.BytesIO(archive.read(name)), allow_pickle=False)
             for name in archive.namelist()

@@ -1,9 +1,11 @@
 """`mjenv soak`."""
 
 import json
+import math
 import random
 from collections import Counter
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass, field
 from itertools import islice
 from typing import Any
 
@@ -15,9 +17,34 @@ from mjenv.console import RuleFlags, progress_bar
 from mjenv.env import Env
 from mjenv.options import require
 from mjenv_agents.policy import seed_key
-from mjenv_benchmarks.soak.runs import STEPS_PER_CALL, Soaker, random_options
+from mjenv_benchmarks.soak.runs import STEPS_PER_CALL, Counts, Soaker, random_options
 
 BROKEN = 1
+
+
+@dataclass
+class Result:
+    env: str
+    options: dict[str, Any]  # departures from the defaults
+    agent: str
+    steps: int = 0
+    episodes: int = 0
+    hands: int = 0
+    wins: int = 0
+    broken: dict[str, int] = field(default_factory=dict)  # on how many steps, by invariant
+
+    def add(self, counts: Counts) -> None:
+        self.episodes += counts.episodes
+        self.hands += counts.hands
+        self.wins += counts.wins
+        self.broken = dict(Counter(self.broken) + Counter(counts.broken))
+
+    def __str__(self) -> str:
+        options = "".join(f" {name}={value}" for name, value in self.options.items())
+        faults = ", ".join(f"{name} on {count:,} steps" for name, count in self.broken.items())
+        played = f"{self.steps:,} steps, {self.episodes:,} episodes, {self.hands:,} hands"
+        verdict = f"BROKEN: {faults}" if faults else "all held"
+        return f"{self.env}{options}, {self.agent}: {played}, {self.wins:,} won; {verdict}"
 
 
 @dataclass(frozen=True)
@@ -33,7 +60,7 @@ class Soak(RuleFlags):
     """The environments; by default all."""
     steps: int = 1_000_000
     """For each set of rules, half in single hands and half in matches."""
-    bot_share: float = 0.25
+    bot_share: float = 0.05
     """Of those steps, the share that greedy plays. The rest are random."""
     tables: int = 512
     """Played at once."""
@@ -52,16 +79,15 @@ class Soak(RuleFlags):
         rule_sets = [
             each for name in self.ids or mjenv.available_envs() for each in self._sets(name)
         ]
-        rows = []
+        results = []
         with progress_bar() as bar:
-            for env, options, steps in rule_sets:
-                for row in self._soak(env, steps, bar):
-                    rows.append({"env": env.id, "options": options} | row)
-                    if not self.json:
-                        print(_describe(rows[-1]), flush=True)
+            for result in (x for rule_set in rule_sets for x in self._soak(*rule_set, bar)):
+                results.append(result)
+                if not self.json:
+                    print(result, flush=True)
         if self.json:
-            print(json.dumps({"seed": self.seed, "results": rows}))
-        return BROKEN * any(row["broken"] for row in rows)
+            print(json.dumps({"seed": self.seed, "results": list(map(asdict, results))}))
+        return BROKEN * any(result.broken for result in results)
 
     def _sets(self, env_id: str) -> list[tuple[Env, dict[str, Any], float]]:
         """Each set of rules, its departures from the defaults, and its steps."""
@@ -74,28 +100,17 @@ class Soak(RuleFlags):
             sets.append(given | {"episode": "match"})
         return [(mjenv.make(env_id, **each), each, self.steps / len(sets)) for each in sets]
 
-    def _soak(self, env: Env, steps: float, bar: Progress) -> list[dict[str, Any]]:
-        soaker, rows = Soaker(env, self.tables, self.check_indices), []
-        steps_a_call = self.tables * STEPS_PER_CALL
+    def _soak(
+        self, env: Env, options: dict[str, Any], steps: float, bar: Progress
+    ) -> Iterator[Result]:
+        soaker, steps_a_call = (
+            Soaker(env, self.tables, self.check_indices),
+            self.tables * STEPS_PER_CALL,
+        )
         for agent, share in (("random", 1 - self.bot_share), ("greedy", self.bot_share)):
-            calls, totals, broken = (
-                -int(-steps * share // steps_a_call),
-                Counter[str](),
-                Counter[str](),
-            )
-            played = islice(soaker.play(seed_key(self.seed), agent == "greedy"), calls)
-            for counts in bar.track(played, calls, description=f"{env.id}, {agent}"):
-                totals.update(episodes=counts.episodes, hands=counts.hands, wins=counts.wins)
-                broken += Counter(counts.broken)
-            if calls:
-                sums = {"steps": calls * steps_a_call, **totals, "broken": dict(broken)}
-                rows.append({"agent": agent} | sums)
-        return rows
-
-
-def _describe(row: dict[str, Any]) -> str:
-    options = "".join(f" {name}={value}" for name, value in row["options"].items())
-    faults = ", ".join(f"{name} on {count:,} steps" for name, count in row["broken"].items())
-    played = "{steps:,} steps, {episodes:,} episodes, {hands:,} hands, {wins:,} won".format(**row)
-    verdict = f"BROKEN: {faults}" if faults else "all held"
-    return f"{row['env']}{options}, {row['agent']}: {played}; {verdict}"
+            if calls := math.ceil(steps * share / steps_a_call):
+                result = Result(env.id, options, agent, calls * steps_a_call)
+                played = islice(soaker.play(seed_key(self.seed), agent == "greedy"), calls)
+                for counts in bar.track(played, calls, description=f"{env.id}, {agent}"):
+                    result.add(counts)
+                yield result

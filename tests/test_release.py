@@ -1,0 +1,147 @@
+"""What every later release keeps: the surface, each version's play, and stored files."""
+
+import ast
+import hashlib
+import json
+import re
+from pathlib import Path
+
+import jax
+import numpy as np
+import pytest
+
+import mjenv
+import mjenv_agents
+from mjenv import registry
+from tests import games, surface
+from tests.games import TABLES
+from tests.test_contract import HANDS, every_game
+
+ROOT = Path(__file__).parent.parent
+STORED = ROOT / "tests" / "stored"
+
+
+def test_the_surface_is_as_listed():
+    listed, present = (
+        set((ROOT / "tests/surface.txt").read_text().splitlines()),
+        set(surface.listing()),
+    )
+    assert not listed - present, "released programs may use these: they cannot go or change"
+    assert not present - listed, "these would be kept for good: list them, or make them private"
+
+
+def trajectory(env, steps=320):
+    """A digest of seeded play that relies on no bot, nor on JAX's or NumPy's newer generators."""
+    init, step = games.batched(env)
+    rng, digest = np.random.RandomState(0), hashlib.sha256()
+    state = init(np.arange(2 * TABLES, dtype=np.uint32).reshape(TABLES, 2))
+    names, kinds = env.action_names, len(env.kind_names)
+    eagerness = np.array([{"win": 99, "riichi": 50, "pass": 0.7}.get(name, 0) for name in names])
+    is_near = np.abs(np.arange(kinds) - np.arange(kinds)[:, None]).clip(max=3)
+    hand = [env.plane_names.index(f"hand/{copies}") for copies in range(1, 5)]
+    for _ in range(steps):
+        seen = games.public(state)
+        seen["rewards"] = np.round(seen["rewards"] * env.reward_scale).astype(np.int32)
+        digest.update(b"".join(field.tobytes() for field in seen.values()))
+        company = seen["observation"][..., hand].sum(-1) @ np.array([4, 2, 1, 0])[is_near]
+        liking = eagerness + rng.random_sample((TABLES, len(names)))
+        liking[:, :kinds] += 20 / (1 + company)  # the loneliest tile goes, so that hands are won
+        actions = np.where(seen["legal_action_mask"], liking, -1).argmax(-1)
+        state = step(state, actions.astype(np.int32))
+    assert len(np.unique(state._table.match.scores)) > 5
+    return digest.hexdigest()[:16]
+
+
+def pinned_env(env_id, preset):
+    """As much of a game as it has, in an env that other tests compile anyway."""
+    options = {} if env_id == "sparrow_mahjong" else {"episode": "match"}
+    return mjenv.make(
+        env_id, preset=preset, **options, **({"reward": "both"} if env_id == "riichi" else {})
+    )
+
+
+def group_of(env_id, preset):
+    return {"riichi": "rules", "sparrow_mahjong": env_id}.get(env_id, f"{env_id}-match")
+
+
+@pytest.mark.parametrize(
+    ("env_id", "preset"),
+    [
+        pytest.param(env_id, preset, marks=pytest.mark.xdist_group(group_of(env_id, preset)))
+        for env_id in registry._BUILT_IN
+        for preset in registry._PRESETS[env_id]
+    ],
+)
+def test_play_is_that_of_its_version(env_id, preset):
+    env, pins = pinned_env(env_id, preset), json.loads((STORED / "trajectories.json").read_text())
+    pin = pins.get(f"{env_id} {preset} {env.version}")
+    assert trajectory(env) == pin, "play has changed: raise the version, and pin the new one"
+
+
+@every_game
+def test_a_stored_game_opens_and_replays(env, run):
+    file = STORED / "format1" / f"{env.id}-{env.options['preset']}.jsonl"
+    record = mjenv.Record.load(file)
+    assert record.events == [json.loads(line) for line in file.read_text().splitlines()]
+    *_, (last, _) = record.replay()
+    players = np.array(record.events[0]["mjenv"]["players"])
+    assert last.terminated and env.scores(last)[players].tolist() == record.events[-1]["scores"]
+    assert record.env == env and run("replay", file)[0] == 0
+
+
+@pytest.mark.xdist_group("sparrow_mahjong")
+def test_a_stored_run_opens():
+    folder, env = STORED / "format1" / "run", HANDS["sparrow_mahjong"]
+    config = mjenv_agents.Config.from_file(STORED / "format1" / "config.toml")
+    assert (config.steps, config.hidden_sizes, config.options) == (4096, (8, 8), {"num_players": 3})
+    policy, known = (
+        mjenv_agents.load(folder, env),
+        json.loads((folder / "choices.json").read_text()),
+    )
+    state = env.init(np.array(known["key"], np.uint32))
+    chances = jax.jit(policy.probabilities)(state.observation, state.legal_action_mask)
+    np.testing.assert_allclose(chances, known["probabilities"], atol=1e-5)
+
+
+LAYERS = [
+    "mjenv.lazy mjenv.options mjenv.files mjenv.json_text mjenv.arrays mjenv.tiles",
+    "mjenv.notation mjenv.given mjenv.console mjenv.plots mjenv.cli",
+    "mjenv.hand",
+    "mjenv.core",
+    "mjenv.variants",
+    "mjenv.render mjenv.kit",
+    "mjenv.state mjenv.episode mjenv.tokens mjenv.env mjenv.pgx_v1 mjenv.registry",
+    "mjenv.wrappers",
+    "mjenv.records mjenv.typed_hands",
+    "mjenv mjenv.__main__",
+    "mjenv_agents",
+    "mjenv_benchmarks",
+]
+
+
+def layer(module):
+    owners = [
+        (len(name), number)
+        for number, names in enumerate(LAYERS)
+        for name in names.split()
+        if f"{module}.".startswith(f"{name}.")
+    ]
+    return max(owners, default=(0, -1))[1]
+
+
+def test_imports_point_one_way():
+    for folder in ("mjenv", "agents/mjenv_agents", "benchmarks/mjenv_benchmarks"):
+        for file in (ROOT / folder).rglob("*.py"):
+            module = ".".join(file.relative_to((ROOT / folder).parent).with_suffix("").parts)
+            for node in ast.walk(ast.parse(file.read_text())):
+                if isinstance(node, ast.Import | ast.ImportFrom):
+                    prefix = f"{node.module}." if isinstance(node, ast.ImportFrom) else ""
+                    upward = [x.name for x in node.names if layer(prefix + x.name) > layer(module)]
+                    assert not upward, module
+
+
+def test_the_core_names_no_variant():
+    for file in (ROOT / "mjenv" / "core").glob("*.py"):
+        assert not re.search(
+            "riichi|sanma|singapore|zung|sparrow|suzume", file.read_text(), re.I
+        ), file
