@@ -38,7 +38,7 @@ __all__ = [
     "to_pettingzoo",
 ]
 
-__getattr__ = exports(
+__getattr__, __dir__ = exports(
     __name__,
     {
         "env": ["Env", "Outcome"],

@@ -5,6 +5,7 @@ import io
 import os
 import re
 import sys
+import warnings
 from collections.abc import Sequence
 from importlib.metadata import entry_points, version
 from pathlib import Path
@@ -29,6 +30,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         for point in commands.values():
             print(f"  {point.name:8}{point.load().__doc__.splitlines()[0]}")
         return 0
+    warnings.formatwarning = lambda message, *_: f"mjenv: warning: {message}\n"
     try:
         _cache_compilations()
         command = _parse(commands[choose(name, commands, "command")].load(), name, rest)

@@ -26,6 +26,7 @@ class RuleFlags:
         for setting in self.option:
             name, equals, text = (part.strip() for part in setting.partition("="))
             require(bool(equals), f"--option takes NAME=VALUE, not {setting!r}")
+            require(name != "env_id", "unknown option 'env_id'")  # the first argument of `make`
             options[name] = _read_value(text)
         return options
 

@@ -55,7 +55,7 @@ class Env(pgx.Env):
         self._preset = preset
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Env) and self._rules == other._rules
+        return isinstance(other, Env) and type(other) is type(self) and self._rules == other._rules
 
     def __hash__(self) -> int:
         return hash(self._rules)

@@ -20,7 +20,8 @@ _BETWEEN_VALUES = re.compile(r"[\s,\[\]\ufeff]*")
 def json_values(text: str) -> Iterator[tuple[int, Any]]:
     """Each value with its line. Lists at the top level are opened, however deeply they nest."""
     text = _COMMENT.sub(lambda found: found[1] or "\n" * found[0].count("\n"), text)
-    depths = accumulate(1 if x in "[{" else -1 for x in _NOT_A_BRACKET.sub("", text))
+    brackets = _NOT_A_BRACKET.sub("", text)
+    depths = accumulate(1 if bracket in "[{" else -1 for bracket in brackets)
     require(all(depth <= MAX_DEPTH for depth in depths), f"nested more than {MAX_DEPTH} deep")
     text, decoder = _TRAILING_COMMA.sub(r"\1", text), json.JSONDecoder()
     line, start, end = 1, 0, 0
@@ -33,3 +34,4 @@ def json_values(text: str) -> Iterator[tuple[int, Any]]:
         except RecursionError:  # stray closing brackets can hide the depth from the count
             raise ValueError(f"nested more than {MAX_DEPTH} deep") from None
         yield line, value
+    require(brackets.count("[") <= brackets.count("]"), f"line {line}: the list is cut short")

@@ -42,6 +42,8 @@ def override(defaults: T, changes: Mapping[str, Any], what: str) -> T:
             checked[name] = _convert(value, hint)
         except TypeError:
             raise ValueError(f"{what} {name!r} must be {_describe(hint)}, not {value!r}") from None
+        except OverflowError:
+            raise ValueError(f"{what} {name!r} is too large") from None
     return dataclasses.replace(record, **checked)
 
 

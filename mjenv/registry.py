@@ -46,9 +46,13 @@ def available_envs() -> tuple[str, ...]:
     return tuple(_PRESETS)
 
 
+def presets_of(env_id: str) -> Mapping[str, Rules]:
+    return _PRESETS[choose(env_id, available_envs(), "environment")]
+
+
 def make(env_id: str, *, preset: str | None = None, **options: Any) -> Env:
     """The environment `env_id` under a preset's rules, with any of them changed by keyword."""
-    presets = _PRESETS[choose(env_id, available_envs(), "environment")]
+    presets = presets_of(env_id)
     name = next(iter(presets)) if preset is None else choose(preset, presets, f"{env_id} preset")
     rules = override(presets[name], options, f"{env_id} option")
     return (PgxEnv if isinstance(rules, PgxRules) else Env)(rules, name)

@@ -23,14 +23,17 @@ from mjenv_benchmarks import report
 from mjenv_benchmarks.soak.command import Result
 
 ROOT = Path(__file__).parent.parent
+NAME_LISTS = "action_names", "plane_names", "pattern_names", "ending_names", "token_roles"
 
 # The kit's classes also have members for the built-in games, which are not public.
 KIT_MEMBERS = {
     "FixedDealRules": "episode reward rounds max_hands flow reward_scale score settle dealer_stays",
-    "Flow": "seats tiles shapes reserve starting_points allows_chows bans_swap_discards final_discard",
+    "Flow": "seats tiles shapes reserve starting_points allows_chows bans_swap_discards"
+    " final_discard",
     "Patterns": "names most titles pack",
     "Reading": "is_complete is_closed is_seven_pairs is_thirteen_orphans all_chows all_pungs"
-    " half_flush full_flush straight outside nine_gates kinds chows pungs concealed_pungs kongs pair",
+    " half_flush full_flush straight outside nine_gates kinds chows pungs concealed_pungs"
+    " kongs pair",
     "Shapes": "seven_pairs thirteen_orphans",
     "Table": "seats winners turn ending match",
     "Value": "points patterns doubles minipoints",
@@ -39,9 +42,7 @@ KIT_MEMBERS = {
 
 
 def fields(kind):
-    return (
-        [field.name for field in dataclasses.fields(kind)] if dataclasses.is_dataclass(kind) else []
-    )
+    return list(getattr(kind, "__dataclass_fields__", ()))
 
 
 def arguments(name, function):
@@ -55,17 +56,12 @@ def arguments(name, function):
 
 
 def members(name, kind):
-    yield from (
-        f"{name}[{place}] is {each}" for place, each in enumerate(getattr(kind, "_fields", ()))
-    )
+    for place, each in enumerate(getattr(kind, "_fields", ())):
+        yield f"{name}[{place}] is {each}"
     for member in {*fields(kind), *vars(kind)}:
-        value = getattr(kind, member, None)
+        value, full_name = getattr(kind, member, None), f"{name}.{member}"
         if not member.startswith("_"):
-            yield from (
-                arguments(f"{name}.{member}", value)
-                if inspect.isfunction(value)
-                else [f"{name}.{member}"]
-            )
+            yield from arguments(full_name, value) if inspect.isfunction(value) else [full_name]
 
 
 def exports():
@@ -86,25 +82,18 @@ def exports():
 def games():
     for env_id in registry._BUILT_IN:
         env = mjenv.make(env_id)
-        for names in (
-            "action_names",
-            "plane_names",
-            "pattern_names",
-            "ending_names",
-            "token_roles",
-        ):
+        for names in NAME_LISTS:
             yield f"{env_id} {names}: {', '.join(getattr(env, names))}"
         yield from (f"{env_id} situation {name}" for name in env._rules.situation)
         yield from (f"{env_id} flag {name}" for name in env._rules.flags)
-        for preset in registry._PRESETS[env_id]:
+        for preset in registry.presets_of(env_id):
             yield f"{env_id} preset {preset}"
             for name, value in mjenv.make(env_id, preset=preset).options.items():
                 if preset == env.options["preset"] or value != env.options[name]:
                     yield f"{env_id} {preset} option {name} = {json.dumps(value)}"
     yield from (f"agent {name}" for name in loading._BY_NAME)
-    yield from (
-        f"config {name} = {value!r}" for name, value in mjenv_agents.Config().to_dict().items()
-    )
+    for name, value in mjenv_agents.Config().to_dict().items():
+        yield f"config {name} = {value!r}"
 
 
 def commands():
@@ -120,16 +109,13 @@ def commands():
         "bench stopped": report.Stop,
         "soak results": Result,
     }
-    yield from (
-        f"json of {what}: {name}" for what, kind in outputs.items() for name in fields(kind)
-    )
+    for what, kind in outputs.items():
+        yield from (f"json of {what}: {name}" for name in fields(kind))
     yield from (f"json of replay mismatches: {name}" for name in Mismatch._fields)
     game = SimpleNamespace(layout=html.layout_of(mjenv.make("riichi")._rules.flow))
     yield from (f"route {min(x.methods)} {x.path}" for x in application(game, "", set()).routes)
-    extras = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"][
-        "optional-dependencies"
-    ]
-    yield from (f"extra {name}" for name in extras)
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    yield from (f"extra {name}" for name in project["optional-dependencies"])
 
 
 def listing():

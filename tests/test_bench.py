@@ -25,7 +25,7 @@ def keep_caches(monkeypatch):
 
 
 def test_a_sweep_has_the_peer_stops_where_memory_ends_and_is_kept(run, refusal, tmp_path):
-    sweep = (*QUICK, "--batch", 4, 10**6, 10**7, "--devices", 2, "--memory-gb", 0.1)
+    sweep = (*QUICK, "--tables", 4, 10**6, 10**7, "--devices", 2, "--memory-gb", 0.1)
     jax.jit(lambda x: -x)(1)  # by now JAX has settled on using its cache
     events = []
     jax.monitoring.register_event_listener(lambda name, **_: events.append(name))
@@ -34,7 +34,7 @@ def test_a_sweep_has_the_peer_stops_where_memory_ends_and_is_kept(run, refusal, 
     report = json.loads(output)
     assert status == 0 and "Stopped at sparrow_mahjong play, 1,000,000 tables" in errors
     measured, stopped = (
-        [(row["engine"], row["devices"], row["batch"]) for row in report[key]]
+        [(row["engine"], row["devices"], row["tables"]) for row in report[key]]
         for key in ("results", "stopped")
     )
     assert measured == [("sparrow_mahjong", 2, 4), ("pgx", 2, 4)]
@@ -50,7 +50,7 @@ def test_a_sweep_has_the_peer_stops_where_memory_ends_and_is_kept(run, refusal, 
 
 
 def test_every_part_gets_a_row(run):
-    status, output, _ = run(*QUICK, "--batch", 4, "--devices", 1, "--part", "all", "--no-peers")
+    status, output, _ = run(*QUICK, "--tables", 4, "--devices", 1, "--part", "all", "--no-peers")
     parts = [line.split()[1] for line in output.splitlines() if "sparrow_mahjong" in line]
     assert status == 0
     assert parts == ["play", "step", "observation", "reset", "ppo", "bot", "pgx_reset", "python"]

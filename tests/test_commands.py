@@ -39,7 +39,7 @@ def test_every_command_has_help_with_an_example(name, run, capsys):
         ("train sparrow_mahjong --out OUT --resume --overwrite", "not both"),
         ("train sparrow_mahjong --out OUT --hosts 2 --coordinator here", "HOST:PORT"),
         ("train sparrow_mahjong --out OUT --host-index 1", "below --hosts"),
-        ("bench --batch 0 --out OUT", "above 0"),
+        ("bench --tables 0 --out OUT", "above 0"),
         ("bench --devices 99 --out OUT", "--devices takes 1 to 3"),
         ("bench --part steps --out OUT", "steps"),
     ],

@@ -13,12 +13,12 @@ import pytest
 from pgx.experimental import act_randomly, auto_reset
 
 import mjenv
+from mjenv import seats as host
 from mjenv.arrays import bit
 from mjenv.core import claims
 from mjenv.core.step import legal_actions
 from mjenv.core.table import CLAIMS
 from mjenv.hand import packed
-from mjenv.render import seats as host
 from mjenv.tiles import NO_TILE
 from tests import games
 from tests.games import PUBLIC, TABLES, assert_same, batched, keys, lane, playout

@@ -28,7 +28,7 @@ PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 SMALLER = {
     "train": "--steps 50000",
     "eval": "--deals 2",
-    "bench": "--batch 4 --devices 1 --seconds 0.01 --no-peers",
+    "bench": "--tables 4 --devices 1 --seconds 0.01 --no-peers",
     "soak": "--steps 100 --tables 2",
     "play": "--port 0",
 }

@@ -120,28 +120,37 @@ def test_damage_to_a_checkpoint_is_never_silent(trained, tmp_path):
             jax.tree.map(np.testing.assert_array_equal, loaded, weights)
 
 
+def load_edited(run, folder, old, new):
+    with (
+        zipfile.ZipFile(run / "checkpoint.npz") as good,
+        zipfile.ZipFile(folder / "checkpoint.npz", "w") as edited,
+    ):
+        for name in good.namelist():
+            edited.writestr(name, good.read(name).replace(old.encode(), new.encode()))
+    return load(folder, ENV)
+
+
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
         ('"format": 1', '"format": 2', "needs a newer mjenv"),
-        ('"version": "v1"', '"version": "v0"', "trained for version v0, not v1"),
-        ('"environment": "sparrow_mahjong"', '"environment": "riichi"', "environment riichi"),
+        ('"env": "sparrow_mahjong"', '"env": "riichi"', "trained for env riichi"),
         ("   64\n", "   32\n", r"is float32\[64, 11\], not float32\[32, 11\]"),
     ],
 )
 def test_a_mismatched_checkpoint_is_named(trained, tmp_path, old, new, message):
-    with (
-        zipfile.ZipFile(trained[0] / "checkpoint.npz") as good,
-        zipfile.ZipFile(tmp_path / "checkpoint.npz", "w") as edited,
-    ):
-        for name in good.namelist():
-            edited.writestr(name, good.read(name).replace(old.encode(), new.encode()))
     with pytest.raises(ValueError, match=message):
-        load(tmp_path, ENV)
+        load_edited(trained[0], tmp_path, old, new)
+
+
+def test_a_checkpoint_from_another_version_loads_with_a_warning(trained, tmp_path):
+    with pytest.warns(UserWarning, match="trained under v0"):
+        agent = load_edited(trained[0], tmp_path, '"version": "v1"', '"version": "v0"')
+    jax.tree.map(np.testing.assert_array_equal, agent.weights, load(trained[0], ENV).weights)
 
 
 def test_a_checkpoint_for_another_table_size_is_named(trained):
-    with pytest.raises(ValueError, match=r"observation shape \[11, 15\], not \[11, 19\]"):
+    with pytest.raises(ValueError, match=r"observation_shape \[11, 15\], not \[11, 19\]"):
         load(trained[0], mjenv.make("sparrow_mahjong", num_players=4))
 
 

@@ -7,6 +7,7 @@ import jax
 import pytest
 
 import mjenv
+import mjenv_agents
 from tests.games import stacked_wall
 
 
@@ -20,7 +21,8 @@ from tests.games import stacked_wall
         ("sparrow_mahjong", {"num_players": 7}, "2 to 6, not 7"),
         ("sparrow_mahjong", {"num_players": "3"}, "whole number, not '3'"),
         ("sparrow_mahjong", {"num_players": True}, "whole number, not True"),
-        ("sparrow_mahjong", {"episode": "match"}, "must be 'hand'"),
+        ("sparrow_mahjong", {"episode": "match"}, "has no matches"),
+        ("sparrow_mahjong", {"num_players": 10**400}, "too large"),
         ("sparrow_mahjong", {"reward": "placement"}, "needs episode='match'"),
         ("sparrow_mahjong", {"preset": "pgx_v1", "num_players": 4}, "must be 3"),
     ],
@@ -59,6 +61,10 @@ def test_misuse_of_step_is_named():
         env.step(state, jax.numpy.zeros(2, int))
     with pytest.raises(ValueError, match="needs a key"):
         mjenv.auto_reset(env.step, env.init)(state, 0)
+
+
+def test_the_packages_list_their_exports():
+    assert dir(mjenv) == sorted(mjenv.__all__) and dir(mjenv_agents) == sorted(mjenv_agents.__all__)
 
 
 def test_importing_does_not_start_the_backend():

@@ -163,7 +163,11 @@ def test_the_replay_page_of_a_match(page, run, refusal, tmp_path):
 
     win["deltas"][0] += 100
     record.save(tmp_path / "match.jsonl")
-    assert f"event {index + 1}: expected" in refusal(*command, "--overwrite")
+    with pytest.warns(UserWarning, match=f"event {index + 1}: expected"):
+        assert run(*command, "--overwrite")[0] == 0
+    record.events.insert(3, {"type": "reach", "actor": 0})
+    record.save(tmp_path / "match.jsonl")
+    assert "event 4" in refusal(*command, "--overwrite")
 
 
 @pytest.fixture

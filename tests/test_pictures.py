@@ -30,9 +30,7 @@ def test_a_picture_shows_every_tile_that_has_left_the_wall(env):
         state = lane(states, index)
         table, picture = state._table, state.to_svg()
         turned_up = int(getattr(table.extra, "indicators", not flow.allows_melds))
-        claimed = np.count_nonzero(
-            table.rivers >> 10 & 3
-        )  # shown in a meld, and faintly in a river
+        claimed = np.count_nonzero(table.rivers >> 10 & 3)  # in a meld, and faintly in a river
         expected = flow.dealt + table.draws + table.replacements + turned_up + claimed
         expected += table.winners.sum() * (env.ending_names[table.ending] == "claimed_win")
         assert tiles_drawn(picture).total() == expected

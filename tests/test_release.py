@@ -22,10 +22,8 @@ STORED = ROOT / "tests" / "stored"
 
 
 def test_the_surface_is_as_listed():
-    listed, present = (
-        set((ROOT / "tests/surface.txt").read_text().splitlines()),
-        set(surface.listing()),
-    )
+    listed = set((ROOT / "tests/surface.txt").read_text().splitlines())
+    present = set(surface.listing())
     assert not listed - present, "released programs may use these: they cannot go or change"
     assert not present - listed, "these would be kept for good: list them, or make them private"
 
@@ -55,13 +53,12 @@ def trajectory(env, steps=320):
 def pinned_env(env_id, preset):
     """As much of a game as it has, in an env that other tests compile anyway."""
     options = {} if env_id == "sparrow_mahjong" else {"episode": "match"}
-    return mjenv.make(
-        env_id, preset=preset, **options, **({"reward": "both"} if env_id == "riichi" else {})
-    )
+    options |= {"reward": "both"} if env_id == "riichi" else {}
+    return mjenv.make(env_id, preset=preset, **options)
 
 
 def group_of(env_id, preset):
-    return {"riichi": "rules", "sparrow_mahjong": env_id}.get(env_id, f"{env_id}-match")
+    return {"riichi": "riichi_rules", "sparrow_mahjong": env_id}.get(env_id, f"{env_id}-match")
 
 
 @pytest.mark.parametrize(
@@ -69,7 +66,7 @@ def group_of(env_id, preset):
     [
         pytest.param(env_id, preset, marks=pytest.mark.xdist_group(group_of(env_id, preset)))
         for env_id in registry._BUILT_IN
-        for preset in registry._PRESETS[env_id]
+        for preset in registry.presets_of(env_id)
     ],
 )
 def test_play_is_that_of_its_version(env_id, preset):
@@ -94,10 +91,8 @@ def test_a_stored_run_opens():
     folder, env = STORED / "format1" / "run", HANDS["sparrow_mahjong"]
     config = mjenv_agents.Config.from_file(STORED / "format1" / "config.toml")
     assert (config.steps, config.hidden_sizes, config.options) == (4096, (8, 8), {"num_players": 3})
-    policy, known = (
-        mjenv_agents.load(folder, env),
-        json.loads((folder / "choices.json").read_text()),
-    )
+    policy = mjenv_agents.load(folder, env)
+    known = json.loads((folder / "choices.json").read_text())
     state = env.init(np.array(known["key"], np.uint32))
     chances = jax.jit(policy.probabilities)(state.observation, state.legal_action_mask)
     np.testing.assert_allclose(chances, known["probabilities"], atol=1e-5)
@@ -108,7 +103,7 @@ LAYERS = [
     "mjenv.notation mjenv.given mjenv.console mjenv.plots mjenv.cli",
     "mjenv.hand",
     "mjenv.core",
-    "mjenv.variants",
+    "mjenv.variants mjenv.seats",
     "mjenv.render mjenv.kit",
     "mjenv.state mjenv.episode mjenv.tokens mjenv.env mjenv.pgx_v1 mjenv.registry",
     "mjenv.wrappers",
@@ -142,6 +137,5 @@ def test_imports_point_one_way():
 
 def test_the_core_names_no_variant():
     for file in (ROOT / "mjenv" / "core").glob("*.py"):
-        assert not re.search(
-            "riichi|sanma|singapore|zung|sparrow|suzume", file.read_text(), re.I
-        ), file
+        named = re.findall("riichi|sanma|singapore|zung|sparrow|suzume", file.read_text(), re.I)
+        assert not named, file

@@ -9,9 +9,9 @@ import pytest
 from mahjong.shanten import Shanten
 from scipy import stats
 
+from mjenv import seats as host
 from mjenv.core.table import CLAIMS
 from mjenv.hand import packed
-from mjenv.render import seats as host
 from tests import games
 from tests.games import TABLES, Scene, assert_same, keys, lane, whole_games
 from tests.test_contract import HANDS, every_game, over, tiles_in_play

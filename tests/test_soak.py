@@ -66,4 +66,4 @@ def test_index_checks_find_a_read_past_the_wall(run, monkeypatch):
 def test_random_rules_vary_nearly_every_option(env_id):
     drawn = [random_options(env_id, random.Random(seed)) for seed in range(30)]
     fixed = mjenv.make(env_id).options.keys() - {name for options in drawn for name in options}
-    assert fixed <= {"preset", "uma", "sliding_uma", "oka", "max_hands", "pinghu_flowerless"}
+    assert fixed <= {"uma", "sliding_uma"}  # which vary with the preset

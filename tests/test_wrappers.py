@@ -93,3 +93,4 @@ def test_the_single_agent_env_under_either_auto_reset():
         assert_same(state := ours(*move), theirs(*move))
         endings += state.terminated.sum()
     assert endings >= TABLES and lane(state, 0).to_svg().startswith("<svg")
+    assert lane(state, 0).to_text() == lane(state.game, 0).to_text()

@@ -24,7 +24,7 @@ __all__ = [
     "train",
 ]
 
-__getattr__ = exports(
+__getattr__, __dir__ = exports(
     __name__,
     {
         "arena": ["Report", "evaluate", "round_robin"],

@@ -58,19 +58,16 @@ def fill(shapes: Any, arrays: dict[str, np.ndarray]) -> Any:
 
 def _fingerprint(env: Env) -> dict[str, Any]:
     """What tells whether weights make sense in an env. Other rule options may differ."""
-    return {
-        "environment": env.id,
-        "version": env.version,
-        "observation shape": list(env.observation_shape),
-        "action count": env.num_actions,
-    }
+    shape = list(env.observation_shape)
+    return {"env": env.id, "observation_shape": shape, "num_actions": env.num_actions}
 
 
 def save(path: Path, env: Env, checkpoint: Checkpoint) -> None:
     header = {
         "format": FORMAT,
-        "env": _fingerprint(env),
-        "rules": env.options,
+        **_fingerprint(env),
+        "version": env.version,
+        "options": env.options,
         "config": checkpoint.config.to_dict(),
         "steps": checkpoint.steps,
     }
@@ -100,12 +97,11 @@ def _read(data: bytes, env: Env) -> Checkpoint:
         require(size <= MAX_BYTES, f"it unpacks to more than {MAX_BYTES >> 20} MiB")
         header = json.loads(archive.read(_HEADER))
         require(header["format"] == FORMAT, f"format {header['format']} needs a newer mjenv")
-        for what, ours in _fingerprint(env).items():
-            theirs = header["env"][what]
-            difference = f"it was trained for {what} {theirs}, not {ours}"
-            if what == "version" and theirs != ours:  # a corrected rule must not lock weights away
-                warnings.warn(f"loading a checkpoint although {difference}", stacklevel=1)
-            require(theirs == ours or what == "version", difference)
+        for name, ours in _fingerprint(env).items():
+            require(header[name] == ours, f"it was trained for {name} {header[name]}, not {ours}")
+        if header["version"] != env.version:  # a corrected rule must not lock weights away
+            versions = f"{header['version']}, and {env.id} is now {env.version}"
+            warnings.warn(f"this checkpoint was trained under {versions}", stacklevel=1)
         arrays = {
             name.removesuffix(".npy"): np.load(io.BytesIO(archive.read(name)), allow_pickle=False)
             for name in archive.namelist()

@@ -137,7 +137,8 @@ class Eval(RuleFlags):
         episode = env.options["episode"]
         if self.json:
             results = rows[0] if is_duel else {"results": rows}
-            print(json.dumps({"env": self.id, "seed": self.seed} | results))
+            game = {"env": env.id, "version": env.version, "options": env.options}
+            print(json.dumps(game | {"seed": self.seed} | results))
         elif is_duel:
             print(_describe(self.id, episode, rows[0]))
         else:
@@ -146,6 +147,7 @@ class Eval(RuleFlags):
 
     def _duel(self, env: Any, pair: tuple[str, str]) -> Any:
         # Importing these starts JAX's backend, which `train` must not do before joining its hosts.
+        from mjenv.records.mjai import require_riichi
         from mjenv_agents import arena, slow_arena
         from mjenv_agents.mjai.outside import OutsideBot, is_outside
 
@@ -153,17 +155,14 @@ class Eval(RuleFlags):
             agent, opponent = (mjenv_agents.load(name, env) for name in pair)
             return mjenv_agents.evaluate(env, agent, opponent, self.deals, self.seed, progress=True)
         require(0 < self.timeout <= 1e6, f"--timeout must be above 0, not {self.timeout}")
-        paths = (
-            slow_arena.files(home_path(self.save), env, self.deals, self.overwrite)
-            if self.save
-            else []
-        )
+        folder = self.save and home_path(self.save)
+        paths = slow_arena.files(folder, env, self.deals, self.overwrite) if folder else []
         with ExitStack() as running:
 
             def seat(name: str) -> Any:
                 if not is_outside(name):
                     return mjenv_agents.load(name, env)
-                require("riichi" in env.action_names, f"mjai is for riichi and sanma, not {env.id}")
+                require_riichi(env._rules)
                 return running.enter_context(closing(OutsideBot(name, self.timeout)))
 
             players = [(name, seat(name)) for name in pair]

@@ -13,9 +13,9 @@ FORMAT = 1
 MAX_BYTES = 1 << 20
 
 _POSITIVE = (
-    *("steps", "pool_size", "pool_interval", "teacher_steps", "record_epochs", "imitation_rate"),
-    *("devices", "tables", "rollout_steps", "minibatches", "epochs", "learning_rate", "clip"),
-    "max_grad_norm",
+    *("steps", "pool_size", "pool_interval", "teacher_steps", "record_epochs", "devices", "tables"),
+    *("rollout_steps", "minibatches", "epochs", "clip", "max_grad_norm"),
+    *("learning_rate", "imitation_learning_rate"),
 )
 _NOT_NEGATIVE = (
     *("entropy_weight", "final_entropy_weight", "value_weight", "reference_weight"),
@@ -45,7 +45,7 @@ class Config:
     teacher_steps: int = 1_000_000
     records: tuple[str, ...] = ()  # files or folders of games to imitate first
     record_epochs: int = 1
-    imitation_rate: float = 1e-2  # the learning rate of both
+    imitation_learning_rate: float = 1e-2  # of both
 
     devices: int | None = None  # over all hosts; None: as many as can share the tables evenly
     tables: int = 512  # over all devices
@@ -79,6 +79,7 @@ class Config:
             require(0 <= getattr(self, name) <= 1, f"{name} must be between 0 and 1")
         require(all(size > 0 for size in self.hidden_sizes), "hidden_sizes must be above 0")
         require(self.evaluation_deals >= 2, "evaluation_deals must be at least 2")
+        require("env_id" not in self.options, "unknown option 'env_id': the game's key is `env`")
         require(not (self.teacher and self.records), "give a teacher or records, not both")
         require(
             self.steps_per_iteration % self.minibatches == 0,

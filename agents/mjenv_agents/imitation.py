@@ -71,7 +71,7 @@ def imitate_records(
         range(0, len(order), _GAMES_AT_ONE_RATE), description="imitating records"
     ):
         files = [training[index] for index in order[first : first + _GAMES_AT_ONE_RATE]]
-        rate = config.imitation_rate * (1 - first / len(order))
+        rate = config.imitation_learning_rate * (1 - first / len(order))
         for batch in batches(files, seed=first):
             weights, state = learn(weights, state, batch, rate)
 

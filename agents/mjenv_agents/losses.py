@@ -30,7 +30,7 @@ def stage_at(config: Config, iteration: Array) -> Stage:
     taught = jnp.float32(iteration) / max(warm, 1)
     played = jnp.float32(iteration - warm) / (config.iterations - warm)
     first, last = config.entropy_weight, config.final_entropy_weight
-    rates = config.imitation_rate * (1 - taught), config.learning_rate * (1 - played)
+    rates = config.imitation_learning_rate * (1 - taught), config.learning_rate * (1 - played)
     entropy_weight = first + (0 if last is None else last - first) * played.clip(0, 1)
     return Stage(iteration < warm, jnp.where(iteration < warm, *rates), entropy_weight)
 

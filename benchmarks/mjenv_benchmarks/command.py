@@ -45,12 +45,12 @@ class _Series(NamedTuple):
 class Bench(RuleFlags):
     """Measure speed, compile time and memory, beside the installed peers.
 
-    Example: mjenv bench riichi --batch 1024 16384 --part all --out results
+    Example: mjenv bench riichi --tables 1024 16384 --part all --out results
     """
 
     ids: Positional[tuple[str, ...]] = ()
     """The environments; by default all."""
-    batch: tuple[int, ...] = ()
+    tables: tuple[int, ...] = ()
     """Numbers of tables over all devices; by default a range that suits the platform."""
     devices: tuple[int, ...] = ()
     """Numbers of local devices; by default one, and all."""
@@ -106,7 +106,7 @@ class Bench(RuleFlags):
 
     def _check(self) -> None:
         most = jax.local_device_count()
-        require(all(0 < size < 2**31 for size in self.batch), "--batch takes numbers above 0")
+        require(all(0 < size < 2**31 for size in self.tables), "--tables takes numbers above 0")
         require(self.part, "--part takes at least one name")
         require(0 < self.seconds <= 3600, "--seconds must be above 0 and at most 3600")
         require(self.memory_gb is None or 0 < self.memory_gb < 1e9, "--memory-gb must be above 0")
@@ -129,15 +129,13 @@ class Bench(RuleFlags):
         for part in parts:
             for name in ours + others * (part in ("play", "python")):
                 if name not in ours and name not in peers.JAX_PEERS:
-                    if (
-                        part == "play"
-                    ):  # RiichiEnv has no batches, and is always stepped from Python
+                    if part == "play":  # RiichiEnv has no batches: Python steps it
                         yield _Series(name, part, None, (None,))
                 elif part == "python":
                     yield _Series(name, part, 1, (1,))
                 else:
                     for count in counts:
-                        even = {-(-batch // count) * count for batch in self.batch or usual}
+                        even = {-(-batch // count) * count for batch in self.tables or usual}
                         yield _Series(name, part, count, tuple(sorted(even)))
 
     def _sweep(self, engines: dict[str, Engine], plan: list[_Series]) -> Iterator[Row | Stop]:
@@ -148,10 +146,9 @@ class Bench(RuleFlags):
                 for done, batch in enumerate(batches):
                     where = f"{name} {part}" + (f", {batch:,} tables" if batch else "")
                     bar.update(task, description=where)
+                    seconds = workloads.STEPS_PER_CALL * (batch or 1) / rate
                     try:
-                        if (
-                            seconds := workloads.STEPS_PER_CALL * (batch or 1) / rate
-                        ) > _SLOWEST_CALL:
+                        if seconds > _SLOWEST_CALL:
                             raise TimeoutError(f"one call would take about {seconds:,.0f} s")
                         measured = self._measure(engines.get(name), part, devices or 1, batch or 1)
                     except (MemoryError, TimeoutError) as error:

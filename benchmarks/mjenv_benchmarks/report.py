@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import jax
 from rich import box
@@ -25,7 +25,7 @@ class Row:
     engine: str
     part: str
     devices: int | None
-    batch: int | None
+    tables: int | None
     steps_per_s: int  # the median round
     slowest: int
     fastest: int
@@ -33,12 +33,14 @@ class Row:
     bytes_per_table: int | None
     peak_bytes: int | None
 
-    @staticmethod
-    def of(engine: str, part: str, devices: int | None, batch: int | None, timing: Timing) -> "Row":
+    @classmethod
+    def of(
+        cls, engine: str, part: str, devices: int | None, tables: int | None, timing: Timing
+    ) -> Self:
         median, slowest, fastest = (round(f(timing.rates)) for f in (statistics.median, min, max))
         compile_s = timing.compile_seconds and round(timing.compile_seconds, 2)
         sizes = timing.bytes_per_table, timing.peak_bytes
-        return Row(engine, part, devices, batch, median, slowest, fastest, compile_s, *sizes)
+        return cls(engine, part, devices, tables, median, slowest, fastest, compile_s, *sizes)
 
 
 @dataclass(frozen=True)
@@ -48,7 +50,7 @@ class Stop:
     engine: str
     part: str
     devices: int | None
-    batch: int | None
+    tables: int | None
     reason: str
 
 
@@ -85,20 +87,13 @@ def title(host: dict[str, Any]) -> str:
 
 def table(rows: Sequence[Row], host: dict[str, Any]) -> Table:
     result = Table("engine", "part", title=title(host), box=box.SIMPLE_HEAD, padding=0)
-    for heading in (
-        "devices",
-        "tables",
-        "steps/s",
-        "spread",
-        "compile s",
-        "bytes/table",
-        "peak MB",
-    ):
+    headings = "devices", "tables", "steps/s", "spread", "compile s", "bytes/table", "peak MB"
+    for heading in headings:
         result.add_column(heading, justify="right")
     for row in rows:
         spread = (row.fastest - row.slowest) / max(row.steps_per_s, 1)
         figures = (
-            *((number, ",") for number in (row.devices, row.batch, row.steps_per_s)),
+            *((number, ",") for number in (row.devices, row.tables, row.steps_per_s)),
             (spread, ".0%"),
             (row.compile_s, ".1f"),
             (row.bytes_per_table, ","),
@@ -125,16 +120,16 @@ def plot(rows: Sequence[Row], host: dict[str, Any], path: Path) -> None:
                 "color": f"C{engines.index(engine)}",
                 "label": engine if len(counts) == 1 else f"{engine}, {devices} devices",
             }
-            if line[0].batch is None:
+            if line[0].tables is None:
                 panel.axhline(line[0].steps_per_s, linestyle="--", **style)
                 continue
             rates = [row.steps_per_s for row in line]
             bars = [(row.steps_per_s - row.slowest, row.fastest - row.steps_per_s) for row in line]
             marker = "osD^v"[counts.index(devices) % 5]
-            sizes = [row.batch for row in line]
+            sizes = [row.tables for row in line]
             panel.errorbar(sizes, rates, list(zip(*bars, strict=True)), marker=marker, **style)
         panel.set(xscale="log", yscale="log", xlabel="tables", ylabel="steps a second")
-        batches = sorted({row.batch for line in lines.values() for row in line if row.batch})
+        batches = sorted({row.tables for line in lines.values() for row in line if row.tables})
         panel.set_xticks(batches, [f"{batch:,}" for batch in batches])
         panel.set_xticks([], minor=True)
     plots.save(figure, path)

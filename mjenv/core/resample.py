@@ -47,8 +47,7 @@ def _redeal(
     flow, keys = rules.flow, jax.random.split(key, 3 + table.num_seats)
     must_be_ready = rules.known_ready(table)
     is_new = (table.seats != seat) & ~(must_be_ready & keeps_ready)
-    places = iota(len(table.wall))
-    has_left = (places < flow.dealt + table.draws) | (places >= len(places) - table.replacements)
+    places, has_left = iota(len(table.wall)), wall.has_left(flow, table)
     is_hidden = ~has_left & ~any_of(places[:, None] == rules.face_up(table))
 
     box = jnp.sort(i32(table.wall))

@@ -14,8 +14,8 @@ def threefry(key: Array, high: Array, low: Array) -> tuple[Array, Array]:
     """The two words that Threefry-2x32-20 gives a counter (`high`, `low`) under a uint32[2] key.
 
     This is the generator of `jax.random`, unrolled. On a CPU JAX compiles its own as a loop of
-    small kernels, which took a third of the smallest game's step. Walls also stay the same whatever JAX's
-    version and flags.
+    small kernels, which took a third of the smallest game's step. Walls also stay the same
+    whatever JAX's version and flags.
     """
     schedule = (key[0], key[1], key[0] ^ key[1] ^ _PARITY)
     left, right = high + schedule[0], low + schedule[1]

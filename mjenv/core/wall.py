@@ -5,7 +5,7 @@ from dataclasses import replace
 import jax.numpy as jnp
 from jax import Array
 
-from mjenv.arrays import add_to_row, columns, i32, once, row, sum_of, u32
+from mjenv.arrays import add_to_row, columns, i32, iota, once, row, sum_of, u32
 from mjenv.core.flow import Flow
 from mjenv.core.table import NOBODY, Table
 from mjenv.hand import packed
@@ -26,6 +26,12 @@ def shuffle(tile_set: TileSet, lots: Array) -> tuple[Array, Array]:
 
 def tile_at(table: Table, position: Array) -> Array:
     return i32(table.wall.at[position].get(mode="clip", wrap_negative_indices=False))
+
+
+def has_left(flow: Flow, table: Table) -> Array:
+    """Which places of the wall have been dealt or drawn, as bool[tile]."""
+    places = iota(len(table.wall))
+    return (places < flow.dealt + table.draws) | (places >= len(places) - table.replacements)
 
 
 def take(flow: Flow, table: Table, from_end: Array) -> Table:

@@ -20,7 +20,6 @@ from mjenv.records.record import Record
 
 MISMATCH = 1
 
-
 _SUFFIXES = re.compile(r"(\.(gz|mjlog|xml|jsonl?|mjson|mjai|txt))+$", re.IGNORECASE)
 
 
@@ -49,6 +48,10 @@ class _Report:
         lines += [f"{each['file']}: unreadable, {each['reason']}" for each in self.unreadable]
         differs = "{file}, hand {hand}, event {event}: expected {expected}, got {got}"
         return lines + [differs.format(**each) for each in self.mismatches]
+
+    def __str__(self) -> str:
+        counts = f"games: {self.games}, hands: {self.hands}, mismatches: {len(self.mismatches)}"
+        return "\n".join([*self.problems(), counts])
 
     def require_all_read(self) -> None:
         for first in self.unreadable:
@@ -80,9 +83,8 @@ class _Replayer:
         found = replay.try_hands(env, [trial for *_, trial in hands])
         for (path, number, _), mismatch in zip(hands, found, strict=True):
             if mismatch:
-                self._report.mismatches.append(
-                    {"file": str(path), "hand": number} | mismatch._asdict()
-                )
+                where = {"file": str(path), "hand": number}
+                self._report.mismatches.append(where | mismatch._asdict())
 
 
 @dataclass(frozen=True)
@@ -100,22 +102,16 @@ class Replay(RuleFlags):
     """Print one JSON object."""
 
     def run(self) -> int:
-        files, options, report = (
-            list(sources.find_files(self.paths)),
-            self.rule_options(),
-            _Report(),
-        )
+        files, options = list(sources.find_files(self.paths)), self.rule_options()
         require(files, "there are no files to replay")
+        report = _Report()
         replayer = _Replayer(report)
         with progress_bar() as bar:
             for file in bar.track(files, description=f"{len(files):,} files"):
                 if record := report.load(file, options):
                     replayer.add(file, record)
             replayer.finish()
-        counts = (
-            f"games: {report.games}, hands: {report.hands}, mismatches: {len(report.mismatches)}"
-        )
-        print(json.dumps(asdict(report)) if self.json else "\n".join([*report.problems(), counts]))
+        print(json.dumps(asdict(report)) if self.json else report)
         if not report.mismatches:
             report.require_all_read()
         return MISMATCH * bool(report.mismatches)
@@ -156,9 +152,8 @@ class Convert(RuleFlags):
             name = file.relative_to(source) if source.is_dir() else file.name
             target = out / f"{_SUFFIXES.sub('', str(name))}.jsonl"
             target = target if source.is_dir() or out.is_dir() else out
-            require(
-                target not in targets, f"{targets.get(target)} and {file} would both be {target}"
-            )
+            twin = targets.get(target)
+            require(twin is None, f"{twin} and {file} would both be {target}")
             require(target.resolve() != file.resolve(), f"--out would replace the record {file}")
             require_new(target, self.overwrite)
             targets[target] = file

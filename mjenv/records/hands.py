@@ -10,6 +10,7 @@ from mjenv.core.rules import Rules
 from mjenv.options import choose, require
 from mjenv.records import events, mjai, walls
 from mjenv.records.events import Event, Fields
+from mjenv.variants.riichi.rules import RiichiRules
 
 MAX_EVENTS = 1000  # in one hand, where about 200 is the most that play allows
 
@@ -92,7 +93,7 @@ class _HandReader:
         if "wall" in start.event:
             self.hand.wall = walls.checked(self._flow.tiles, start.tiles("wall"))
         else:
-            require(hasattr(rules, "max_replacements"), f"a hand of {rules.id} needs its 'wall'")
+            require(isinstance(rules, RiichiRules), f"a hand of {rules.id} needs its 'wall'")
             require(all(len(hand) == 13 for hand in dealt), "a starting hand is not 13 tiles")
             self._seen.indicators.append(start.tile("dora_marker"))
         self._last: Event = {"type": "start_kyoku"}  # move or draw
@@ -182,9 +183,8 @@ class _HandReader:
         if not event.event.get("automatic"):
             self._decide(seat, event.action(False), is_claim)
         self.hand.ending = "claimed_win" if is_claim else "self_draw"
-        self.hand.winners[seat] = {
-            name: event.event[name] for name in _VALUE if name in event.event
-        }
+        stated = [name for name in _VALUE if event.event.get(name) is not None]
+        self.hand.winners[seat] = {name: event.event[name] for name in stated}
         if event.event.get("ura_markers"):
             self._seen.hidden_indicators = event.tiles("ura_markers")
 

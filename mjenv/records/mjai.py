@@ -3,10 +3,12 @@
 from collections.abc import Iterable
 from typing import Any
 
+from mjenv.core.rules import Rules
 from mjenv.options import require
 from mjenv.records import events
 from mjenv.records.events import Event
 from mjenv.variants.riichi.ledger import DEPOSIT
+from mjenv.variants.riichi.rules import RiichiRules
 
 STARTING_POINTS = {4: 25000, 3: 35000}
 
@@ -26,6 +28,7 @@ _REASONS = {
     "suchareach": "suucha_riichi",
     "sukaikan": "suukansansen",
 }
+_LIMIT_HAND = 100  # the han that one dialect gives any yakuman
 _NOT_OF_THE_GAME = ("hello", "join", "none")
 
 
@@ -42,6 +45,8 @@ class Dialects:
         kind = event["type"] = _TYPES.get(event["type"], event["type"])
         if isinstance(reason := event.get("reason"), str):
             event["reason"] = _REASONS.get(reason, reason)
+        if event.get("doubles") == _LIMIT_HAND:
+            event |= {"doubles": None, "minipoints": None}
         if kind == "start_kyoku" and event.get("scores") is None:
             seats = _seats(event)
             event["scores"] = self._scores or [STARTING_POINTS[seats]] * seats
@@ -49,13 +54,13 @@ class Dialects:
         return event
 
     def _follow_scores(self, event: Event) -> None:
-        changes = event.get("deltas")
+        changes: Any = event.get("deltas")
         if event["type"] == "reach_accepted":
             changes = [-DEPOSIT * (seat == event.get("actor")) for seat in range(4)]
         if _are_numbers(event.get("scores")):
             self._scores = event["scores"]
         elif self._scores and _are_numbers(changes):
-            self._scores = [sum(pair) for pair in zip(self._scores, changes, strict=False)]  # type: ignore[arg-type]
+            self._scores = [sum(pair) for pair in zip(self._scores, changes, strict=False)]
 
 
 def _are_numbers(values: Any) -> bool:
@@ -63,11 +68,12 @@ def _are_numbers(values: Any) -> bool:
 
 
 def _seats(start_kyoku: Event) -> int:
+    """A fourth hand may be padding, unless it is not the only one that is hidden."""
     hands = start_kyoku.get("tehais")
-    is_padded = isinstance(hands, list) and not any(
-        isinstance(hand, list) and any(tile != events.HIDDEN for tile in hand) for hand in hands[3:]
-    )
-    return 3 if is_padded else 4
+    if not isinstance(hands, list):
+        return 4
+    shown = [isinstance(hand, list) and any(x != events.HIDDEN for x in hand) for hand in hands]
+    return 3 if len(hands) == 3 or shown == [True, True, True, False] else 4
 
 
 def read(values: Iterable[Any]) -> list[Event]:
@@ -92,16 +98,22 @@ def read(values: Iterable[Any]) -> list[Event]:
 
 def whereabouts(before: list[Event]) -> str:
     """Where the event that follows these stands."""
-    return (
-        f"hand {sum(event['type'] == 'start_kyoku' for event in before)}, event {len(before) + 1}"
-    )
+    hands = sum(event["type"] == "start_kyoku" for event in before)
+    return f"hand {hands}, event {len(before) + 1}"
+
+
+def require_riichi(rules: Rules) -> None:
+    require(isinstance(rules, RiichiRules), f"mjai is for riichi and sanma, not {rules.id}")
+
+
+def shows_reds(found: list[Event]) -> bool:
+    fields = "tehais", "pai", "dora_marker", "ura_markers"
+    shown = str([event.get(name) for event in found for name in fields]).lower()
+    return any(f"5{suit}r" in shown or f"'0{suit}" in shown for suit in "mps")
 
 
 def _assumed_rules(found: list[Event], seats: int) -> Event:
     """Plain mjai does not state its rules, so they are taken to be Tenhou's."""
-    shown = str([[event.get(name) for name in ("tehais", "pai", "dora_marker")] for event in found])
-    shown = (shown + str([event.get("ura_markers") for event in found])).lower()
-    has_reds = any(f"5{suit}r" in shown or f"'0{suit}" in shown for suit in "mps")
-    options = {"episode": "match", "red_fives": has_reds}
+    options = {"episode": "match", "red_fives": shows_reds(found)}
     env_id = "riichi" if seats == 4 else "sanma"
     return events.start_game(env_id, options, found[0].get("names", []), assumed=True)

@@ -19,7 +19,7 @@ from mjenv.core.table import (
 from mjenv.hand import packed
 from mjenv.records import events
 from mjenv.records.events import Event
-from mjenv.render.seats import Public, concealed_tiles, public, set_aside, value_of
+from mjenv.seats import Public, concealed_tiles, public, set_aside, value_of
 from mjenv.tiles import FIRST_BONUS, NO_TILE, RED
 
 

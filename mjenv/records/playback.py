@@ -80,6 +80,5 @@ class Playback:
             if actions.max() < 0:
                 return
             yield Step(states, actions, np.flatnonzero(actions >= 0))
-            self.states = batched_step(self.env)(
-                replace(states, truncated=jnp.asarray(actions < 0)), actions
-            )
+            halted = replace(states, truncated=jnp.asarray(actions < 0))
+            self.states = batched_step(self.env)(halted, actions)

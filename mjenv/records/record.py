@@ -2,8 +2,9 @@
 
 import gzip
 import json
+import warnings
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -28,21 +29,31 @@ class Record:
 
     events: list[Event]
 
+    def __post_init__(self) -> None:
+        first = self.events[0] if isinstance(self.events, list) and self.events else None
+        has_header = isinstance(first, dict) and "mjenv" in first
+        require(has_header, "these events state no rules: use Record.load or Record.from_play")
+        _check_header(self._header)
+
     @staticmethod
-    def load(path: str | Path, **options: Any) -> "Record":
+    def load(path: str | Path, /, **options: Any) -> "Record":
         """Read a saved game, mjai, Tenhou XML or tenhou.net/6 JSON, gzip or plain.
 
         `options` are keywords of `mjenv.make`, in place of those that the file states or implies.
         """
         try:
-            found = sources.read_events(home_path(path))
-            header = found[0]["mjenv"]
-            _check_header(header)
+            record = Record(sources.read_events(home_path(path)))
+            header = record._header
+            header["options"] = (
+                _without_preset(header) if "preset" in options else header["options"]
+            )
             header["options"] |= options
-            record = Record(found)
             _ = record._hands, record._players, record._key
         except ValueError as error:
             raise type(error)(f"{path}: {error}") from None
+        if (theirs := header.get("version", record.env.version)) != record.env.version:
+            newer = f"{record.env.id} is now {record.env.version}"
+            warnings.warn(f"{path} was played under {theirs!s:.20}, and {newer}", stacklevel=2)
         return record
 
     @staticmethod
@@ -88,7 +99,8 @@ class Record:
         env, state = self.env, None
         for number, hand in enumerate(self._hands, 1):
             if state is None or not np.array_equal(env.wall(state), hand.wall):
-                state = env._init_seated(hand.wall, hand.start, self._players, self._key)
+                dealt = env._init_seated(hand.wall, hand.start, self._players, self._key)
+                state = dealt if state is None else _following(state, dealt)
             script, ended = Script(env, hand), int(state._table.match.result.hands)
             while not state.terminated and state._table.match.result.hands == ended:
                 seat, mask = self._players.index(int(state.current_player)), state.legal_action_mask
@@ -98,9 +110,7 @@ class Record:
                 yield state, action
                 state = env.step(state, np.int32(action))
             for refused in hand.decisions[script.followed :]:
-                raise ValueError(
-                    f"hand {number}, event {refused.event}: the rules refuse this move"
-                )
+                raise ValueError(f"hand {number}, event {refused.event}: the rules refuse the move")
         assert state is not None
         yield state, None
 
@@ -120,9 +130,8 @@ class Record:
     def _players(self) -> list[int]:
         """The player of `env` in each seat."""
         everyone = list(range(self.env.num_players))
-        players = Fields(self.env._rules.flow, {"players": everyone} | self._header).points(
-            "players"
-        )
+        header = Fields(self.env._rules.flow, {"players": everyone} | self._header)
+        players = header.points("players")
         require(sorted(players) == everyone, "the header's players are not one for each seat")
         return players
 
@@ -134,10 +143,26 @@ class Record:
         return np.array(words, np.uint32)
 
 
+def _following(before: State, dealt: State) -> State:
+    """`dealt` as the sequel of the step that gave `before`, whose rewards and result it shows."""
+    match = replace(dealt._table.match, result=before._table.match.result)
+    table = replace(dealt._table, match=match)
+    return replace(dealt, rewards=before.rewards, _step_count=before._step_count, _table=table)
+
+
+def _without_preset(header: dict[str, Any]) -> dict[str, Any]:
+    """The options that still hold under another preset. A saved game lists those of its own too."""
+    options = header["options"]
+    if "version" not in header:
+        return options
+    stated = make(header["env"], **options).options
+    usual = make(header["env"], preset=stated["preset"]).options
+    return {name: value for name, value in stated.items() if value != usual[name]}
+
+
 def _check_header(header: Any) -> None:
     require(isinstance(header, dict) and "format" in header, "the header states no format")
-    require(
-        header["format"] == events.FORMAT, f"format {header['format']!r:.20} needs a newer mjenv"
-    )
+    written_in = header["format"]
+    require(written_in == events.FORMAT, f"format {written_in!r:.20} needs a newer mjenv")
     is_whole = "env" in header and isinstance(header.get("options"), dict)
     require(is_whole and "env_id" not in header["options"], "the header lacks its env or options")

@@ -15,7 +15,7 @@ from mjenv.env import Env, Outcome
 from mjenv.records.events import Event, tile_name
 from mjenv.records.hands import RecordedHand
 from mjenv.records.playback import Playback, Script
-from mjenv.render.seats import concealed_tiles, value_of
+from mjenv.seats import concealed_tiles, value_of
 from mjenv.state import State
 from mjenv.variants.riichi.rules import RiichiRules
 

@@ -51,6 +51,8 @@ class Sitting:
         self.final_scores: list[int] | None = None
         self._next: Any = *self.env._situation(now.key, **start), table.wall
         self.deal()
+        is_dealt = np.array_equal(np.roll(table.hands, shift, axis=0), self.table.hands)
+        require(is_dealt, "this state's wall does not deal its hands, as after `resample`")
 
     @property
     def is_between_hands(self) -> bool:

@@ -36,6 +36,8 @@ def read_events(path: Path) -> list[Event]:
     text = _read_text(path)
     if text.lstrip().startswith("<"):
         return tenhou_xml.read(text)
+    if text.lstrip().startswith(("http://", "https://")):
+        return tenhou_json.read(tenhou_json.from_links(text))
     values: list[Any] = []
     try:
         values.extend(value for _, value in json_values(text))

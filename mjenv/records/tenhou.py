@@ -4,7 +4,7 @@ from typing import Any
 
 from mjenv.options import require
 from mjenv.records import events, mjai
-from mjenv.records.events import Event, UnsupportedRulesError
+from mjenv.records.events import Event
 
 ENDINGS = {  # by their names in XML and in JSON
     ("", "流局", "全員聴牌", "全員不聴"): "exhaustive_draw",
@@ -85,14 +85,17 @@ def ryukyoku(name: str, deltas: list[int]) -> Event:
     return {"type": "ryukyoku", "reason": events.REASONS.get(str(ending), ending), "deltas": deltas}
 
 
-def close(found: list[Event], scores: list[int], results: list[float]) -> list[Event]:
-    """End the game. `scores` and `results` are empty if the record stops before the match does."""
+def has_custom_start(found: list[Event]) -> bool:
+    """Whether the game opens with other points than Tenhou's."""
     first = next((event for event in found if event["type"] == "start_kyoku"), None)
     require(first, "the record holds no hand")
     assert first is not None
     is_opening = (first["bakaze"], first["kyoku"], first["honba"]) == ("E", 1, 0)
-    if is_opening and set(first["scores"]) != {mjai.STARTING_POINTS[len(first["scores"])]}:
-        raise UnsupportedRulesError("played under a lobby's custom rules: other starting points")
+    return is_opening and set(first["scores"]) != {mjai.STARTING_POINTS[len(first["scores"])]}
+
+
+def close(found: list[Event], scores: list[int], results: list[float]) -> list[Event]:
+    """End the game. `scores` and `results` are empty if the record stops before the match does."""
     if not results:
         return [*found, {"type": "end_game"}]
     require(all(map(events.is_number, [*scores, *results])), "a final result is out of range")

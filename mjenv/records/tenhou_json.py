@@ -4,9 +4,11 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from typing import Any
+from urllib.parse import unquote
 
+from mjenv.json_text import json_values
 from mjenv.options import require
-from mjenv.records import events, tenhou
+from mjenv.records import events, mjai, tenhou
 from mjenv.records.events import Event
 from mjenv.tiles import RED, STANDARD
 from mjenv.variants.riichi.ledger import DEPOSIT
@@ -14,10 +16,19 @@ from mjenv.variants.riichi.ledger import DEPOSIT
 _MAX_TURNS = 64  # of one seat in one hand
 _MAX_ORDERS = 2000  # steps of search for the order of play; a real hand takes about a hundred
 
+_LINK = re.compile(r"#json=([^&\n]*)")
 _DRAWN = 60
 _CALLS = {"c": "chi", "p": "pon", "m": "daiminkan"}
 _CODE = re.compile(r"((?:\d\d)*)([cpmakfr])(\d\d)((?:\d\d)*)")
 _YAKU = {name: ours for ours, *names in tenhou.YAKU for name in names}
+
+
+def from_links(text: str) -> dict[str, Any]:
+    """The game in links to Tenhou's viewer, which often hold a hand each."""
+    parts = [value for link in _LINK.findall(text) for _, value in json_values(unquote(link))]
+    is_sound = all(isinstance(part, dict) and isinstance(part.get("log"), list) for part in parts)
+    require(parts and is_sound, "the link holds no game, which would follow #json=")
+    return parts[-1] | {"log": [hand for part in parts for hand in part["log"]]}
 
 
 def read(game: dict[str, Any]) -> list[Event]:
@@ -25,10 +36,11 @@ def read(game: dict[str, Any]) -> list[Event]:
     where = "its header"
     try:
         seats = 4 if game["log"][0][13] else 3
-        found.append(_start_game(game, seats))
         for number, hand in enumerate(game["log"], 1):
             where = f"hand {number}"
             found += _hand(hand, seats)
+        where = "its header"
+        found.insert(0, _start_game(game, seats, found))
         where, final = "its final scores", list(game.get("sc") or [])[: 2 * seats]
     except ValueError as error:
         raise ValueError(f"{where}: {error}") from None
@@ -37,20 +49,21 @@ def read(game: dict[str, Any]) -> list[Event]:
     return tenhou.close(found, final[::2], final[1::2])
 
 
-def _start_game(game: dict[str, Any], seats: int) -> Event:
-    rule = game.get("rule", {})
-    shown = rule.get("disp", "")
+def _start_game(game: dict[str, Any], seats: int, hands: list[Event]) -> Event:
+    """`disp` names a room and its rules, or is whatever the person who made the file wrote."""
+    rule = game.get("rule") or {}
+    shown = rule.get("disp") or ""
     has_reds = any(rule.get(name) for name in ("aka", "aka51", "aka52", "aka53"))
-    options: dict[str, Any] = {"episode": "match", "red_fives": has_reds}
+    options: dict[str, Any] = {"episode": "match", "red_fives": has_reds or mjai.shows_reds(hands)}
     if re.search("の間|友人戦|Room|Friendly", shown):
-        options["preset"] = "mahjong_soul"
-    elif re.search("東|南", shown):
+        options["preset"], length = "mahjong_soul", re.search("(東|East)|南|South", shown)
+    elif length := re.search("[般上特鳳](?:(東)|南)", shown):
         options["open_tanyao"] = "喰" in shown
-    if length := re.search("(東|East)|南|South", shown):
+    if length:
         options["rounds"] = 1 if length[1] else 2
+    more = {} if length and not tenhou.has_custom_start(hands) else {"assumed": True}
     names = list(game.get("name", []))[:seats]
-    env_id = "riichi" if seats == 4 else "sanma"
-    return events.start_game(env_id, options, names, **({} if length else {"assumed": True}))
+    return events.start_game("riichi" if seats == 4 else "sanma", options, names, **more)
 
 
 def _tile(number: Any) -> str:

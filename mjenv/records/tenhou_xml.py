@@ -32,10 +32,11 @@ def read(text: str) -> list[Event]:
             reader.take(tag, attributes)
         except (LookupError, ValueError) as error:
             cause = error if isinstance(error, ValueError) else "a value is missing or out of range"
-            raise ValueError(
-                f"hand {reader.hands}, element {number} <{tag[:20]}>: {cause}"
-            ) from None
+            where = f"hand {reader.hands}, element {number} <{tag[:20]}>"
+            raise ValueError(f"{where}: {cause}") from None
     reader.end_hand()
+    if tenhou.has_custom_start(reader.events):
+        raise UnsupportedRulesError("played under a lobby's custom rules: other starting points")
     return tenhou.close(reader.events, reader.final_scores, reader.results)
 
 
@@ -105,7 +106,7 @@ class _Reader:
     def take(self, tag: str, attributes: dict[str, str]) -> None:
         if tile_event := re.fullmatch(r"([TUVWDEFG])([0-9]+)", tag):
             self._draw_or_discard(tile_event[1], int(tile_event[2]))
-        elif tag == "UN" and not self.hands:
+        elif tag == "UN" and not self.events[0]["names"]:  # a later one is a reconnection
             names = (attributes.get(f"n{seat}", "") for seat in range(self._seats))
             self.events[0]["names"] = [unquote(name) for name in names]
         elif tag == "INIT":

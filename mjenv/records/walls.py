@@ -28,8 +28,7 @@ def rebuild(rules: Any, seen: Seen) -> np.ndarray:
     placed = list(enumerate([tile for hand in seen.hands for tile in hand] + seen.draws))
     placed += [(last - index, tile) for index, tile in enumerate(seen.replacements)]
     for is_hidden, tiles in enumerate((seen.indicators, seen.hidden_indicators)):
-        first = last - rules.max_replacements - is_hidden
-        placed += [(first - 2 * index, tile) for index, tile in enumerate(tiles)]
+        placed += [(rules.indicator_place(index) - is_hidden, x) for index, x in enumerate(tiles)]
     box, used = Counter(tile_set.tiles.tolist()), Counter(tile for _, tile in placed)
     for tile in used - box:
         raise ValueError(f"{used[tile]} of {tile_set.name(tile)} appear, but there are {box[tile]}")

@@ -18,14 +18,15 @@ from mjenv.core import claims, deal, step, turn, wall
 from mjenv.core.actions import NO_ACTION, Move
 from mjenv.core.rules import Rules
 from mjenv.core.table import CLAIMS, DRAW, REPLACE, TURN, HostTable, Table
+from mjenv.core.win import MAX_INDICATORS
 from mjenv.env import Env
 from mjenv.hand import packed
 from mjenv.options import require
 from mjenv.records import events, narration
 from mjenv.records.events import Event, Fields
 from mjenv.records.hands import situation
-from mjenv.records.mjai import Dialects
-from mjenv.render.seats import concealed_tiles
+from mjenv.records.mjai import Dialects, require_riichi
+from mjenv.seats import concealed_tiles
 from mjenv.state import State
 from mjenv.tiles import NO_TILE, RED
 from mjenv.variants.riichi.rules import RiichiRules
@@ -56,7 +57,7 @@ def _advance(
 
 class Witness:
     def __init__(self, env: Env, seat: int) -> None:
-        require(isinstance(env._rules, RiichiRules), f"mjai is for riichi and sanma, not {env.id}")
+        require_riichi(env._rules)
         self._env, self._rules, self.seat = env, env._for_one_hand._rules, seat
         self._dialects = Dialects([env.starting_points] * env.num_players)
         self._state: State | None = None
@@ -119,8 +120,8 @@ class Witness:
 
     def _turn_up(self, event: Fields) -> None:
         assert isinstance(self._rules, RiichiRules)
-        require(self._indicators < 5, "there are only five indicators")
-        place = -1 - self._rules.max_replacements - 2 * self._indicators
+        require(self._indicators < MAX_INDICATORS, "there are only five indicators")
+        place = self._rules.indicator_place(self._indicators)
         self._table.wall[place], self._indicators = event.tile("dora_marker"), self._indicators + 1
         self._update()
 

@@ -13,7 +13,7 @@ from mjenv.core.flow import Flow
 from mjenv.render import faces
 from mjenv.render.faces import HEIGHT, WIDTH
 from mjenv.render.scene import Scene, Side
-from mjenv.render.seats import Meld
+from mjenv.seats import Meld
 from mjenv.tiles import NO_TILE
 
 THEMES = {

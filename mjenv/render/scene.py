@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from mjenv import seats
 from mjenv.core.rules import Rules
 from mjenv.core.table import (
     CLAIMED_WIN,
@@ -13,8 +14,7 @@ from mjenv.core.table import (
     SETTLED,
     HostTable,
 )
-from mjenv.render import seats
-from mjenv.render.seats import Discard, Meld
+from mjenv.seats import Discard, Meld
 from mjenv.tiles import NO_TILE
 
 WINDS = ("East", "South", "West", "North")

@@ -21,11 +21,11 @@ class FixedDealRules(FourSetRules):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        least = 4 * self.rounds
+        least = self.flow.seats * self.rounds
         is_sound = self.max_hands is None or least <= self.max_hands <= _MOST_HANDS
         require(is_sound, f"max_hands must be {least} to {_MOST_HANDS:,}, not {self.max_hands}")
 
     def match_ends(self, table: Table, dealer_stays: Array) -> Array:
         match = table.match
-        has_gone_round = match.passes + ~dealer_stays >= 4 * self.rounds
+        has_gone_round = match.passes + ~dealer_stays >= table.num_seats * self.rounds
         return has_gone_round | (match.hand_number + 1 >= (self.max_hands or 16 * self.rounds))

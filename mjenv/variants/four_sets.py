@@ -14,6 +14,7 @@ from mjenv.core.rarely import rarely
 from mjenv.core.rules import Rules
 from mjenv.core.table import SELF_DRAW, Source, Table, Value
 from mjenv.core.win import Win, for_seats, win_at
+from mjenv.options import require
 from mjenv.variants import planes
 
 
@@ -63,7 +64,10 @@ class FourSetRules(Rules):
         return planes.names(self.flow.seats, self.own_plane_names)
 
     def observe(self, table: Table, seat: Array) -> Array:
-        return planes.observe(self.flow, table, seat, self.own_planes(table, seat))
+        own = self.own_planes(table, seat)
+        is_named = self.plane_names and len(own) == len(self.own_plane_names)
+        require(is_named, "own_plane_names must name each of own_planes")
+        return planes.observe(self.flow, table, seat, own)
 
 
 def has_discarded(table: Table) -> Array:

@@ -10,6 +10,7 @@ from mjenv.core.flow import Flow
 from mjenv.core.table import Table
 from mjenv.core.win import round_wind
 from mjenv.hand import packed
+from mjenv.options import require
 from mjenv.tiles import EAST, NO_TILE, is_red, kind_of
 
 NUM_KINDS = 34
@@ -33,6 +34,10 @@ def names(seats: int, own: tuple[str, ...]) -> tuple[str, ...]:
         *("hand/red", "drawn", "offer", "seat_wind", "round_wind", "turn", "tiles_left", "passes"),
         *(f"player{place}/score" for place in range(seats)),
         *own,
+    )
+    require(seats <= _SEATS, f"a four-set game has at most {_SEATS} seats, not {seats}")
+    require(
+        len(named) <= NUM_PLANES, f"{len(named)} planes are more than the {NUM_PLANES} that fit"
     )
     return (*named, *(f"unused{index}" for index in range(NUM_PLANES - len(named))))
 

@@ -2,6 +2,8 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from pathlib import Path
+from typing import Any
 
 import jax
 import jax.numpy as jnp
@@ -49,11 +51,17 @@ class SingleAgentState(pgx.State):
     def _rules(self) -> Rules:
         return self._game._rules
 
-    def to_svg(self, **options: object) -> str:
-        return self._game.to_svg(**options)  # type: ignore[arg-type]
+    def to_svg(self, **options: Any) -> str:
+        return self._game.to_svg(**options)
 
-    def save_svg(self, filename: str, **options: object) -> None:
-        self._game.save_svg(filename, **options)  # type: ignore[arg-type]
+    def save_svg(self, filename: str | Path, **options: Any) -> None:
+        self._game.save_svg(filename, **options)
+
+    def to_text(self, **options: Any) -> str:
+        return self._game.to_text(**options)
+
+    def _scenes(self, player_id: Any) -> Any:
+        return self._game._scenes(player_id)
 
 
 class SingleAgentEnv(pgx.Env):

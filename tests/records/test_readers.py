@@ -2,12 +2,14 @@
 
 import gzip
 import json
+from urllib.parse import quote
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import mjenv
+from mjenv.records.events import as_seen_by
 from tests.records.test_replay import RECORD as XML
 
 # Seat 0 throws 1m twice, and seat 2 calls the second.
@@ -73,6 +75,59 @@ def test_tenhou_json_is_merged_into_the_order_of_play(load):
     assert moves == [*lap, ("pon", 2), ("dahai", 2)]
 
 
+def test_links_to_tenhous_viewer(load):
+    text, plain = json.dumps(TENHOU_JSON, ensure_ascii=False), load(json.dumps(TENHOU_JSON))
+    links = [f"https://tenhou.net/6/#json={form}\n" for form in (text, f"{quote(text)}&ts=0")]
+    assert [load(link) for link in links] == [plain, plain]
+    assert len(load("".join(links))._hands) == 2
+
+
+@pytest.mark.parametrize(
+    ("rule", "tanyao", "rounds", "is_assumed"),
+    [
+        ({"disp": "般東"}, False, 1, False),
+        ({"disp": "三鳳南喰赤"}, True, 2, False),
+        ({"disp": "東京の大会"}, True, 2, True),  # a tournament in Tokyo
+        (None, True, 2, True),
+    ],
+)
+def test_the_rules_of_tenhou_json(load, rule, tanyao, rounds, is_assumed):
+    record = load(json.dumps(TENHOU_JSON | {"rule": rule}).replace("[45]", "[53]"))
+    options = [record.env.options[name] for name in ("open_tanyao", "rounds", "red_fives")]
+    assert options == [tanyao, rounds, True] and ("assumed" in record._header) == is_assumed
+
+
+def test_tenhou_json_may_start_from_other_points(load):
+    record = load(json.dumps(TENHOU_JSON).replace("25000", "30000"))
+    assert record._header["assumed"] and record._hands[0].start["scores"] == [30000] * 4
+
+
+def test_a_reconnection_keeps_the_names(load):
+    assert load(XML.replace("<INIT", '<UN n1="B"/><INIT')).names == list("ABCD")
+
+
+def test_what_a_win_leaves_open_is_not_compared(load, events):
+    win = {"type": "hora", "actor": 1, "target": 0, "fan": 100, "fu": 0, "hora_points": None}
+    assert load(lines([*events[:4], win, *events[5:]]))._hands[0].winners == {1: {}}
+
+
+def test_one_players_view_is_refused_as_such(load, events):
+    for seat in range(4):
+        with pytest.raises(ValueError, match="one player's view"):
+            load(lines(as_seen_by(event, seat) for event in events))
+
+
+def test_a_saved_game_under_another_preset_or_version(events, tmp_path):
+    options = mjenv.make("riichi", episode="match", bust=False).options
+    header = {"format": 1, "env": "riichi", "options": options, "version": "v0"}
+    mjenv.Record([events[0] | {"mjenv": header}, *events[1:]]).save(tmp_path / "game.jsonl")
+    with pytest.warns(UserWarning, match="played under v0"):
+        record = mjenv.Record.load(tmp_path / "game.jsonl", preset="mahjong_soul")
+    assert record.env == mjenv.make("riichi", preset="mahjong_soul", episode="match", bust=False)
+    with pytest.raises(ValueError, match="state no rules"):
+        mjenv.Record(events[1:])
+
+
 def test_mjai_reads_alike_however_it_was_saved(load, events):
     text = lines(events)
     pretty = "\n\n".join(json.dumps(event, indent=2) for event in events)
@@ -130,6 +185,7 @@ def test_three_players_may_be_padded_to_four(load):
         (lambda text: text.replace('"actor": 1', '"actor": 4'), "event 5 .* no seat 4"),
         (lambda text: text.replace("dahai", "throw"), "no such type"),
         (lambda text: text.replace('"format": 1', '"format": 2'), "needs a newer mjenv"),
+        (lambda text: "[" + text, "the list is cut short"),
         (lambda text: text + text, "follows the end of the game"),
         (lambda text: '{"a":' * 100_000, "nested more than 32 deep"),
         (lambda text: '"' + '\\"' * 1_000_000, "not Tenhou XML or whole JSON"),
@@ -168,23 +224,8 @@ def places(value):
             yield from places(inner)
 
 
-ODD_VALUES = [
-    None,
-    True,
-    -1,
-    3,
-    60,
-    1e30,
-    float("nan"),
-    "",
-    "r60",
-    "hora",
-    "5mr",
-    [],
-    [[]],
-    ["E"],
-    {},
-]
+ODD_VALUES = [None, True, -1, 3, 60, 1e30, 10**400, float("nan"), "", "r60", "hora", "5mr", {}]
+ODD_VALUES += [[], [[]], ["E"]]
 
 
 @settings(max_examples=600)

@@ -164,6 +164,16 @@ def test_mjai_and_tenhou_json(shared, run, full):
     assert (status, json.loads(output)["games"]) == (0, len(files)) and len(files) > 25, output
 
 
+@pytest.mark.thorough
+def test_a_real_game_pays_its_rewards_hand_by_hand(shared):
+    record = mjenv.Record.load(sorted((shared / "records" / "mjai").iterdir())[0])
+    states = [state for state, _ in record.replay()]
+    earned = sum(np.asarray(state.rewards) for state in states) * record.env.reward_scale
+    first = record._hands[0].start["scores"]
+    np.testing.assert_allclose(earned, record.env.scores(states[-1]) - np.array(first), atol=1)
+    assert record.env.outcome(states[-1]).hands == len(record._hands) > 1
+
+
 def test_converted_games_replay_and_load_in_riichienv(shared, run, refusal, tmp_path):
     (tmp_path / "in").mkdir()
     for folder, count in (("tenhou4", 12), ("tenhou3", 6), ("tenhou6", 4)):

@@ -98,6 +98,7 @@ def test_a_lane_of_a_rollout_can_be_saved(tmp_path):
         (first, "one table"),
         (games.final_states(env, 2), "one table"),
         (lane(games.final_states(env, 2), 0), "first state"),
+        (env.resample(lane(first, 0), 0, keys(0)[0]), "resample"),
     ):
         with pytest.raises(ValueError, match=cause):
             mjenv.Record.from_play(env, state, [])

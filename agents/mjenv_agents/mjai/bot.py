@@ -30,16 +30,12 @@ class Responder:
 
     def __init__(self, env: Env, policy: Policy, seat: int, seed: int) -> None:
         require(0 <= seat < env.num_players, f"{env.id} has no seat {seat}")
-        self.witness, self._choose, self._key = (
-            Witness(env, seat),
-            one_at_a_time(policy),
-            seed_key(seed),
-        )
+        self.witness = Witness(env, seat)
+        self._choose, self._key = one_at_a_time(policy), seed_key(seed)
         # Servers time every reply, so compile before the first line is read.
         self.witness.warm_up()
-        self._choose(
-            np.zeros(env.observation_shape, bool), np.ones(env.num_actions, bool), self._key
-        )
+        blank = np.zeros(env.observation_shape, bool), np.ones(env.num_actions, bool)
+        self._choose(*blank, self._key)
 
     def answer(self, line: str) -> Event | None:
         heard = [value for _, value in json_values(line)]
@@ -74,7 +70,7 @@ class Bot(RuleFlags):
 
     id: Positional[str]
     """riichi or sanma."""
-    agent: str = "ppo"
+    agent: str = "greedy"
     """random, greedy, careful, ppo (the shipped weights) or a run's folder."""
     seat: int = 0
     """From 0, the first dealer. An id in start_game overrides it."""
@@ -83,17 +79,13 @@ class Bot(RuleFlags):
     def run(self) -> None:
         env = mjenv.make(self.id, **self.rule_options())
         responder = Responder(env, load(self.agent, env), self.seat, self.seed)
-        for number, line in enumerate(
-            iter(lambda: sys.stdin.buffer.readline(MAX_LINE + 1), b""), 1
-        ):
+        lines = iter(lambda: sys.stdin.buffer.readline(MAX_LINE + 1), b"")
+        for number, line in enumerate(lines, 1):
             try:
-                require(
-                    len(line) <= MAX_LINE, f"it is longer than the limit of {MAX_LINE >> 20} MiB"
-                )
+                require(len(line) <= MAX_LINE, f"it is over the limit of {MAX_LINE >> 20} MiB")
                 reply = responder.answer(decode(line))
             except ValueError as error:
-                raise ValueError(
-                    f"input line {number}: {str(error).removeprefix('line 1: ')}"
-                ) from None
+                cause = str(error).removeprefix("line 1: ")
+                raise ValueError(f"input line {number}: {cause}") from None
             if reply:
                 print(json.dumps(reply, separators=(",", ":")), flush=True)

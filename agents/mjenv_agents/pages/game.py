@@ -110,10 +110,8 @@ class Game:
 
     def view(self) -> dict[str, Any]:
         sitting, flow = self._sitting, self.layout.flow
-        scene, moves = (
-            scene_of(sitting.env._rules, sitting.table, self._seat, sitting.names),
-            self._moves(),
-        )
+        scene = scene_of(sitting.env._rules, sitting.table, self._seat, sitting.names)
+        moves, sequel = self._moves(), "New game" if sitting.is_over else "Next hand"
         pieces = zip(self.layout.holders(self._seat), self.layout.pieces(scene), strict=True)
         buttons = [
             html.describe(flow, move) | {"action": action}
@@ -129,11 +127,7 @@ class Game:
             "hand": self._hand(scene.sides[self._seat], moves),
             "buttons": buttons[::-1],
             "recent": self._recent(),
-            "next": "New game"
-            if sitting.is_over
-            else "Next hand"
-            if sitting.state.terminated
-            else None,
+            "next": sequel if sitting.state.terminated else None,
             "standings": self._standings(),
             "has_record": bool(sitting.table.match.result.hands),
         }
@@ -142,16 +136,15 @@ class Game:
         """Each tile, with the action that discards it if there is one."""
         flow = self.layout.flow
         discards = {(m["pai"], m["tsumogiri"]): a for a, m in moves.items() if m["type"] == "dahai"}
-        tiles = [(tile, False) for tile in side.hand] + [(side.drawn, True)] * (
-            side.drawn is not None
-        )
+        tiles = [(tile, False) for tile in side.hand]
+        tiles += [] if side.drawn is None else [(side.drawn, True)]
         found = []
         for tile, is_drawn in tiles:
-            name = events.tile_name(flow.tiles, tile)  # type: ignore[arg-type]
+            name = events.tile_name(flow.tiles, tile)
             action = discards.get((name, is_drawn))
             if not flow.tells_drawn_tile:
                 action = discards.get((name, not is_drawn), action)
-            symbol = faces.symbol(flow.tiles, tile)  # type: ignore[arg-type]
+            symbol = faces.symbol(flow.tiles, tile)
             found.append({"tile": symbol, "action": action, "is_drawn": is_drawn})
         return found
 

@@ -11,6 +11,7 @@ from mjenv.core.flow import Flow
 from mjenv.records.events import Event, Fields
 from mjenv.render import faces
 from mjenv.render.layout import THEMES, Layout
+from mjenv.tiles import RED
 
 _STATIC = Path(__file__).with_name("static")
 _VERBS = {
@@ -36,7 +37,7 @@ def describe(flow: Flow, move: Event) -> dict[str, Any]:
     tiles = ([fields.tile()] if "pai" in move else []) + fields.read_tiles(move.get("consumed", []))
     label = _VERBS.get(move["type"]) or move["action"].capitalize()
     is_choice = move.get("tsumogiri") and flow.tells_drawn_tile
-    symbols = [faces.symbol(flow.tiles, tile) for tile in sorted(tiles, key=lambda tile: tile % 64)]
+    symbols = [faces.symbol(flow.tiles, tile) for tile in sorted(tiles, key=lambda x: x % RED)]
     return {"label": label + " drawn" * bool(is_choice), "tiles": symbols}
 
 

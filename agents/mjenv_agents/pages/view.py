@@ -3,6 +3,7 @@
 import base64
 import gzip
 import json
+import warnings
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -17,7 +18,7 @@ from mjenv.core.table import ENDED, SETTLED, Table
 from mjenv.files import home_path, require_new, write_atomically
 from mjenv.options import require
 from mjenv.records import narration, replay
-from mjenv.records.playback import HANDS_AT_ONCE, Playback
+from mjenv.records.playback import HANDS_AT_ONCE, Playback, Step
 from mjenv.records.record import Record
 from mjenv.render.scene import scene_of
 from mjenv_agents.loading import load
@@ -74,32 +75,36 @@ def _hands(record: Record, judge: Callable[..., Any] | None) -> Iterator[list[_M
     trials = replay.trials(record.events, record._hands)
     for first in range(0, len(trials), HANDS_AT_ONCE):
         batch = trials[first : first + HANDS_AT_ONCE]
-        playback, hands = Playback(record.env, [each.hand for each in batch]), [[] for _ in batch]  # type: ignore[var-annotated]
-        for before, actions, lanes in playback:
-            chances = judge and np.asarray(judge(before.observation, before.legal_action_mask))
-            tables, seats, masks = jax.device_get(
-                (before._table, before.current_player, before.legal_action_mask)
-            )
-            for lane in lanes.tolist():
-                own, action = None if chances is None else chances[lane], int(actions[lane])
-                is_legal = masks[
-                    lane, action : action + 1
-                ].any()  # a saved game may end on one that is not
-                hands[lane].append(
-                    _Moment(
-                        _lane(tables, lane), int(seats[lane]), action if is_legal else None, own
-                    )
-                )
-        for number, mismatch in enumerate(
-            replay.mismatches(record.env, batch, playback), first + 1
-        ):
+        playback = Playback(record.env, [trial.hand for trial in batch])
+        hands: list[list[_Moment]] = [[] for _ in batch]
+        for step in playback:
+            for lane, moment in _moments(step, judge):
+                hands[lane].append(moment)
+        found = replay.mismatches(record.env, batch, playback)
+        for number, mismatch in enumerate(found, first + 1):
             if mismatch:
-                difference = "event {}: expected {}, got {}".format(*mismatch)
-                raise ValueError(
-                    f"hand {number}, {difference}; for other rules give --preset or --option"
-                )
+                _object_to(number, mismatch)
         tables = jax.device_get(playback.states._table)
         yield from ([*moments, _Moment(_lane(tables, lane))] for lane, moments in enumerate(hands))
+
+
+def _moments(step: Step, judge: Callable[..., Any] | None) -> Iterator[tuple[int, _Moment]]:
+    before = jax.device_get(step.before)
+    masks = before.legal_action_mask
+    chances = np.asarray(judge(before.observation, masks)) if judge else [None] * len(masks)
+    for lane in step.lanes.tolist():
+        action, seat = int(step.actions[lane]), int(before.current_player[lane])
+        is_legal = action in np.flatnonzero(masks[lane])  # a saved game may end on one that is not
+        played = action if is_legal else None
+        yield lane, _Moment(_lane(before._table, lane), seat, played, chances[lane])
+
+
+def _object_to(hand: int, mismatch: replay.Mismatch) -> None:
+    """A hand that is scored otherwise can still be shown, but not one that cannot be played."""
+    difference = "hand {}, event {}: expected {}, got {}".format(hand, *mismatch)
+    complaint = f"{difference}; for other rules give --preset or --option"
+    require("move" not in mismatch.expected, complaint)
+    warnings.warn(complaint, stacklevel=1)
 
 
 def _lane(tables: Table, lane: int) -> Table:
@@ -122,12 +127,10 @@ def _script(record: Record, hands: Iterator[list[_Moment]]) -> dict[str, Any]:
                 for slot, piece in enumerate([*layout.pieces(scene), *map(layout.hand, covered)]):
                     changes = pieces.setdefault(slot, [])
                     changes += [] if changes and changes[-1][1] == piece else [(len(frames), piece)]
-                frames.append(
-                    {"status": scene.status, "details": scene.details} | _decision(rules, moment)
-                )
-            index.append(
-                {"first": first, "last": len(frames) - 1, "title": f"{scene.title}: {scene.status}"}
-            )
+                words = {"status": scene.status, "details": scene.details}
+                frames.append(words | _decision(rules, moment))
+            title = f"{scene.title}: {scene.status}"
+            index.append({"first": first, "last": len(frames) - 1, "title": title})
     holders = [layout.holders(seat) for seat in range(len(names))]
     return {
         "names": names,
@@ -144,9 +147,8 @@ def _decision(rules: Any, moment: _Moment) -> dict[str, Any]:
         return {}
     actions, found = [played], dict[str, Any](seat=seat)
     if chances is not None:
-        likeliest = [
-            a for a in np.argsort(-chances, kind="stable")[:_CHOICES_SHOWN].tolist() if chances[a]
-        ]
+        ranked = np.argsort(-chances, kind="stable")[:_CHOICES_SHOWN].tolist()
+        likeliest = [action for action in ranked if chances[action]]
         actions = likeliest + [played] * (played not in likeliest)
         found["disagrees"] = bool(chances[played] < chances.max())
     found["choices"] = [

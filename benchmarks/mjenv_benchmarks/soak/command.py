@@ -76,9 +76,8 @@ class Soak(RuleFlags):
         require(self.steps > 0 and self.tables > 0, "--steps and --tables must be above 0")
         require(0 <= self.bot_share <= 1, "--bot-share must be between 0 and 1")
         require(self.random_rules >= 0, "--random-rules must not be negative")
-        rule_sets = [
-            each for name in self.ids or mjenv.available_envs() for each in self._sets(name)
-        ]
+        ids = self.ids or mjenv.available_envs()
+        rule_sets = [rule_set for env_id in ids for rule_set in self._sets(env_id)]
         results = []
         with progress_bar() as bar:
             for result in (x for rule_set in rule_sets for x in self._soak(*rule_set, bar)):
@@ -103,10 +102,8 @@ class Soak(RuleFlags):
     def _soak(
         self, env: Env, options: dict[str, Any], steps: float, bar: Progress
     ) -> Iterator[Result]:
-        soaker, steps_a_call = (
-            Soaker(env, self.tables, self.check_indices),
-            self.tables * STEPS_PER_CALL,
-        )
+        soaker = Soaker(env, self.tables, self.check_indices)
+        steps_a_call = self.tables * STEPS_PER_CALL
         for agent, share in (("random", 1 - self.bot_share), ("greedy", self.bot_share)):
             if calls := math.ceil(steps * share / steps_a_call):
                 result = Result(env.id, options, agent, calls * steps_a_call)

@@ -43,9 +43,7 @@ def _total(tiles: Array) -> Array:
 
 def _tiles_are_conserved(flow: Flow, table: Table) -> Array:
     """The tiles in hands, melds and rivers and those set aside are the ones that left the wall."""
-    places, size = iota(len(table.wall)), len(table.wall)
-    has_left = (places < flow.dealt + table.draws) | (places >= size - table.replacements)
-    taken = once(jnp.where(has_left, i32(table.wall), NO_TILE))
+    taken = once(jnp.where(wall.has_left(flow, table), i32(table.wall), NO_TILE))
 
     entries = table.rivers
     lying = iota(len(entries)) // 4 + RED * (entries & river.IS_RED != 0)

@@ -3,7 +3,7 @@
 import dataclasses
 import random
 import typing
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import Any, Literal, NamedTuple
 
 import jax
@@ -13,7 +13,7 @@ from jax.experimental import checkify
 
 import mjenv
 import mjenv_agents
-from mjenv import episode
+from mjenv import episode, registry
 from mjenv.core.rarely import as_plain_conditionals, rarely
 from mjenv.env import Env
 from mjenv.state import State
@@ -103,15 +103,16 @@ def _checked_advance(*batch: Any) -> Advanced:
 
 
 def random_options(env_id: str, rng: random.Random) -> dict[str, Any]:
-    """Keywords that `mjenv.make` accepts, about half of which depart from the defaults."""
-    rules = mjenv.make(env_id)._rules
-    hints, options = typing.get_type_hints(type(rules)), dict[str, Any]()
-    for field in dataclasses.fields(rules):
-        choices = _choices(hints[field.name], getattr(rules, field.name))
-        changed = options | {field.name: rng.choice(choices)}
-        if _is_accepted(lambda changed=changed: mjenv.make(env_id, **changed)):
-            options = changed
-    return {name: value for name, value in options.items() if value != getattr(rules, name)}
+    """Keywords that `mjenv.make` accepts: a preset, with about half of its options changed."""
+    envs = [mjenv.make(env_id, preset=preset) for preset in registry.presets_of(env_id)]
+    base = rng.choice([env for env in envs if type(env) is Env])  # pgx's rules allow no change
+    rules, options = base._rules, {"preset": base.options["preset"]}
+    hints = typing.get_type_hints(type(rules))
+    for name in (field.name for field in dataclasses.fields(rules)):
+        value = rng.choice(_choices(hints[name], getattr(rules, name)))
+        if value != getattr(rules, name) and _is_accepted(env_id, options | {name: value}):
+            options[name] = value
+    return options
 
 
 def _choices(hint: Any, default: Any) -> list[Any]:
@@ -119,16 +120,18 @@ def _choices(hint: Any, default: Any) -> list[Any]:
         return list(typing.get_args(hint))
     if hint is bool:
         return [False, True]
-    if hint is int and default is not None:
+    if hint in (int, float) and default is None:
+        return [1, 20]
+    if hint in (int, float):
         return [default, default, 0, default - 1, default + 1, 2 * default]
     is_union = typing.get_origin(hint) not in (None, tuple)
     parts = typing.get_args(hint) if is_union else ()
     return [default, *(choice for part in parts for choice in _choices(part, default))]
 
 
-def _is_accepted(make: Callable[..., Env]) -> bool:
+def _is_accepted(env_id: str, options: dict[str, Any]) -> bool:
     try:
-        make()
+        mjenv.make(env_id, **options)
     except ValueError:
         return False
     return True

@@ -79,19 +79,19 @@ class RiichiRules(RiichiOptions, FourSetRules):
     def max_replacements(self) -> int:
         return play.MAX_KONGS + 4 * (self.seats == 3)
 
-    def indicators(self, table: Table, hidden: bool = False) -> Array:
-        """The kinds turned up, or those under them, padded with NO_TILE.
+    def indicator_place(self, order: Any) -> Any:
+        """From its end, the wall holds the replacements, then each indicator and the one below."""
+        return len(self.flow.tiles.tiles) - 1 - self.max_replacements - 2 * order
 
-        From the end, the wall holds the replacements, then each indicator and the one under it.
-        """
-        dead_wall = table.wall[::-1][self.max_replacements + hidden :: 2][:MAX_INDICATORS]
+    def indicators(self, table: Table, hidden: bool = False) -> Array:
+        """The kinds turned up, or those under them, padded with NO_TILE."""
+        dead_wall = table.wall[self.indicator_place(0) - hidden :: -2][:MAX_INDICATORS]
         is_turned = iota(MAX_INDICATORS) < ledger_of(table).indicators
         return once(jnp.where(is_turned, kind_of(i32(dead_wall)), NO_TILE))
 
     def face_up(self, table: Table) -> Array:
         order = iota(MAX_INDICATORS)
-        places = len(table.wall) - 1 - self.max_replacements - 2 * order
-        return jnp.where(order < ledger_of(table).indicators, places, NOWHERE)
+        return jnp.where(order < ledger_of(table).indicators, self.indicator_place(order), NOWHERE)
 
     def tallies(self, table: Table, seat: Array) -> dict[str, Array]:
         ledger = ledger_of(table)
