@@ -16,6 +16,7 @@ from jax.typing import ArrayLike
 from mjenv import episode, given, tokens
 from mjenv.arrays import i32, iota, when
 from mjenv.core import deal
+from mjenv.core.kernels import fused
 from mjenv.core.resample import resample
 from mjenv.core.rules import Rules
 from mjenv.core.table import CLAIMED_WIN, ILLEGAL_ACTION, NOBODY, Match
@@ -270,7 +271,9 @@ class Env(pgx.Env):
     def _step(self, state: State, action: ArrayLike, reset_key: Array | None) -> State:
         require(state._rules == self._rules, "this state belongs to an env with other rules")
         require(np.ndim(action) == 0, "step takes one action: use jax.vmap for a batch of tables")
-        return episode.step(state, i32(action), reset_key)
+        if self._rules.flow.allows_melds:  # a step this heavy gains from threads
+            return episode.step(state, i32(action), reset_key)
+        return fused(episode.step, state, i32(action), reset_key)
 
     @jit_method
     def _observe(self, state: State, player_id: ArrayLike) -> Array:

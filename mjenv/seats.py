@@ -9,7 +9,7 @@ import numpy as np
 
 from mjenv.core import river
 from mjenv.core.rules import Rules
-from mjenv.core.table import NOWHERE, HostTable, Table
+from mjenv.core.table import ABSENT, NOWHERE, HostTable, Table
 from mjenv.hand import melds, packed
 from mjenv.tiles import FIRST_BONUS, RANKS, RED
 
@@ -86,7 +86,7 @@ def melds_of(table: HostTable, seat: int, thrown: list[Discard]) -> list[Meld]:
 
     A table does not keep which chow took which discard, so this gives one way in which they fit.
     """
-    if not len(table.melds.chows):
+    if table.melds is ABSENT:
         return []
     words = table.melds.alike[seat].tolist()
     digits = {

@@ -106,9 +106,8 @@ def _groups(rules: Rules, table: Table, seat: Array) -> dict[str, _Group]:
         is_laid = (i32(table.bonus[seats])[:, None] >> bits) & 1 != 0
         groups["bonus"] = _Group(is_laid, seats[:, None], FIRST_BONUS + bits)
     if (kind := flow.extractable_kind) is not None:
-        groups["extracted"] = _Group(
-            table.extracted[seats] > 0, seats, kind, table.extracted[seats]
-        )
+        counts = table.extracted[seats]
+        groups["extracted"] = _Group(counts > 0, seats, kind, counts)
 
     entries = i32(table.rivers)
     tiles = iota(len(entries)) // 4 + RED * (entries & river.IS_RED != 0)

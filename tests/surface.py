@@ -8,10 +8,13 @@ from importlib.metadata import entry_points
 from pathlib import Path
 from types import SimpleNamespace
 
+import jax
+
 import mjenv
 import mjenv.kit
 import mjenv_agents
 from mjenv import registry
+from mjenv.core.deal import no_values
 from mjenv.records.commands import _Report
 from mjenv.records.replay import Mismatch
 from mjenv.wrappers.single import SingleAgentState
@@ -61,7 +64,7 @@ def members(name, kind):
     for member in {*fields(kind), *vars(kind)}:
         value, full_name = getattr(kind, member, None), f"{name}.{member}"
         if not member.startswith("_"):
-            yield from arguments(full_name, value) if inspect.isfunction(value) else [full_name]
+            yield from arguments(full_name, value) if callable(value) else [full_name]
 
 
 def exports():
@@ -85,6 +88,8 @@ def games():
         for names in NAME_LISTS:
             yield f"{env_id} {names}: {', '.join(getattr(env, names))}"
         yield from (f"{env_id} situation {name}" for name in env._rules.situation)
+        worthless = jax.tree.map(lambda x: x[0], no_values(env._rules))
+        yield from (f"json of score {env_id}: {name}" for name in env._rules.report(worthless, {}))
         yield from (f"{env_id} flag {name}" for name in env._rules.flags)
         for preset in registry.presets_of(env_id):
             yield f"{env_id} preset {preset}"

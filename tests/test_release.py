@@ -4,6 +4,7 @@ import ast
 import hashlib
 import json
 import re
+import shutil
 from pathlib import Path
 
 import jax
@@ -87,7 +88,8 @@ def test_a_stored_game_opens_and_replays(env, run):
 
 
 @pytest.mark.xdist_group("sparrow_mahjong")
-def test_a_stored_run_opens():
+@pytest.mark.filterwarnings("ignore:another release laid out these tables")
+def test_a_stored_run_opens_and_resumes(tmp_path):
     folder, env = STORED / "format1" / "run", HANDS["sparrow_mahjong"]
     config = mjenv_agents.Config.from_file(STORED / "format1" / "config.toml")
     assert (config.steps, config.hidden_sizes, config.options) == (4096, (8, 8), {"num_players": 3})
@@ -96,6 +98,12 @@ def test_a_stored_run_opens():
     state = env.init(np.array(known["key"], np.uint32))
     chances = jax.jit(policy.probabilities)(state.observation, state.legal_action_mask)
     np.testing.assert_allclose(chances, known["probabilities"], atol=1e-5)
+
+    copy = shutil.copytree(folder, tmp_path / "run")  # it was stopped after 12 of 16 iterations
+    mjenv_agents.train(config, copy, resume=True, progress=False)
+    metrics = (copy / "metrics.jsonl").read_text()
+    assert metrics.startswith((folder / "metrics.jsonl").read_text())
+    assert [json.loads(line)["steps"] for line in metrics.splitlines()] == [*range(256, 4097, 256)]
 
 
 LAYERS = [

@@ -149,10 +149,10 @@ class NetworkPolicy:
     weights: Weights
     network: Network = struct.field(pytree_node=False)
 
-    def probabilities(self, observation: Array, mask: Array) -> Array:
+    def probabilities(self, observation: Array, legal_action_mask: Array) -> Array:
         """As float32[action]."""
         inputs = self.network.read(observation)[0]
-        return jnp.exp(self.network.judge(self.weights, inputs, mask)[0])
+        return jnp.exp(self.network.judge(self.weights, inputs, legal_action_mask)[0])
 
     def __call__(self, observation: Array, mask: Array, key: Array) -> Array:
         return best_legal(self.probabilities(observation, mask), mask)

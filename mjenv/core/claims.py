@@ -47,9 +47,9 @@ def ask(rules: Rules, table: Table, is_new: Array) -> Table:
     wins = rules.may_win(table, completed_by_offer(rules, table) & is_new, Source.OFFER)
     if flow.automatic_wins:
         return replace(table, winners=table.winners | wins)
-    melds = (
-        rules.limit_claims(table, melding.claim_options(flow, table)) if flow.allows_melds else {}
-    )
+    melds = {}
+    if flow.allows_melds:
+        melds = rules.limit_claims(table, melding.claim_options(flow, table))
     claims = flow.actions.pack_named({**melds, "win": wins}) * (table.seats != table.turn)
     claims |= flow.actions.pack_named({"pass": claims != 0})
     return when(is_new, replace(table, claims=claims, claim=i32(NO_ACTION)), table)
@@ -73,9 +73,8 @@ def resolve(rules: Rules, table: Table) -> Table:
     is_answered = (table.phase == CLAIMS) & ~any_of(table.claims)
     is_won = is_answered & any_of(table.winners)
     table = when(is_won, rules.choose_winners(end_hand(table, CLAIMED_WIN)), table)
-    table = when(
-        is_answered & ~is_won, rules.after_offer(table, Move(flow.actions, table.claim)), table
-    )
+    passed = rules.after_offer(table, Move(flow.actions, table.claim))
+    table = when(is_answered & ~is_won, passed, table)
     goes_on = once(is_answered & (table.phase == CLAIMS))  # unless the variant ended the hand
 
     next_turn = replace(table, turn=table.seat_after(table.turn), phase=i32(DRAW))

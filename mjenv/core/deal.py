@@ -12,6 +12,7 @@ from mjenv.core import bonus, turn, wall
 from mjenv.core.actions import NO_ACTION
 from mjenv.core.rules import Rules
 from mjenv.core.table import (
+    ABSENT,
     FROM_DISCARD,
     NOBODY,
     TURN,
@@ -41,6 +42,7 @@ def new_match(rules: Rules, key: Any) -> Match:
     if words.shape != (2,):
         words = jax.random.bits(key, (2,), jnp.uint32)
     points = jnp.zeros(seats, jnp.int32)
+    no_result = Result(i32(0), i32(UNFINISHED), points != 0, i32(NOBODY), no_values(rules), points)
     return Match(
         key=words,
         hand_number=i32(0),
@@ -48,7 +50,7 @@ def new_match(rules: Rules, key: Any) -> Match:
         dealer=i32(NOBODY),
         scores=points + rules.flow.starting_points,
         is_over=jnp.bool_(False),
-        result=Result(i32(0), i32(UNFINISHED), points != 0, i32(NOBODY), no_values(rules), points),
+        packed_result=no_result.pack(),
     )
 
 
@@ -103,7 +105,6 @@ def empty_table(rules: Rules, match: Match, extra: Any, tiles: Array) -> Table:
     no_tiles = jnp.zeros((flow.seats, flow.tiles.num_suits), jnp.uint32)
     # Or XLA would work out their part of the observation while compiling, slowly, for every table.
     rivers = lax.optimization_barrier(jnp.zeros(padded(4 * flow.tiles.num_kinds), jnp.uint16))
-    # What a game does not use gets an axis of length zero, and so takes no memory or time.
     return Table(
         match=match,
         extra=extra,
@@ -113,9 +114,9 @@ def empty_table(rules: Rules, match: Match, extra: Any, tiles: Array) -> Table:
         hands=no_tiles,
         reds=no_tiles,
         waits=no_tiles,
-        melds=Melds.none((flow.seats * flow.allows_melds, flow.tiles.num_suits)),
-        bonus=jnp.zeros(flow.seats * bool(flow.tiles.bonus), jnp.uint32),
-        extracted=jnp.zeros(flow.seats * (flow.extractable_kind is not None), jnp.int32),
+        melds=Melds.none(no_tiles.shape) if flow.allows_melds else ABSENT,
+        bonus=jnp.zeros(flow.seats, jnp.uint32) if flow.tiles.bonus else ABSENT,
+        extracted=ABSENT if flow.extractable_kind is None else jnp.zeros(flow.seats, jnp.int32),
         rivers=rivers,
         discarded=no_tiles,
         num_discards=i32(0),

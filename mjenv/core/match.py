@@ -40,7 +40,7 @@ def _settle(rules: Rules, table: Table) -> Table:
     payments = paid.match.scores - table.match.scores
     hands = table.match.result.hands + 1
     result = Result(hands, paid.ending, table.winners, table.turn, values, payments)
-    return replace(paid, match=replace(paid.match, result=result))
+    return replace(paid, match=replace(paid.match, packed_result=result.pack()))
 
 
 def _end_episode(table: Table) -> Table:

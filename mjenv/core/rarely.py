@@ -17,7 +17,7 @@ from jax.extend.core import ClosedJaxpr, Primitive, Var
 from jax.interpreters import batching, mlir
 
 from mjenv.core import visits
-from mjenv.core.visits import Leaves
+from mjenv.core.kernels import Leaves, suits_one_kernel
 
 T = TypeVar("T")
 
@@ -87,17 +87,9 @@ def _widen(operands: Leaves, axes: Sequence[int | None], **params: Any) -> tuple
 
 
 def _lower_for_cpu(context: mlir.LoweringRuleContext, *operands: Any, **params: Any) -> Any:
-    is_native = visits.suits_one_kernel(params["update"]) and not _is_partitioned(context)
+    is_native = suits_one_kernel(params["update"], context)
     visit = visits.in_one_kernel if is_native else visits.in_chunks
     return mlir.lower_fun(visit)(context, *operands, **params)
-
-
-def _is_partitioned(context: mlir.LoweringRuleContext) -> bool:
-    """Whether XLA has yet to split the batch between devices, unlike inside `shard_map`."""
-    axes: Any = context.module_context.axis_context
-    if hasattr(axes, "mesh"):
-        return set(axes.mesh.axis_names) != set(axes.manual_axes)
-    return getattr(axes, "num_devices", 1) > 1
 
 
 _RARELY = Primitive("rarely")

@@ -15,6 +15,7 @@ from mjenv.tiles import NO_TILE
 
 NOBODY = -1
 NOWHERE = -1
+ABSENT: Any = None  # a field that the game has no use for
 
 # Plain ints rather than enums, which JAX would widen to 64 bits where those are on.
 # Phases. Between steps a table is never in one of the two that draw.
@@ -57,6 +58,23 @@ class Result:
     values: Value  # [seat]; zero for a hand that was not scored
     payments: Array  # int32[seat]: the change in points at the settlement
 
+    def pack(self) -> Array:
+        """One array for nine: a step from Python pays for each array of the state."""
+        value, shape = self.values, self.winners.shape
+        fields = [self.hands, self.ending, self.turn, self.winners, self.payments]
+        fields += [value.points, value.minipoints, value.doubles.view(jnp.int32)]
+        each = [jnp.broadcast_to(i32(field), shape)[:, None] for field in fields]
+        return jnp.concatenate([*each, value.patterns.view(jnp.int32)], axis=1)
+
+    @staticmethod
+    def unpack(words: Array) -> "Result":
+        """For a batch too, and on the host."""
+        hands, ending, turn = (words[..., 0, field] for field in range(3))
+        has_won, payments, points, minipoints, doubles = (words[..., i] for i in range(3, 8))
+        patterns = words[..., 8:].view(jnp.uint32)
+        values = Value(points, patterns, doubles.view(jnp.float32), minipoints)
+        return Result(hands, ending, has_won != 0, turn, values, payments)
+
 
 @struct.dataclass
 class Match:
@@ -68,7 +86,11 @@ class Match:
     dealer: Array  # int32[]
     scores: Array  # int32[seat]: points
     is_over: Array  # bool[]: the episode has ended
-    result: Result
+    packed_result: Array  # int32[seat, word]
+
+    @property
+    def result(self) -> Result:
+        return Result.unpack(self.packed_result)
 
 
 @struct.dataclass

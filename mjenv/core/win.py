@@ -11,7 +11,7 @@ from jax.typing import ArrayLike
 from mjenv.arrays import any_of, i32, row, u32, with_row
 from mjenv.core import wall
 from mjenv.core.flow import Flow
-from mjenv.core.table import FROM_ADDED_KONG, FROM_DISCARD, Table
+from mjenv.core.table import ABSENT, FROM_ADDED_KONG, FROM_DISCARD, Table
 from mjenv.hand.readings import Hand
 from mjenv.tiles import NO_TILE, kind_of
 
@@ -46,8 +46,8 @@ def win_at(flow: Flow, table: Table, seat: Array, self_draw: ArrayLike) -> Win:
         reds=reds + claimed_red + melds.reds,
         seat_wind=table.places_after(table.match.dealer, seat),
         round_wind=round_wind(table),
-        bonus=row(table.bonus, seat) if len(table.bonus) else u32(0),
-        extracted=row(table.extracted, seat) if len(table.extracted) else i32(0),
+        bonus=u32(0) if table.bonus is ABSENT else row(table.bonus, seat),
+        extracted=i32(0) if table.extracted is ABSENT else row(table.extracted, seat),
         indicators=no_indicators,
         hidden_indicators=no_indicators,
         flags={

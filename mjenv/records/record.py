@@ -145,7 +145,7 @@ class Record:
 
 def _following(before: State, dealt: State) -> State:
     """`dealt` as the sequel of the step that gave `before`, whose rewards and result it shows."""
-    match = replace(dealt._table.match, result=before._table.match.result)
+    match = replace(dealt._table.match, packed_result=before._table.match.packed_result)
     table = replace(dealt._table, match=match)
     return replace(dealt, rewards=before.rewards, _step_count=before._step_count, _table=table)
 

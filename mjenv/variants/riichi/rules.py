@@ -120,7 +120,7 @@ class RiichiRules(RiichiOptions, FourSetRules):
     def own_planes(self, table: Table, seat: Array) -> list[Array]:
         ledger = ledger_of(table)
         status = (1 << ledger.stage) - 1 | ledger.is_double << 3 | ledger.has_ippatsu << 4
-        if len(table.extracted):
+        if self.flow.extractable_kind is not None:
             status |= (1 << table.extracted) - 1 << 5
         return [
             *map(planes.one_hot, columns(self.indicators(table))),
