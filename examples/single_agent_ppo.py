@@ -48,10 +48,8 @@ def main(updates: int = 300) -> list[float]:
     @jax.jit
     def update(learner: tuple, state: mjenv.State, key: Array) -> tuple:
         def act(state: mjenv.State, key: Array) -> tuple:
-            seen, keys = (
-                (state.observation, state.legal_action_mask),
-                jax.random.split(key, TABLES + 1),
-            )
+            seen = state.observation, state.legal_action_mask
+            keys = jax.random.split(key, TABLES + 1)
             log_policy, value = network.apply(learner[0], *seen)
             action = jax.random.categorical(keys[0], log_policy)
             state, chosen = step(state, action, keys[1:]), log_policy[jnp.arange(TABLES), action]

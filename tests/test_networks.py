@@ -71,10 +71,8 @@ def test_the_shared_network_treats_suits_alike_and_its_actor_is_blind_to_other_h
     moves = games.playout(RIICHI, seed=0)
     state = [next(moves)[0] for _ in range(25)][-1]
     state = games.lane(state, ~state.terminated)
-    seen, hidden = (
-        (state.observation, state.legal_action_mask),
-        jax.vmap(RIICHI.observe_hidden)(state),
-    )
+    seen = state.observation, state.legal_action_mask
+    hidden = jax.vmap(RIICHI.observe_hidden)(state)
     log_probabilities, value = judge(*seen, hidden)
 
     def swapped(names):  # characters and bamboo

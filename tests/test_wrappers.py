@@ -60,10 +60,8 @@ def test_the_checks_of_gymnasium(env):
 
 @pytest.mark.xdist_group("sparrow_mahjong")
 def test_the_single_agent_env_is_the_game_seen_from_one_seat():
-    single, greedy = (
-        mjenv.SingleAgentEnv(SPARROW, lowest_legal),
-        mjenv_agents.load("greedy", SPARROW),
-    )
+    single = mjenv.SingleAgentEnv(SPARROW, lowest_legal)
+    greedy = mjenv_agents.load("greedy", SPARROW)
     init, step, choose = (jax.jit(jax.vmap(f)) for f in (single.init, single.step, greedy))
     unasked = 0
     for seed in range(12):

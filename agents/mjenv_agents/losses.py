@@ -49,10 +49,8 @@ def loss(
 
     seen = decisions.inputs, decisions.mask
     log_probabilities, value = network.judge(weights, *seen, decisions.secrets)
-    probabilities, chosen = (
-        jnp.exp(log_probabilities),
-        of_action(log_probabilities, decisions.action),
-    )
+    probabilities = jnp.exp(log_probabilities)
+    chosen = of_action(log_probabilities, decisions.action)
     log_ratio = jnp.where(
         targets.counts & ~stage.is_imitating, chosen - decisions.log_probability, 0
     )

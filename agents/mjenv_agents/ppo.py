@@ -14,7 +14,7 @@ from jax.sharding import Mesh, PartitionSpec
 from mjenv.arrays import i32, iota
 from mjenv.options import require
 from mjenv.state import State
-from mjenv.wrappers.rollout import TABLES
+from mjenv.wrappers.rollout import TABLES, sharded
 from mjenv_agents import experience
 from mjenv_agents.advantages import advantages
 from mjenv_agents.config import Config
@@ -70,11 +70,6 @@ class PPO:
         seats = 1 if self.config.opponent == "self" else self.network.env.num_players
         return self.config.steps_per_iteration // (self.config.minibatches * self.mesh.size * seats)
 
-    def _sharded(self, function: Any, takes: Any, gives: Any) -> Any:
-        return jax.shard_map(
-            function, mesh=self.mesh, in_specs=takes, out_specs=gives, check_vma=False
-        )
-
     @partial(jax.jit, static_argnums=0)
     def start(self, key: Array, weights: Weights) -> Run:
         config = self.config
@@ -92,12 +87,12 @@ class PPO:
                 states=jax.vmap(self.network.env.init)(table_keys),
             )
 
-        begin_all = self._sharded(begin, (_ALL, _ALL, LAYOUT.states), LAYOUT)
+        begin_all = sharded(begin, self.mesh, (_ALL, _ALL, LAYOUT.states), LAYOUT)
         return begin_all(key, weights, jax.random.split(tables_key, config.tables))
 
     @partial(jax.jit, static_argnums=0)
     def iterate(self, run: Run) -> tuple[Run, Metrics]:
-        return self._sharded(self._iterate, (LAYOUT,), (LAYOUT, _ALL))(run)
+        return sharded(self._iterate, self.mesh, (LAYOUT,), (LAYOUT, _ALL))(run)
 
     def _iterate(self, run: Run) -> tuple[Run, Metrics]:
         key, own_key = jax.random.split(run.key)

@@ -14,7 +14,7 @@ from pgx.experimental import auto_reset as pgx_auto_reset
 import mjenv
 import mjenv_agents
 from mjenv.arrays import size_of
-from mjenv.wrappers.rollout import TABLES
+from mjenv.wrappers.rollout import TABLES, sharded
 from mjenv_agents import network
 from mjenv_agents.ppo import PPO
 from mjenv_benchmarks.timing import Timing, Workload, rates
@@ -67,16 +67,12 @@ def _workload(
         keys = jax.random.split(position[1][0])
         return advance(position[0], keys[1]), keys[:1]
 
-    def sharded(function: Callable[[Any], Any]) -> Callable[[Any], Any]:
-        shares = PartitionSpec(TABLES)
-        return jax.shard_map(
-            function, mesh=mesh, in_specs=shares, out_specs=shares, check_vma=False
-        )
+    shares = mesh, PartitionSpec(TABLES), PartitionSpec(TABLES)
 
     def start_all() -> Any:
-        return sharded(first)(jax.random.split(jax.random.PRNGKey(0), batch))
+        return sharded(first, *shares)(jax.random.split(jax.random.PRNGKey(0), batch))
 
-    return Workload(start_all, sharded(following), steps * batch, engine.bytes_per_table)
+    return Workload(start_all, sharded(following, *shares), steps * batch, engine.bytes_per_table)
 
 
 def _repeat(once: Callable[[Any, Array], Any], carry: Any, key: Array, times: int) -> Any:

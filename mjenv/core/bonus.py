@@ -79,10 +79,8 @@ def _all_at_once(rules: Rules, table: Table, dealt: Array) -> Table:
         length += count
     for index, tile in enumerate(columns(tiles)):
         joins_again = u32((index < length) & (as_bit(tile) != 0))
-        queue, length = (
-            queue | ((queue >> 2 * index) & 3) * joins_again << 2 * length,
-            length + joins_again,
-        )
+        queue |= ((queue >> 2 * index) & 3) * joins_again << 2 * length
+        length += joins_again
     queue, length = once((queue, i32(length)))
 
     owners = table.seat_after(dealer, i32(queue >> u32(2 * iota(most))) & 3)

@@ -38,6 +38,11 @@ def mesh_of(devices: Sequence[Any]) -> Mesh:
     return Mesh(np.array(devices), (TABLES,))
 
 
+def sharded(function: Callable[..., Any], mesh: Mesh, takes: Any, gives: Any) -> Callable[..., Any]:
+    """`function` on each device's share. `takes` and `gives` say how its arrays are shared out."""
+    return jax.shard_map(function, mesh=mesh, in_specs=takes, out_specs=gives, check_vma=False)
+
+
 def rollout(
     env: Env,
     policy: Callable[..., Array],
@@ -65,12 +70,11 @@ def rollout(
 
         return lax.scan(decide, state, jax.random.split(key, (steps, 2)))
 
-    play_shards = jax.shard_map(
+    play_shards = sharded(
         jax.vmap(play_table, in_axes=(0, 0, None), out_axes=(0, 1)),
-        mesh=mesh,
-        in_specs=(PartitionSpec(TABLES), PartitionSpec(TABLES), PartitionSpec()),
-        out_specs=(PartitionSpec(TABLES), PartitionSpec(None, TABLES)),
-        check_vma=False,
+        mesh,
+        takes=(PartitionSpec(TABLES), PartitionSpec(TABLES), PartitionSpec()),
+        gives=(PartitionSpec(TABLES), PartitionSpec(None, TABLES)),
     )
 
     @jax.jit

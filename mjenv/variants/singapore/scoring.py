@@ -169,10 +169,8 @@ def _complete_hand(options: SingaporeOptions, win: Win) -> tuple[Value, Array]:
     for_winning = 30 + 2 * (i32(hand.self_draw) + (_count_waits(options, hand, False) == 1))
 
     def judge(reading: Reading) -> tuple[Array, tuple[Value, Array]]:
-        found, limits = (
-            _doubles(options, win, reading, may_be_pinghu),
-            _limits(options, win, reading),
-        )
+        found = _doubles(options, win, reading, may_be_pinghu)
+        limits = _limits(options, win, reading)
         halves, is_limit = once((_halves(options, win, found), either(limits.values())))
         patterns = jnp.where(is_limit, PATTERNS.pack(limits), PATTERNS.pack(found))
         halves = jnp.where(is_limit, 127, halves)
