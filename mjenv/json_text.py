@@ -13,7 +13,8 @@ MAX_DEPTH = 32
 _STRING = r'"(?:[^"\\\n]++|\\.)*+"?'
 _COMMENT = re.compile(rf"({_STRING})|(?://|#)[^\n]*|/\*[\s\S]*?(?:\*/|\Z)")
 _TRAILING_COMMA = re.compile(rf"({_STRING})|,(?=\s*+[\]}}])")
-_NOT_A_BRACKET = re.compile(rf'{_STRING}|[^"\[\]{{}}]++')
+_NOT_A_BRACKET = re.compile(rf'{_STRING}|[^"\[\]{{}}\n]++')
+_STEPS = {"[": 1, "{": 1, "]": -1, "}": -1, "\n": 0}
 _BETWEEN_VALUES = re.compile(r"[\s,\[\]\ufeff]*")
 
 
@@ -21,8 +22,9 @@ def json_values(text: str) -> Iterator[tuple[int, Any]]:
     """Each value with its line. Lists at the top level are opened, however deeply they nest."""
     text = _COMMENT.sub(lambda found: found[1] or "\n" * found[0].count("\n"), text)
     brackets = _NOT_A_BRACKET.sub("", text)
-    depths = accumulate(1 if bracket in "[{" else -1 for bracket in brackets)
-    require(all(depth <= MAX_DEPTH for depth in depths), f"nested more than {MAX_DEPTH} deep")
+    for place, depth in enumerate(accumulate(map(_STEPS.__getitem__, brackets))):
+        if depth > MAX_DEPTH:
+            raise _too_deep(brackets.count("\n", 0, place) + 1)
     text, decoder = _TRAILING_COMMA.sub(r"\1", text), json.JSONDecoder()
     line, start, end = 1, 0, 0
     while (gap := _BETWEEN_VALUES.match(text, end)) and gap.end() < len(text):
@@ -32,6 +34,10 @@ def json_values(text: str) -> Iterator[tuple[int, Any]]:
         except json.JSONDecodeError as error:
             raise ValueError(f"line {error.lineno}: not JSON: {error.msg}") from None
         except RecursionError:  # stray closing brackets can hide the depth from the count
-            raise ValueError(f"nested more than {MAX_DEPTH} deep") from None
+            raise _too_deep(line) from None
         yield line, value
     require(brackets.count("[") <= brackets.count("]"), f"line {line}: the list is cut short")
+
+
+def _too_deep(line: int) -> ValueError:
+    return ValueError(f"line {line}: nested more than {MAX_DEPTH} deep")

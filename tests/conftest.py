@@ -35,10 +35,24 @@ def pytest_configure(config):
     jax.config.update("jax_num_cpu_devices", 3)
     gc.set_threshold(200_000, 50, 100)  # tracing makes many objects, and few cycles
     if not config.getoption("--full"):  # optimising takes longer than short games save
-        flags = "--xla_backend_optimization_level=0"
+        flags = "--xla_backend_optimization_level=0 --xla_llvm_disable_expensive_passes=true"
+        flags += " --xla_cpu_parallel_codegen_split_count=1"
         if jax.__version_info__ < (0, 11):
             flags += " --xla_cpu_use_fusion_emitters=false"
         os.environ.setdefault("XLA_FLAGS", flags)
+    if worker := getattr(config, "workerinput", None):
+        keep_to_own_cores(int(worker["workerid"].removeprefix("gw")), worker["workercount"])
+
+
+def keep_to_own_cores(worker, workers):
+    """Or each worker's idle XLA threads would spin on the cores of the others."""
+    if hasattr(os, "sched_setaffinity"):
+        cores = sorted(os.sched_getaffinity(0))
+        os.sched_setaffinity(0, cores[worker::workers] or cores)
+
+
+def pytest_unconfigure():
+    gc.freeze()  # collecting the compiled programs at exit takes longer than xdist waits
 
 
 @pytest.fixture

@@ -98,11 +98,7 @@ def test_generated_hands(env_id, options, full):
         cases, score_all([(rules, to_win(rules, Case(**case))) for case in cases]), strict=True
     ):
         theirs = referee.score(case)
-        assert (ours["value"], ours["legal"]) == (theirs["value"], theirs["legal"]), (
-            case,
-            ours,
-            theirs,
-        )
+        assert (ours["value"], ours["legal"]) == (theirs["value"], theirs["legal"]), case
         assert ours["elements"] in theirs["elements"], (case, ours, theirs)
         reached.update(ours["elements"])
     if not options:
@@ -134,10 +130,7 @@ def follow(env, seed, start=None, **how):
             if match.hand_over:  # won by the deal itself
                 assert ours == {"pass"}
             else:
-                assert (before.current_player[table], ours) == (match.to_act, match.legal()), (
-                    seed,
-                    table,
-                )
+                assert (before.current_player[table], ours) == (match.to_act, match.legal()), table
                 match.play(env.action_names[actions[table]])
             ours, result = after._table.match, after._table.match.result
             assert result.hands[table] == match.hands_played
@@ -157,11 +150,7 @@ def follow(env, seed, start=None, **how):
                     deal(table, after)
                 if is_done:
                     events += matches.pop(table).events
-            assert match.hand_over or ours.scores[table].tolist() == match.scores, (
-                seed,
-                table,
-                match.events,
-            )
+            assert match.hand_over or ours.scores[table].tolist() == match.scores, match.events
             assert not match.over or ours.scores[table].tolist() == match.scores
         if not matches:
             return events
@@ -169,19 +158,14 @@ def follow(env, seed, start=None, **how):
 
 
 @every_house
-def test_every_decision_and_payment(env_id, options):
+def test_every_decision_and_payment(env_id, options, full):
     env = mjenv.make(env_id, episode="match", **options)
     events = follow(env, seed=0, bot_share=0.95)
     box, rng = env._rules.flow.tiles.tiles, np.random.default_rng(0)
-    for seed in range(12):
+    for seed in range(12 if full or not options else 4):
         walls = np.array([games.clustered(rng, box, box) for _ in range(TABLES)])
-        events += follow(
-            env,
-            seed,
-            dealing(env)(walls, np.arange(TABLES) % 4),
-            bot_share=seed % 4 / 3,
-            eager_share=0.6,
-        )
+        start = dealing(env)(walls, np.arange(TABLES) % 4)
+        events += follow(env, seed, start, bot_share=seed % 4 / 3, eager_share=0.6)
     assert {"self_draw", "discard_win", "drawn_hand", "robbed_kong", "claimed_kong"} <= set(events)
     if not options:
         assert RARE_EVENTS[env_id] <= set(events)

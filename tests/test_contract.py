@@ -30,6 +30,7 @@ MATCHES = {
     for env_id in mjenv.available_envs()
     if env_id != "sparrow_mahjong"
 }
+ALIKE = ("suzume_jong", "sanma", "zung_jung")  # to JAX and pgx, no different from the others
 
 
 def over(envs, thorough=()):
@@ -178,7 +179,7 @@ def play_with_resets(env, steps):
     return first, *(np.stack(each, axis=1) for each in zip(*moves, strict=True)), state
 
 
-@over(HANDS | {"suzume_jong-match": MATCHES["suzume_jong-match"]})
+@over(HANDS | {"suzume_jong-match": MATCHES["suzume_jong-match"]}, thorough=ALIKE)
 def test_auto_reset_under_nested_vmap_scan_and_a_batched_cond(env):
     first, actions, step_keys, rewards, last = play_with_resets(
         env, 400 if env in MATCHES.values() else 120
@@ -200,7 +201,7 @@ def test_auto_reset_under_nested_vmap_scan_and_a_batched_cond(env):
     assert_same(lane(played[0], ~is_stepped), lane(first, ~is_stepped))
 
 
-@every_game
+@over(HANDS, thorough=ALIKE)
 def test_the_auto_reset_of_pgx(env):
     first, actions, step_keys, rewards, last = play_with_resets(env, 120)
     step, state = jax.jit(jax.vmap(auto_reset(env.step, env.init))), first
@@ -210,7 +211,7 @@ def test_the_auto_reset_of_pgx(env):
     assert_same(state, last)
 
 
-@every_game
+@over(HANDS, thorough=ALIKE)
 def test_pgx_api_test(env, monkeypatch, tmp_path):
     from pgx._src import api_test
 

@@ -121,7 +121,7 @@ def test_every_command_parses_and_every_link_leads_somewhere():
 def test_the_added_variant_plays_by_its_rules(workplace, run):
     runpy.run_path("examples/hong_kong.py")
     env = mjenv.make("hong_kong", preset="three_fan")
-    hands = ["147m258p369s1234z", "123m789m555z1m666z", "123456m789p2399s"]
+    hands = ["258m258p369s1234z", "123m789m555z1m666z", "123456m789p2399s"]
     scene = games.Scene(env, hands, draws="4s 9p 9p 9p 1m")
     scene.play("0 discard 4s")  # all chows would be only one fan
     assert "win" not in scene.legal and scene.player == 1

@@ -47,7 +47,7 @@ def assert_witnesses_agree(env, first, actions, seen):
 def test_a_bot_sees_what_the_env_shows(env, full):
     (states, actions), seen = whole_games(env), Counter()
     has_kong = states._table.extra.kongs[-1] > 0
-    for table in np.argsort(~has_kong, kind="stable")[: 64 if full else 16]:
+    for table in np.argsort(~has_kong, kind="stable")[: 64 if full else 10]:
         assert_witnesses_agree(env, lane(states, (0, table)), actions[:, table], seen)
     assert min(seen[kind] for kind in ("pon", "reach", "ankan", "kakan", "daiminkan", "dora")) > 0
 

@@ -3,8 +3,7 @@
 import csv
 import gzip
 import json
-import random
-from collections import Counter
+from collections import Counter, defaultdict
 
 import numpy as np
 import pytest
@@ -124,7 +123,7 @@ def test_a_bad_file_is_named_and_the_rest_still_run(replay, data, cause):
 
 
 def test_real_games(shared, run, full):
-    """Every game with a rare event and a seeded share of the rest, under the commonest rules."""
+    """A dozen games with each rare event and with none, under the commonest rules."""
     with (shared / "records" / "index.tsv").open() as index:
         rows = [
             row
@@ -133,16 +132,12 @@ def test_real_games(shared, run, full):
         ]
     if not full:
         rules = {("169", "base64"), ("185", "base64"), ("225", "per-hand")}
-        rng, common = random.Random(0), {"", "bust", "yao9", "bye"}
-        rows = [
-            row
-            for row in rows
-            if (row["go_type"], row["seed"]) in rules
-            and (
-                rng.random() < 0.1
-                or {event.split(":")[0] for event in row["events"].split(",")} - common
-            )
-        ]
+        rows = [row for row in rows if (row["go_type"], row["seed"]) in rules]
+        by_event = defaultdict(list)
+        for row in rows:
+            for event in row["events"].split(","):
+                by_event[event.split(":")[0]].append(row)
+        rows = list({row["file"]: row for some in by_event.values() for row in some[:12]}.values())
     status, output, _ = run("replay", *(shared / "records" / row["file"] for row in rows), "--json")
     hands = sum(int(row["hands"]) for row in rows)
     nothing = {"mismatches": [], "unsupported": [], "unreadable": []}

@@ -66,7 +66,7 @@ def test_saved_matches_follow_the_env(env, tmp_path, run, full):
     assert run("replay", tmp_path / "match.jsonl")[0] == 0
     if "riichi" in env.action_names:
         assert_riichienv_follows(tmp_path / "match.jsonl", record)
-    if full or env.id in ("suzume_jong", "singapore"):
+    if full or env.id == "suzume_jong":
         assert_replays(env, record, lane(states, (slice(None), 1)), actions[:, 1], tmp_path)
 
 

@@ -108,7 +108,7 @@ def test_files_read_alike_however_they_were_saved(score, tmp_path, data):
         (json.dumps(CASE | {"selfdraw": True}), "did you mean 'self_draw'"),
         (json.dumps(CASE | {"self_draw": "yes"}), "true or false"),
         (json.dumps(CASE | {"options": {"kiriage": 3}}), "true or false"),
-        ('{"a":' * 100_000, "nested too deeply"),
+        ('{"a":' * 100_000, "nested more than 32 deep"),
     ],
     ids=range(6),
 )

@@ -123,7 +123,7 @@ def _choices(hint: Any, default: Any) -> list[Any]:
     if hint in (int, float) and default is None:
         return [1, 20]
     if hint in (int, float):
-        return [default, default, 0, default - 1, default + 1, 2 * default]
+        return [default, default, 0, 1, default - 1, default + 1, 2 * default]
     is_union = typing.get_origin(hint) not in (None, tuple)
     parts = typing.get_args(hint) if is_union else ()
     return [default, *(choice for part in parts for choice in _choices(part, default))]
