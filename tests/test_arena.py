@@ -23,6 +23,7 @@ def test_duplicate_deals_cancel_luck_between_equal_agents():
     assert 0.3 < report.win_rate < 0.4
 
 
+@pytest.mark.thorough
 def test_the_interval_covers_zero_19_times_in_20_between_equal_agents():
     trials, deals, random = 400, 100, load("random", ENV)
     tally = arena.Arena(ENV).play([random, random], (0, 1), trials * deals, seed=0)

@@ -30,7 +30,7 @@ MATCHES = {
     for env_id in mjenv.available_envs()
     if env_id != "sparrow_mahjong"
 }
-ALIKE = ("suzume_jong", "sanma", "zung_jung")  # to JAX and pgx, no different from the others
+ALIKE = ("suzume_jong", "sanma", "singapore", "zung_jung")  # to JAX, much as Sparrow or riichi
 
 
 def over(envs, thorough=()):

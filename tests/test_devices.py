@@ -12,7 +12,7 @@ import mjenv_agents
 from mjenv.wrappers.rollout import TABLES, mesh_of
 from tests import games
 from tests.games import assert_same, batched, keys, lane
-from tests.test_contract import HANDS, MATCHES, over
+from tests.test_contract import ALIKE, HANDS, MATCHES, over
 
 # One env of each variant, with as much of the core in its program as it can have.
 FULLEST = {"sparrow_mahjong": HANDS["sparrow_mahjong"]} | MATCHES
@@ -101,7 +101,7 @@ def test_the_step_lowers_for_accelerators_without_callbacks_or_64_bit_types(env)
     assert not re.search(r"tensor<(\d+x)*(u?i|f)64>", operations)
 
 
-@over(FULLEST, thorough=("suzume_jong-match", "sanma-match", "zung_jung-match"))
+@over(FULLEST, thorough=[f"{name}-match" for name in ALIKE])
 def test_64_bit_mode_and_the_accelerators_chunks_change_no_result(env, monkeypatch):
     moves = [move for move, _ in zip(games.playout(env, seed=1), range(200), strict=False)]
     assert moves[-1][2]._table.match.result.hands.all()

@@ -9,8 +9,10 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+import jax
 import numpy as np
 
+from mjenv.core.table import Result
 from mjenv.env import Env
 from mjenv.files import home_path, write_atomically
 from mjenv.options import require
@@ -101,8 +103,8 @@ class Record:
             if state is None or not np.array_equal(env.wall(state), hand.wall):
                 dealt = env._init_seated(hand.wall, hand.start, self._players, self._key)
                 state = dealt if state is None else _following(state, dealt)
-            script, ended = Script(env, hand), int(state._table.match.result.hands)
-            while not state.terminated and state._table.match.result.hands == ended:
+            script, ended = Script(env, hand), _hands_ended(state)
+            while not state.terminated and _hands_ended(state) == ended:
                 seat, mask = self._players.index(int(state.current_player)), state.legal_action_mask
                 action = script.next_action(seat, int(state._table.phase), np.asarray(mask))
                 if action is None:
@@ -141,6 +143,10 @@ class Record:
         is_key = isinstance(words, list) and [type(x) is int and 0 <= x < 2**32 for x in words]
         require(is_key == [True, True], "the header's key is not two 32-bit numbers")
         return np.array(words, np.uint32)
+
+
+def _hands_ended(state: State) -> int:
+    return int(Result.unpack(jax.device_get(state._table.match.packed_result)).hands)
 
 
 def _following(before: State, dealt: State) -> State:

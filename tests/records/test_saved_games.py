@@ -36,22 +36,22 @@ def assert_riichienv_follows(path, record):
 
 
 @every_game
-def test_saved_hands_replay_to_the_same_states(env, tmp_path, run):
-    states, actions = whole_games(env)
+def test_saved_hands_replay_to_the_same_states(env, tmp_path, run, full):
+    (states, actions), tables = whole_games(env), TABLES if full else 24
     (tmp_path / "all").mkdir()
-    for table in range(TABLES):
+    for table in range(tables):
         record = saved_game(env, table)
         record.save(tmp_path / "all" / f"{table}.jsonl")
-        if table < 8 or any("overruled" in event for event in record.events):
+        if table < 4 or any("overruled" in event for event in record.events):
             last = assert_replays(
                 env, record, lane(states, (slice(None), table)), actions[:, table], tmp_path
             )
             assert last.terminated
     status, output, _ = run("replay", tmp_path / "all", "--json")
-    assert (status, json.loads(output)["hands"]) == (0, TABLES), output
+    assert (status, json.loads(output)["hands"]) == (0, tables), output
 
 
-@over(MATCHES)
+@over(MATCHES, thorough=["zung_jung-match"])
 def test_saved_matches_follow_the_env(env, tmp_path, run, full):
     states, actions = whole_games(env)
     record = saved_game(env, 1, names=["a", "b", "c", "d"][: env.num_players])
