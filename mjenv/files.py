@@ -27,6 +27,13 @@ def decode(data: bytes) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
+def require_format(stated: object, newest: int) -> None:
+    if not (isinstance(stated, int | float) and 1 <= stated < 1000):
+        raise ValueError(f"format must be a number such as {newest}, not {stated!r:.20}")
+    if stated > newest:
+        raise ValueError(f"format {stated} needs a newer mjenv")
+
+
 def require_new(path: Path, overwrite: bool) -> None:
     if path.exists() and not overwrite:
         raise ValueError(f"{path} already exists: choose another name, or add --overwrite")

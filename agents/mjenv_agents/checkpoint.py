@@ -13,7 +13,7 @@ import jax
 import numpy as np
 
 from mjenv.env import Env
-from mjenv.files import read_bytes, write_atomically
+from mjenv.files import read_bytes, require_format, write_atomically
 from mjenv.options import require
 from mjenv_agents import network
 from mjenv_agents.config import Config
@@ -96,7 +96,7 @@ def _read(data: bytes, env: Env) -> Checkpoint:
         size = sum(member.file_size for member in archive.infolist())
         require(size <= MAX_BYTES, f"it unpacks to more than {MAX_BYTES >> 20} MiB")
         header = json.loads(archive.read(_HEADER))
-        require(header["format"] == FORMAT, f"format {header['format']} needs a newer mjenv")
+        require_format(header["format"], FORMAT)
         for name, ours in _fingerprint(env).items():
             require(header[name] == ours, f"it was trained for {name} {header[name]}, not {ours}")
         if header["version"] != env.version:  # a corrected rule must not lock weights away

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
-from mjenv.files import decode, read_bytes
+from mjenv.files import decode, read_bytes, require_format
 from mjenv.options import override, require
 
 FORMAT = 1
@@ -107,9 +107,7 @@ class Config:
         try:
             settings = tomllib.loads(text)
             require(settings, "the file holds no settings")
-            written_in = settings.pop("format", FORMAT)
-            require(isinstance(written_in, int), f"format must be a number, not {written_in!r}")
-            require(written_in == FORMAT, f"config format {written_in!r} needs a newer mjenv")
+            require_format(settings.pop("format", FORMAT), FORMAT)
             return Config.from_dict(settings)
         except RecursionError:
             raise ValueError(f"{path}: nested too deeply") from None

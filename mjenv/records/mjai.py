@@ -42,7 +42,8 @@ class Dialects:
         has_type = isinstance(event, dict) and isinstance(event.get("type"), str)
         require(has_type, "an event must be a JSON object with a 'type'")
         event = {_FIELDS.get(name, name): value for name, value in event.items()}
-        kind = event["type"] = _TYPES.get(event["type"], event["type"])
+        kind = event["type"].strip().lower()
+        kind = event["type"] = _TYPES.get(kind, kind)
         if isinstance(reason := event.get("reason"), str):
             event["reason"] = _REASONS.get(reason, reason)
         if event.get("doubles") == _LIMIT_HAND:

@@ -14,7 +14,7 @@ import numpy as np
 
 from mjenv.core.table import Result
 from mjenv.env import Env
-from mjenv.files import home_path, write_atomically
+from mjenv.files import home_path, require_format, write_atomically
 from mjenv.options import require
 from mjenv.records import events, sources
 from mjenv.records.events import Event, Fields
@@ -140,9 +140,13 @@ class Record:
     @cached_property
     def _key(self) -> np.ndarray:
         words = self._header.get("key", [0, 0])
-        is_key = isinstance(words, list) and [type(x) is int and 0 <= x < 2**32 for x in words]
+        is_key = isinstance(words, list) and [_is_word(word) for word in words]
         require(is_key == [True, True], "the header's key is not two 32-bit numbers")
         return np.array(words, np.uint32)
+
+
+def _is_word(value: Any) -> bool:
+    return type(value) in (int, float) and 0 <= value < 2**32 and value == int(value)
 
 
 def _hands_ended(state: State) -> int:
@@ -168,7 +172,6 @@ def _without_preset(header: dict[str, Any]) -> dict[str, Any]:
 
 def _check_header(header: Any) -> None:
     require(isinstance(header, dict) and "format" in header, "the header states no format")
-    written_in = header["format"]
-    require(written_in == events.FORMAT, f"format {written_in!r:.20} needs a newer mjenv")
+    require_format(header["format"], events.FORMAT)
     is_whole = "env" in header and isinstance(header.get("options"), dict)
     require(is_whole and "env_id" not in header["options"], "the header lacks its env or options")

@@ -98,7 +98,7 @@ def close(found: list[Event], scores: list[int], results: list[float]) -> list[E
     """End the game. `scores` and `results` are empty if the record stops before the match does."""
     if not results:
         return [*found, {"type": "end_game"}]
-    require(all(map(events.is_number, [*scores, *results])), "a final result is out of range")
+    require(all(map(events.is_number, [*scores, *results])), "a final result is not a number")
     _date_placement(found[0]["mjenv"], scores, results)
     return [*found, {"type": "end_game", "scores": scores, "results": results}]
 

@@ -1,6 +1,7 @@
 """Reads tenhou.net/6 JSON, which lists each seat's moves apart."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterator
 from typing import Any
@@ -194,9 +195,10 @@ def _results(result: list[Any], hidden: list[str], seats: int) -> list[Event]:
 def _value(texts: list[str]) -> dict[str, Any]:
     """What the texts say in words that are known. Some converters translate them."""
     value: dict[str, Any] = {}
+    texts = [unicodedata.normalize("NFKC", text[:40]) for text in texts]
     if texts and (fu := re.match(r"(\d{2,3})符", texts[0])):
         value["minipoints"] = int(fu[1])
-    yaku = [re.fullmatch(r"(.+)\((?:(\d\d?)飜|役満)\)", text[:40]) for text in texts[1:]]
+    yaku = [re.fullmatch(r"(.+)\((?:(\d\d?)飜|役満)\)", text) for text in texts[1:]]
     if yaku and all(each and each[1] in _YAKU for each in yaku):
         patterns = Counter[str]()
         for each in filter(None, yaku):

@@ -61,7 +61,8 @@ class Layout:
         for seat in range(count):
             place = (seat - bottom) % count
             angle = _ANGLES[count][place] if self._is_square else -360 * place // count
-            flip = ' style="--flip:180deg"' * (math.cos(math.radians(angle)) < -0.1)
+            upright, turned = (180 * (math.cos(math.radians(angle - x)) < -0.1) for x in (0, 90))
+            flip = f' style="--flip:{upright}deg;--turned:{turned}deg"'
             x, y = (0, self._hand_line + 110)
             if self._is_square:
                 x, y = (-205, 190) if self.flow.allows_melds else (-172, 160)
@@ -99,11 +100,12 @@ class Layout:
         return f'<text x="{x}" y="{y}" text-anchor="middle" {style}>{text}</text>'
 
     def _tile(self, tile: int, x: float, y: float, turned: bool = False, more: str = "") -> str:
-        place = f"translate({x:g} {y:g})" + " rotate(-90)" * turned
+        place = f'transform="translate({x:g} {y:g}){" rotate(-90)" * turned}"'
+        place = 'style="--flip:var(--turned)" ' * turned + place
         drawing = f'href="#{faces.symbol(self.flow.tiles, tile)}"'
         if more:
-            return f'<g transform="{place}"><use {drawing}/>{more}</g>'
-        return f'<use {drawing} transform="{place}"/>'
+            return f"<g {place}><use {drawing}/>{more}</g>"
+        return f"<use {drawing} {place}/>"
 
     def _middle(self, scene: Scene) -> str:
         reach = _CENTRE - _GAP

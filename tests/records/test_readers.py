@@ -137,6 +137,9 @@ def test_mjai_reads_alike_however_it_was_saved(load, events):
         text.encode("utf-16"),
         f"// a game\n{pretty}\n# its end".replace('"dahai",', '"dahai", /* [[ */ // first\n'),
         json.dumps(events, indent=1).replace("\n ]", ",\n ]").replace("\n }", ",\n }"),
+        text.replace('"dahai"', '" DAHAI"').replace(
+            '"format": 1', '"format": 1.0, "key": [0.0, 0]'
+        ),
         lines(event | {"note": {"url": "http://x/#y"}} for event in events),
         text.replace('"4s"', '" 4S "').replace('"E"', '"1z"').replace("kyotaku", "kyoutaku"),
     ]
@@ -185,6 +188,7 @@ def test_three_players_may_be_padded_to_four(load):
         (lambda text: text.replace('"actor": 1', '"actor": 4'), "event 5 .* no seat 4"),
         (lambda text: text.replace("dahai", "throw"), "no such type"),
         (lambda text: text.replace('"format": 1', '"format": 2'), "needs a newer mjenv"),
+        (lambda text: text.replace('"format": 1', '"format": "1"'), "must be a number"),
         (lambda text: "[" + text, "the list is cut short"),
         (lambda text: text + text, "follows the end of the game"),
         (lambda text: '{"a":' * 100_000, "nested more than 32 deep"),

@@ -147,7 +147,7 @@ def test_real_games(shared, run, full):
 def test_mjai_and_tenhou_json(shared, run, full):
     folders = shared / "records" / "mjai", shared / "records" / "tenhou6"
     files = [file for folder in folders for file in sorted(folder.iterdir())]
-    # Written by hand, with four plain 5s beside a red one, and a winner who is not paid.
+    # Written by hand, with four plain 5s although one is red, and a winner who is not paid.
     impossible = next(file for file in files if file.name.startswith("cead13"))
     files.remove(impossible)
     with pytest.raises(ValueError, match=r"hand 1, event 38 .* 4 of 5s appear"):
