@@ -271,9 +271,9 @@ class Env(pgx.Env):
     def _step(self, state: State, action: ArrayLike, reset_key: Array | None) -> State:
         require(state._rules == self._rules, "this state belongs to an env with other rules")
         require(np.ndim(action) == 0, "step takes one action: use jax.vmap for a batch of tables")
-        if self._rules.flow.allows_melds:  # a step this heavy gains from threads
-            return episode.step(state, i32(action), reset_key)
-        return fused(episode.step, state, i32(action), reset_key)
+        if self._rules.flow.automatic_wins:  # only a step with no claims is light enough to gain
+            return fused(episode.step, state, i32(action), reset_key)
+        return episode.step(state, i32(action), reset_key)
 
     @jit_method
     def _observe(self, state: State, player_id: ArrayLike) -> Array:
