@@ -13,7 +13,7 @@ settings.load_profile("seeded")
 def pytest_addoption(parser):
     help_text = "compare with the independent engines at full size, not on a slice"
     parser.addoption("--full", action="store_true", help=help_text)
-    help_text = "also run the cases that repeat a check on further games, each at a long compile"
+    help_text = "also run the cases that cost the most compiling, most of which repeat a check"
     parser.addoption("--thorough", action="store_true", help=help_text)
 
 

@@ -62,6 +62,7 @@ def test_every_figure_equals_a_count_made_on_the_host():
     assert report.call_rate > 0.1
 
 
+@pytest.mark.thorough
 def test_a_round_robin_ranks_the_bots(run):
     command = ("eval", "sparrow_mahjong", "--round-robin", "random", "greedy", "ppo", "--deals", 64)
     results = json.loads(run(*command, "--json")[1])["results"]

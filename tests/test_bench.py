@@ -49,6 +49,7 @@ def test_a_sweep_has_the_peer_stops_where_memory_ends_and_is_kept(run, refusal, 
     assert "--overwrite" in refusal(*sweep, "--out", tmp_path)
 
 
+@pytest.mark.thorough
 def test_every_part_gets_a_row(run):
     status, output, _ = run(*QUICK, "--tables", 4, "--devices", 1, "--part", "all", "--no-peers")
     parts = [line.split()[1] for line in output.splitlines() if "sparrow_mahjong" in line]

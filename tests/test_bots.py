@@ -30,6 +30,7 @@ def test_four_greedy_bots_end_most_hands_in_a_win(env):
 
 
 @pytest.mark.xdist_group("riichi")
+@pytest.mark.thorough
 def test_careful_deals_in_less_than_greedy():
     env, deal_ins = HANDS["riichi"], {}
     for name in ("greedy", "careful"):
@@ -53,6 +54,7 @@ def test_the_shipped_weights_come_from_their_recipe_and_win_hands(env):
     assert np.mean([jax.vmap(env.outcome)(state).winners[:, 0] for state in finals]) > 0.3
 
 
+@pytest.mark.thorough
 def test_train_then_lose_to_greedy_in_matches(run, tmp_path):
     (tmp_path / "run.toml").write_text(
         "env = 'suzume_jong'\ntables = 8\nrollout_steps = 8\nsteps = 128\nhidden_sizes = [8, 8]"

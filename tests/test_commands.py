@@ -76,6 +76,7 @@ def test_a_bad_config_is_named(text, cause, refusal, tmp_path):
     assert cause in refusal("train", tmp_path / "run.toml", "--out", tmp_path / "out")
 
 
+@pytest.mark.thorough
 def test_train_then_eval(run, tmp_path):
     (tmp_path / "run.toml").write_text(
         "tables = 16\nrollout_steps = 16\n[options]\nnum_players = 2"

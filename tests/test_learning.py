@@ -164,6 +164,7 @@ def test_a_run_can_start_from_another(trained, tmp_path):
     assert load(tmp_path, ENV)  # the refusal cost nothing
 
 
+@pytest.mark.thorough
 def test_a_pull_to_the_reference_holds_the_policy_near_it(trained, tmp_path):
     held = replace(TINY, evaluations=0, reference_weight=100, reference_rate=0)
     train(held, tmp_path, progress=False)
@@ -173,6 +174,7 @@ def test_a_pull_to_the_reference_holds_the_policy_near_it(trained, tmp_path):
     assert 0 < pulled[-1]["reference_kl"] < 0.001
 
 
+@pytest.mark.thorough
 def test_against_a_fixed_opponent_only_the_learner_improves(trained, tmp_path):
     agent = train(replace(TINY, opponent="random", evaluations=0), tmp_path, progress=False)
     report = evaluate(ENV, agent, load("random", ENV), deals=300)

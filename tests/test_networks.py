@@ -93,6 +93,7 @@ def test_the_shared_network_treats_suits_alike_and_its_actor_is_blind_to_other_h
 
 
 @pytest.mark.xdist_group("sanma")
+@pytest.mark.thorough
 def test_a_warm_start_from_real_games_predicts_other_games(shared, tmp_path):
     files = [str(file) for file in sorted((shared / "records" / "tenhou3").iterdir())[:60]]
     config = Config(

@@ -48,6 +48,7 @@ def test_same_public_fields_on_every_step(bot_share, illegal_share):
         assert_same(views[0](states[0], player)[is_sound], views[1](states[1], player)[is_sound])
 
 
+@pytest.mark.thorough
 def test_same_games_through_resets():
     wrappers = {OURS: mjenv.auto_reset, THEIRS: auto_reset}
     steps = both(lambda env: wrappers[env](env.step, env.init))

@@ -155,6 +155,7 @@ sys.exit(mjenv.cli.main(sys.argv[2:]))
 """
 
 
+@pytest.mark.thorough
 def test_two_hosts_end_with_the_same_weights(settings, unbroken, tmp_path):
     with socket.create_server(("127.0.0.1", 0)) as probe:
         coordinator = f"127.0.0.1:{probe.getsockname()[1]}"

@@ -21,7 +21,7 @@ from mjenv_agents.mjai.bot import Responder
 from tests.games import assert_same, lane, saved_game, whole_games
 from tests.test_contract import HANDS, over
 
-both_games = over({name: HANDS[name] for name in ("riichi", "sanma")})
+GAMES = {name: HANDS[name] for name in ("riichi", "sanma")}
 RIICHI = HANDS["riichi"]
 
 
@@ -43,7 +43,7 @@ def assert_witnesses_agree(env, first, actions, seen):
             return
 
 
-@both_games
+@over(GAMES, thorough=["sanma"])
 def test_a_bot_sees_what_the_env_shows(env, full):
     (states, actions), seen = whole_games(env), Counter()
     has_kong = states._table.extra.kongs[-1] > 0
@@ -59,7 +59,7 @@ def eager_choice(rng, actions):
     return rng.choice(bold if bold and rng.random() < 0.4 else actions)
 
 
-@both_games
+@over(GAMES)
 def test_no_reply_is_refused_at_the_table_of_riichienv(env, full):
     responder, replies = Responder(env, mjenv_agents.load("greedy", env), 0, seed=0), Counter()
     for match in range(200 if full else 2):

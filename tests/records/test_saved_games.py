@@ -51,7 +51,7 @@ def test_saved_hands_replay_to_the_same_states(env, tmp_path, run, full):
     assert (status, json.loads(output)["hands"]) == (0, tables), output
 
 
-@over(MATCHES, thorough=["zung_jung-match"])
+@over(MATCHES, thorough=["sanma-match", "singapore-match", "zung_jung-match"])
 def test_saved_matches_follow_the_env(env, tmp_path, run, full):
     states, actions = whole_games(env)
     record = saved_game(env, 1, names=["a", "b", "c", "d"][: env.num_players])
