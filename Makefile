@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint
+.PHONY: demo test test-thorough lint generated
 
 demo: .venv/installed
 	run=runs/demo-$$(date +%Y%m%d-%H%M%S) && \
@@ -11,6 +11,13 @@ demo: .venv/installed
 
 test: .venv/installed-dev
 	$(BIN)/pytest -q -n auto --maxprocesses 4 --dist loadgroup
+
+test-thorough: .venv/installed-dev
+	$(BIN)/pytest -q -n auto --maxprocesses 4 --dist loadgroup --thorough -m thorough
+
+generated: .venv/installed-dev
+	$(BIN)/python -m tests.support.surface > tests/surface.txt
+	$(BIN)/python -m tests.support.api_reference > docs/api.md
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check

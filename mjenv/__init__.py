@@ -2,20 +2,22 @@
 
 from typing import TYPE_CHECKING
 
-from mjenv.lazy import exports
+from mjenv._util.lazy import exports
 
 if TYPE_CHECKING:
-    from mjenv.env import Env, Outcome
-    from mjenv.records.lessons import Lessons, lessons
+    from mjenv.env.env import Env, Outcome
+    from mjenv.env.state import State, save_svg_animation
+    from mjenv.env.tokens import Tokens
+    from mjenv.records.dataset import Lessons, lessons
     from mjenv.records.record import Record
     from mjenv.registry import available_envs, make, register
-    from mjenv.state import State, save_svg_animation
-    from mjenv.tokens import Tokens
-    from mjenv.variants.riichi.presets import placement
+    from mjenv.variants.riichi.placement import placement
     from mjenv.wrappers.adapters import to_gymnasium, to_pettingzoo
     from mjenv.wrappers.reset import auto_reset
     from mjenv.wrappers.rollout import Transition, rollout
     from mjenv.wrappers.single import SingleAgentEnv
+
+__version__ = "0.2.0.dev0"
 
 __all__ = [
     "Env",
@@ -41,13 +43,13 @@ __all__ = [
 __getattr__, __dir__ = exports(
     __name__,
     {
-        "env": ["Env", "Outcome"],
-        "records.lessons": ["Lessons", "lessons"],
+        "env.env": ["Env", "Outcome"],
+        "records.dataset": ["Lessons", "lessons"],
         "records.record": ["Record"],
         "registry": ["available_envs", "make", "register"],
-        "state": ["State", "save_svg_animation"],
-        "tokens": ["Tokens"],
-        "variants.riichi.presets": ["placement"],
+        "env.state": ["State", "save_svg_animation"],
+        "env.tokens": ["Tokens"],
+        "variants.riichi.placement": ["placement"],
         "wrappers.adapters": ["to_gymnasium", "to_pettingzoo"],
         "wrappers.reset": ["auto_reset"],
         "wrappers.rollout": ["Transition", "rollout"],

@@ -6,8 +6,8 @@ from mjenv.core.win import Win
 from mjenv.hand.patterns import Patterns
 from mjenv.hand.readings import DRAGONS, HONOURS, TERMINALS, WINDS, Reading, best_reading
 from mjenv.hand.shapes import Shapes
-from mjenv.tiles import STANDARD
-from mjenv.variants.fixed_deals import FixedDealRules
+from mjenv.tiles.kinds import STANDARD
+from mjenv.variants.common.fixed_deals import FixedDealRules
 
 __all__ = [
     "CLAIMED_WIN",

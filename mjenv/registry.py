@@ -5,10 +5,11 @@ from collections.abc import Mapping
 from importlib.metadata import entry_points
 from typing import Any
 
+from mjenv._util.overrides import override
+from mjenv._util.validation import choose, require
 from mjenv.core.rules import Rules
-from mjenv.env import Env
-from mjenv.options import choose, override, require
-from mjenv.pgx_v1 import PgxEnv, PgxRules
+from mjenv.env.env import Env
+from mjenv.env.pgx_v1 import PgxEnv, PgxRules
 from mjenv.variants.riichi import presets as riichi
 from mjenv.variants.singapore.rules import SingaporeRules
 from mjenv.variants.sparrow.rules import SparrowRules, SuzumeRules
@@ -27,7 +28,15 @@ _BUILT_IN = tuple(_PRESETS)
 
 
 def register(rules: Rules, **presets: Rules) -> None:
-    """Offer a variant under `rules.id`, with `rules` as its default preset, named `standard`."""
+    """Offers a variant of your own to `make` and to the commands, under `rules.id`.
+
+    Args:
+        rules: A value of a class written with `mjenv.kit`. It becomes the preset `standard`.
+        **presets: Further values of that class, by name.
+
+    Example:
+        >>> mjenv.register(HongKong(), three_fan=HongKong(min_fan=3))  # doctest: +SKIP
+    """
     is_sound = all(isinstance(x, Rules) and x.id == rules.id for x in (rules, *presets.values()))
     require(is_sound, "register takes values of one Rules class, such as MyRules()")
     require(rules.id not in _BUILT_IN, f"{rules.id} is one of mjenv's own games")
@@ -41,7 +50,12 @@ def _load_installed_variants() -> None:
 
 
 def available_envs() -> tuple[str, ...]:
-    """The ids that `make` accepts."""
+    """Lists the ids that `make` accepts, those of registered variants included.
+
+    Example:
+        >>> mjenv.available_envs()[:3]
+        ('sparrow_mahjong', 'suzume_jong', 'riichi')
+    """
     _load_installed_variants()
     return tuple(_PRESETS)
 
@@ -51,7 +65,24 @@ def presets_of(env_id: str) -> Mapping[str, Rules]:
 
 
 def make(env_id: str, *, preset: str | None = None, **options: Any) -> Env:
-    """The environment `env_id` under a preset's rules, with any of them changed by keyword."""
+    """Makes an environment.
+
+    Args:
+        env_id: One of `available_envs()`.
+        preset: A named set of rules; by default the game's first.
+        **options: Rules to change from the preset. Each game's page lists them.
+
+    Returns:
+        An `Env`, which is a `pgx.Env`.
+
+    Raises:
+        ValueError: For an unknown id, preset or option, naming the nearest one.
+
+    Example:
+        >>> env = mjenv.make("riichi", preset="wrc", episode="match")
+        >>> env.num_players, env.observation_shape, env.num_actions
+        (4, (34, 128), 85)
+    """
     presets = presets_of(env_id)
     name = next(iter(presets)) if preset is None else choose(preset, presets, f"{env_id} preset")
     rules = override(presets[name], options, f"{env_id} option")

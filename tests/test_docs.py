@@ -1,5 +1,7 @@
 """Every example in the manual runs."""
 
+import doctest
+import inspect
 import io
 import json
 import re
@@ -10,16 +12,19 @@ from importlib.metadata import entry_points
 from pathlib import Path
 from types import SimpleNamespace
 
+import jax
 import numpy as np
 import pytest
 import uvicorn
 
 import mjenv
-from mjenv import cli, registry
+import mjenv_agents
+from mjenv import registry
+from mjenv.cli import dispatch
 from mjenv.records.events import as_seen_by
-from tests import games
-from tests.records.test_mjai_bots import PLAIN_BOT
-from tests.records.test_replay import RECORD
+from tests.support import api_reference
+from tests.support.records import PLAIN_BOT, RECORD
+from tests.support.scenes import Scene
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -101,6 +106,29 @@ def test_commands_run(page, workplace, run, monkeypatch):
         assert status == 0, errors
 
 
+def test_the_api_reference_is_that_of_the_docstrings():
+    assert (ROOT / "docs/api.md").read_text() == api_reference.page(), "run `make generated`"
+
+
+def test_every_public_function_documents_its_arguments():
+    for name, value, _ in api_reference.documented():
+        assert value.__doc__, name
+        if inspect.isfunction(value):
+            arguments = inspect.signature(value).parameters
+            assert all(re.search(rf"^ +\**{x}: ", value.__doc__, re.M) for x in arguments), name
+            assert ">>> " in value.__doc__ or name.startswith("mjenv.kit"), name
+
+
+@pytest.mark.thorough
+@pytest.mark.xdist_group("training.md")
+def test_the_examples_in_docstrings_run(workplace):
+    examples = "\n".join(blocks(ROOT / "docs/api.md", "pycon"))
+    names = {"jax": jax, "mjenv": mjenv, "mjenv_agents": mjenv_agents}
+    found = doctest.DocTestParser().get_doctest(examples, names, "api.md", None, None)
+    failed, attempted = doctest.DocTestRunner().run(found)
+    assert (failed, attempted > 30) == (0, True)
+
+
 def test_every_command_parses_and_every_link_leads_somewhere():
     known, targets = entry_points(group="mjenv.commands"), (ROOT / "Makefile").read_text()
     for page in PAGES:
@@ -108,7 +136,7 @@ def test_every_command_parses_and_every_link_leads_somewhere():
             if program == "make":
                 assert f"\n{name}:" in targets
             else:
-                assert cli._parse(known[name].load(), name, words[: [*words, "<"].index("<")])
+                assert dispatch._parse(known[name].load(), name, words[: [*words, "<"].index("<")])
         for file, anchor in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", page.read_text()):
             target = page.parent / file if file else page
             assert target.exists(), (page.name, file)
@@ -122,7 +150,7 @@ def test_the_added_variant_plays_by_its_rules(workplace, run):
     runpy.run_path("examples/hong_kong.py")
     env = mjenv.make("hong_kong", preset="three_fan")
     hands = ["258m258p369s1234z", "123m789m555z1m666z", "123456m789p2399s"]
-    scene = games.Scene(env, hands, draws="4s 9p 9p 9p 1m")
+    scene = Scene(env, hands, draws="4s 9p 9p 9p 1m")
     scene.play("0 discard 4s")  # all chows would be only one fan
     assert "win" not in scene.legal and scene.player == 1
     scene.play("1 discard 9p, 2 discard 9p, 3 discard 9p, 0 discard 1m, 1 win")

@@ -1,9 +1,7 @@
 """What every later release keeps: the surface, each version's play, and stored files."""
 
-import ast
 import hashlib
 import json
-import re
 import shutil
 from pathlib import Path
 
@@ -14,9 +12,9 @@ import pytest
 import mjenv
 import mjenv_agents
 from mjenv import registry
-from tests import games, surface
-from tests.games import TABLES
-from tests.test_contract import HANDS, every_game
+from tests.support import games, surface
+from tests.support.envs import HANDS, every_game, over
+from tests.support.games import TABLES
 
 ROOT = Path(__file__).parent.parent
 STORED = ROOT / "tests" / "stored"
@@ -76,6 +74,23 @@ def test_play_is_that_of_its_version(env_id, preset):
     assert trajectory(env) == pin, "play has changed: raise the version, and pin the new one"
 
 
+@over({name: env for name, env in HANDS.items() if name == env.id})
+def test_the_agents_play_as_they_were_released(env):
+    """The pins are `greedy`'s moves, and at each step the mean action of the shipped weights."""
+    pins = json.loads((STORED / "agents.json").read_text())[env.id]
+    init, step = games.batched(env)
+    keys, digest = np.arange(2 * TABLES, dtype=np.uint32).reshape(TABLES, 2), hashlib.sha256()
+    state = init(keys)
+    for pin in pins["ppo"]:
+        seen = state.observation, state.legal_action_mask
+        actions = np.asarray(games.batched_policy(env, "greedy")(*seen, keys))
+        digest.update(actions.tobytes())
+        chances = np.asarray(games.batched_probabilities(env)(*seen), np.float64)
+        assert (chances @ np.arange(env.num_actions)).mean() == pytest.approx(pin, abs=2e-4)
+        state = step(state, actions)
+    assert digest.hexdigest()[:16] == pins["greedy"]
+
+
 @every_game
 def test_a_stored_game_opens_and_replays(env, run):
     file = STORED / "format1" / f"{env.id}-{env.options['preset']}.jsonl"
@@ -88,7 +103,7 @@ def test_a_stored_game_opens_and_replays(env, run):
 
 
 @pytest.mark.xdist_group("sparrow_mahjong")
-@pytest.mark.filterwarnings("ignore:another release laid out these tables")
+@pytest.mark.filterwarnings("error:another release laid out these tables")
 def test_a_stored_run_opens_and_resumes(tmp_path):
     folder, env = STORED / "format1" / "run", HANDS["sparrow_mahjong"]
     config = mjenv_agents.Config.from_file(STORED / "format1" / "config.toml")
@@ -102,48 +117,6 @@ def test_a_stored_run_opens_and_resumes(tmp_path):
     copy = shutil.copytree(folder, tmp_path / "run")  # it was stopped after 12 of 16 iterations
     mjenv_agents.train(config, copy, resume=True, progress=False)
     metrics = (copy / "metrics.jsonl").read_text()
+    assert mjenv_agents.load(copy, env).network.feature_set.name == "v1"
     assert metrics.startswith((folder / "metrics.jsonl").read_text())
     assert [json.loads(line)["steps"] for line in metrics.splitlines()] == [*range(256, 4097, 256)]
-
-
-LAYERS = [
-    "mjenv.lazy mjenv.options mjenv.files mjenv.json_text mjenv.arrays mjenv.tiles",
-    "mjenv.notation mjenv.given mjenv.console mjenv.plots mjenv.cli",
-    "mjenv.hand",
-    "mjenv.core",
-    "mjenv.variants mjenv.seats",
-    "mjenv.render mjenv.kit",
-    "mjenv.state mjenv.episode mjenv.tokens mjenv.env mjenv.pgx_v1 mjenv.registry",
-    "mjenv.wrappers",
-    "mjenv.records mjenv.typed_hands",
-    "mjenv mjenv.__main__",
-    "mjenv_agents",
-    "mjenv_benchmarks",
-]
-
-
-def layer(module):
-    owners = [
-        (len(name), number)
-        for number, names in enumerate(LAYERS)
-        for name in names.split()
-        if f"{module}.".startswith(f"{name}.")
-    ]
-    return max(owners, default=(0, -1))[1]
-
-
-def test_imports_point_one_way():
-    for folder in ("mjenv", "agents/mjenv_agents", "benchmarks/mjenv_benchmarks"):
-        for file in (ROOT / folder).rglob("*.py"):
-            module = ".".join(file.relative_to((ROOT / folder).parent).with_suffix("").parts)
-            for node in ast.walk(ast.parse(file.read_text())):
-                if isinstance(node, ast.Import | ast.ImportFrom):
-                    prefix = f"{node.module}." if isinstance(node, ast.ImportFrom) else ""
-                    upward = [x.name for x in node.names if layer(prefix + x.name) > layer(module)]
-                    assert not upward, module
-
-
-def test_the_core_names_no_variant():
-    for file in (ROOT / "mjenv" / "core").glob("*.py"):
-        named = re.findall("riichi|sanma|singapore|zung|sparrow|suzume", file.read_text(), re.I)
-        assert not named, file

@@ -2,15 +2,16 @@
 
 from typing import TYPE_CHECKING
 
-from mjenv.lazy import exports
+from mjenv._util.lazy import exports
 
 if TYPE_CHECKING:
-    from mjenv_agents.arena import Report, evaluate, round_robin
-    from mjenv_agents.config import Config
+    from mjenv_agents.analysis.prospects import Prospects, prospects
+    from mjenv_agents.evaluation.arena import evaluate, round_robin
+    from mjenv_agents.evaluation.report import Report
     from mjenv_agents.loading import load
     from mjenv_agents.policy import Policy
-    from mjenv_agents.readiness import Prospects, prospects
-    from mjenv_agents.training import train
+    from mjenv_agents.training.config import Config
+    from mjenv_agents.training.loop import train
 
 __all__ = [
     "Config",
@@ -27,11 +28,12 @@ __all__ = [
 __getattr__, __dir__ = exports(
     __name__,
     {
-        "arena": ["Report", "evaluate", "round_robin"],
-        "config": ["Config"],
+        "evaluation.report": ["Report"],
+        "evaluation.arena": ["evaluate", "round_robin"],
+        "training.config": ["Config"],
         "loading": ["load"],
         "policy": ["Policy"],
-        "readiness": ["Prospects", "prospects"],
-        "training": ["train"],
+        "analysis.prospects": ["Prospects", "prospects"],
+        "training.loop": ["train"],
     },
 )

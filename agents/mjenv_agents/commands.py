@@ -15,10 +15,11 @@ from tyro.conf import Positional
 
 import mjenv
 import mjenv_agents
-from mjenv.console import RuleFlags
-from mjenv.files import home_path
-from mjenv.options import require
-from mjenv_agents.config import Config
+from mjenv._util.files import home_path
+from mjenv._util.validation import require
+from mjenv.cli.flags import RuleFlags
+from mjenv.env.internals import rules_of
+from mjenv_agents.training.config import Config
 
 _PATTERNS_SHOWN = 8
 
@@ -66,7 +67,8 @@ class Train(RuleFlags):
         if not is_first:
             return
         flags = [f"--option={name}={value}" for name, value in config.options.items()]
-        folder = str(self.out) if len(self.out.parts) > 1 else f"./{self.out}"  # not a bot's name
+        # A bare name could be a bot's.
+        folder = str(self.out) if len(self.out.parts) > 1 else f"./{self.out}"
         command = shlex.join(["mjenv", "eval", config.env, "--agent", folder, *flags])
         print(f"Saved in {self.out}. To measure it: {command}")
 
@@ -147,26 +149,27 @@ class Eval(RuleFlags):
 
     def _duel(self, env: Any, pair: tuple[str, str]) -> Any:
         # Importing these starts JAX's backend, which `train` must not do before joining its hosts.
-        from mjenv.records.mjai import require_riichi
-        from mjenv_agents import arena, slow_arena
-        from mjenv_agents.mjai.outside import OutsideBot, is_outside
+        from mjenv.records.formats.mjai import require_mjai
+        from mjenv_agents.evaluation import host_arena
+        from mjenv_agents.evaluation.report import summarise
+        from mjenv_agents.protocols.outside import OutsideBot, is_outside
 
         if not (self.save or any(map(is_outside, pair))):
             agent, opponent = (mjenv_agents.load(name, env) for name in pair)
             return mjenv_agents.evaluate(env, agent, opponent, self.deals, self.seed, progress=True)
         require(0 < self.timeout <= 1e6, f"--timeout must be above 0, not {self.timeout}")
         folder = self.save and home_path(self.save)
-        paths = slow_arena.files(folder, env, self.deals, self.overwrite) if folder else []
+        paths = host_arena.files(folder, env, self.deals, self.overwrite) if folder else []
         with ExitStack() as running:
 
             def seat(name: str) -> Any:
                 if not is_outside(name):
                     return mjenv_agents.load(name, env)
-                require_riichi(env._rules)
+                require_mjai(rules_of(env))
                 return running.enter_context(closing(OutsideBot(name, self.timeout)))
 
             players = [(name, seat(name)) for name in pair]
-            return arena.summarise(env, slow_arena.play(env, players, self.deals, self.seed, paths))
+            return summarise(env, host_arena.play(env, players, self.deals, self.seed, paths))
 
 
 def _points(mean: float, ci95: float) -> str:

@@ -3,15 +3,16 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from mjenv.env import Env
-from mjenv.files import home_path
-from mjenv.options import choose, require
-from mjenv_agents import checkpoint
+from mjenv._util.files import home_path
+from mjenv._util.validation import choose, require
+from mjenv.env.env import Env
+from mjenv.env.internals import traits_of
 from mjenv_agents.bots import four_sets, sparrow
 from mjenv_agents.policy import Policy, random_policy
-from mjenv_agents.view import has_four_sets
+from mjenv_agents.training import checkpoint
 
 _SHIPPED = Path(__file__).with_name("weights")
+_GREEDY = {"four_sets": four_sets.greedy, "two_sets": sparrow.greedy}
 
 
 def _from_file(file: Path, env: Env) -> Policy:
@@ -21,16 +22,31 @@ def _from_file(file: Path, env: Env) -> Policy:
 
 _BY_NAME: dict[str, Callable[[Env], Policy]] = {
     "random": lambda env: random_policy,
-    "greedy": lambda env: (four_sets if has_four_sets(env) else sparrow).greedy(env),
+    "greedy": lambda env: _GREEDY[traits_of(env).encoding](env),
     "careful": four_sets.careful,
     "ppo": lambda env: _from_file(_SHIPPED / f"{env.id}.npz", env),
 }
 
 
 def load(agent: str | Path, env: Env) -> Policy:
-    """A bot by its name, "ppo" for the shipped weights, or a run's folder or checkpoint file.
+    """Loads an agent.
 
-    The policy plays one table: `action = policy(observation, legal_action_mask, key)`.
+    Args:
+        agent: `random`, `greedy`, `careful`, `ppo` for the shipped weights, or a run's folder or
+            checkpoint file.
+        env: The game that it will play.
+
+    Returns:
+        `policy(observation, legal_action_mask, key) -> action` for one table. A trained one also
+        has `probabilities(observation, legal_action_mask) -> float32[action]`.
+
+    Example:
+        >>> env = mjenv.make("sparrow_mahjong")
+        >>> state = env.init(jax.random.key(0))
+        >>> greedy = jax.jit(mjenv_agents.load("greedy", env))
+        >>> action = greedy(state.observation, state.legal_action_mask, jax.random.key(1))
+        >>> bool(state.legal_action_mask[action])
+        True
     """
     path = home_path(agent)
     if isinstance(agent, str) and (agent in _BY_NAME or (path.name == agent and not path.exists())):

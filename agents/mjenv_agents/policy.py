@@ -6,6 +6,8 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
+from mjenv._util.validation import InputError
+
 # (observation, legal_action_mask, key) -> action, for one table.
 Policy = Callable[[Array, Array, Array], Array]
 
@@ -29,7 +31,7 @@ def best_legal(preferences: Array, mask: Array) -> Array:
 
 
 def one_at_a_time(policy: Policy) -> Callable[..., tuple[Array, Array]]:
-    """For play from the host: `(observation, mask, key) -> action, next key`, compiled."""
+    """Compiles a policy for play from the host: `(observation, mask, key) -> action, next key`."""
 
     def choose(observation: Array, mask: Array, key: Array) -> tuple[Array, Array]:
         key, choice_key = jax.random.split(key)
@@ -39,7 +41,7 @@ def one_at_a_time(policy: Policy) -> Callable[..., tuple[Array, Array]]:
 
 
 def probabilities(policy: Policy) -> Callable[[Array, Array], Array]:
-    """`(observation, mask) -> float32[action]`. A rule bot is sure of its choice."""
+    """Gives a policy's `(observation, mask) -> float32[action]`. A rule bot is always sure."""
     if policy is random_policy:
         return lambda _, mask: mask / mask.sum()
 
@@ -51,5 +53,5 @@ def probabilities(policy: Policy) -> Callable[[Array, Array], Array]:
 
 def seed_key(seed: int) -> Array:
     if not 0 <= seed < 2**32:
-        raise ValueError(f"seed must be between 0 and {2**32 - 1}, not {seed}")
+        raise InputError(f"seed must be between 0 and {2**32 - 1}, not {seed}")
     return jax.random.PRNGKey(seed)

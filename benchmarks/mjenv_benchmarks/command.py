@@ -15,10 +15,11 @@ from rich.console import Console
 from tyro.conf import Positional
 
 import mjenv
-from mjenv.console import RuleFlags, progress_bar
-from mjenv.files import home_path, write_atomically
-from mjenv.options import require
-from mjenv.wrappers.rollout import mesh_of
+from mjenv._util.files import home_path, write_atomically
+from mjenv._util.progress import progress_bar
+from mjenv._util.validation import require
+from mjenv._xla.sharding import mesh_of
+from mjenv.cli.flags import RuleFlags
 from mjenv_benchmarks import peers, report, timing, workloads
 from mjenv_benchmarks.report import Row, Stop
 from mjenv_benchmarks.timing import Timing
@@ -87,7 +88,7 @@ class Bench(RuleFlags):
             return json.dumps({"format": report.FORMAT} | host | asked | results)
 
         jax.config.update("jax_enable_compilation_cache", False)
-        compilation_cache.reset_cache()  # or JAX would keep to its first decision to use it
+        compilation_cache.reset_cache()  # JAX would otherwise keep to its first decision to use it.
         engines = {env.id: Engine(env) for env in envs}
         engines |= {name: make() for name, make in peers.JAX_PEERS.items() if name in others}
         for result in self._sweep(engines, list(self._plan([*versions], others))):
@@ -95,7 +96,7 @@ class Bench(RuleFlags):
                 rows.append(result)
             else:
                 stops.append(result)
-            if folder:  # after every row, so that an interrupted sweep keeps what it measured
+            if folder:  # Writing after every row lets an interrupted sweep keep what it measured.
                 write_atomically(folder / _JSON_FILE, document().encode())
         if folder and rows:
             report.plot(rows, host, folder / _PLOT_FILE)
@@ -166,6 +167,7 @@ class Bench(RuleFlags):
         if part == "python":
             return workloads.time_one_table(engine, self.seconds)
         room = timing.free_bytes(devices) if self.memory_gb is None else int(self.memory_gb * 1e9)
-        timing.require_room(2 * engine.bytes_per_table * batch // devices, room)  # before compiling
+        # This check saves compiling what cannot fit.
+        timing.require_room(2 * engine.bytes_per_table * batch // devices, room)
         workload = workloads.BATCHED[part](engine, batch, mesh_of(jax.local_devices()[:devices]))
         return timing.time_workload(workload, self.seconds, room)

@@ -7,8 +7,8 @@ import random
 import time
 from collections.abc import Callable
 
-from mjenv.env import Env
-from mjenv_agents.view import has_four_sets
+from mjenv.env.env import Env
+from mjenv.env.internals import traits_of
 from mjenv_benchmarks.timing import ROUNDS, Timing
 from mjenv_benchmarks.workloads import Engine
 
@@ -29,17 +29,18 @@ def _mahjax() -> Engine:
 
 
 JAX_PEERS: dict[str, Callable[[], Engine]] = {"pgx": _pgx, "mahjax": _mahjax}
+_PEERS = {"two_sets": ("pgx",), "four_sets": ("mahjax", "riichienv")}
 
 
 def installed_peers(envs: list[Env]) -> list[str]:
     """pgx for the Sparrow games; the riichi engines for the others, which have no closer peer."""
-    has_melds = set(map(has_four_sets, envs))
-    names = ["pgx"] * (False in has_melds) + ["mahjax", "riichienv"] * (True in has_melds)
+    encodings = {traits_of(env).encoding for env in envs}
+    names = [name for each, peers in _PEERS.items() if each in encodings for name in peers]
     return [name for name in names if importlib.util.find_spec(name)]
 
 
 def time_riichienv(seconds: float) -> Timing:
-    """Its Rust engine and feature encoder, with one process on each core."""
+    """Times RiichiEnv's Rust engine and feature encoder, with one process on each core."""
     cores = os.cpu_count() or 1
     with multiprocessing.get_context("spawn").Pool(cores) as pool:
         rounds = [pool.map(_riichienv_rate, [seconds] * cores, 1) for _ in range(1 + ROUNDS)]

@@ -14,7 +14,7 @@ import jax
 from rich import box
 from rich.table import Table
 
-from mjenv import plots
+from mjenv._util import plots
 from mjenv_benchmarks.timing import Timing
 
 FORMAT = 1

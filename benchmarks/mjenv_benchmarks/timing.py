@@ -33,12 +33,12 @@ class Timing:
 
 
 def time_workload(workload: Workload, seconds: float, room: int) -> Timing:
-    """Raises `MemoryError` if it needs more than `room` bytes on a device, or than there are."""
+    """Times a workload, or raises `MemoryError` if it needs over `room` bytes on a device."""
     try:
         start = jax.jit(workload.start).lower().compile()
         _check_fit(start, room)
         position = jax.block_until_ready(start())
-        jax.clear_caches()  # or an earlier workload would have done some of the tracing
+        jax.clear_caches()  # An earlier workload may have done some of the tracing.
         started = time.perf_counter()
         advance = jax.jit(workload.advance).lower(position).compile()
         compile_seconds = time.perf_counter() - started
@@ -59,7 +59,7 @@ def time_workload(workload: Workload, seconds: float, room: int) -> Timing:
 def rates(call: Callable[[], int], seconds: float) -> list[float]:
     """Steps a second in each round. `call` returns how many steps it took."""
     found = []
-    for _ in range(1 + ROUNDS):  # in the first the tables drift apart, as in steady play
+    for _ in range(1 + ROUNDS):  # In the first round the tables drift apart, as in steady play.
         steps, started = 0, time.perf_counter()
         while (elapsed := time.perf_counter() - started) < seconds or not steps:
             steps += call()
@@ -68,7 +68,7 @@ def rates(call: Callable[[], int], seconds: float) -> list[float]:
 
 
 def _check_fit(compiled: Any, room: int) -> int:
-    """By XLA's plan, before anything is allocated: a host kills a process that takes too much."""
+    """Checks XLA's plan before anything is allocated, since a host kills a greedy process."""
     plan = compiled.memory_analysis()
     peak = plan.argument_size_in_bytes + plan.output_size_in_bytes + plan.temp_size_in_bytes
     require_room(peak - plan.alias_size_in_bytes, room)
@@ -93,4 +93,4 @@ def free_bytes(devices: int) -> int:
     for container_limit in ("memory.max", "memory/memory.limit_in_bytes"):
         with contextlib.suppress(OSError, ValueError):
             limits.append(int(Path("/sys/fs/cgroup", container_limit).read_text()))
-    return min(limits) * 2 // 3 // devices  # the rest is for the compiler and other programs
+    return min(limits) * 2 // 3 // devices  # The rest is for the compiler and other programs.

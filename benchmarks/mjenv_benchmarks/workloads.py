@@ -13,10 +13,10 @@ from pgx.experimental import auto_reset as pgx_auto_reset
 
 import mjenv
 import mjenv_agents
-from mjenv.arrays import size_of
-from mjenv.wrappers.rollout import TABLES, sharded
-from mjenv_agents import network
-from mjenv_agents.ppo import PPO
+from mjenv._xla.arrays import size_of
+from mjenv._xla.sharding import TABLES, sharded
+from mjenv_agents.networks import network
+from mjenv_agents.training.ppo import PPO
 from mjenv_benchmarks.timing import Timing, Workload, rates
 
 STEPS_PER_CALL = 16
@@ -100,7 +100,7 @@ def pgx_reset(engine: Engine, batch: int, mesh: Mesh) -> Workload:
 
 
 def bot(engine: Engine, batch: int, mesh: Mesh) -> Workload:
-    """`play`, but replaying the moves that `greedy` made from the same states and keys."""
+    """Plays as `play` does, but replays the moves that `greedy` made from the same states."""
     greedy = jax.vmap(mjenv_agents.load("greedy", engine.env))
 
     def record(keys: Array) -> Any:
@@ -146,7 +146,8 @@ def _in_isolation(
 
     def advance(carry: Any, key: Array) -> Any:
         def again(_: Any, key: Array) -> Any:
-            return part(*lax.optimization_barrier((carry[0], key)))  # or XLA might do it once
+            # The barrier stops XLA from doing the work only once.
+            return part(*lax.optimization_barrier((carry[0], key)))
 
         return carry[0], _repeat(again, carry[1], key, STEPS_PER_CALL)
 
@@ -187,7 +188,7 @@ def ppo(engine: Engine, batch: int, mesh: Mesh) -> Workload:
     key = jax.random.PRNGKey(0)
     trainer = PPO(network.build(config, engine.env), config, mesh)
     return Workload(
-        start=lambda: trainer.start(key, trainer.network.first_weights(key)),
+        start=lambda: trainer.start(key, trainer.network.init_params(key)),
         advance=lambda run: trainer.iterate(run)[0],
         steps=config.steps_per_iteration,
         bytes_per_table=engine.bytes_per_table,
@@ -219,6 +220,7 @@ def time_one_table(engine: Engine, seconds: float) -> Timing:
             state = init(int(rng.integers(2**31)))
         return 1
 
-    for _ in range(3):  # compiles; a peer's first state can have other types than its later ones
+    # These calls compile, and a peer's first state can have other types than its later ones.
+    for _ in range(3):
         call()
     return Timing(rates(call, seconds), bytes_per_table=engine.bytes_per_table)

@@ -7,9 +7,10 @@ from functools import cached_property
 import jax.numpy as jnp
 from jax import Array
 
-from mjenv.arrays import columns, either, once, pack_fields, u32
+from mjenv._xla.arrays import columns, either, pack_fields, u32
+from mjenv._xla.hints import once
 from mjenv.hand import packed
-from mjenv.tiles import RANKS, TileSet
+from mjenv.tiles.kinds import RANKS, TileSet
 
 NO_ACTION = -1
 
@@ -18,7 +19,7 @@ CHOWS = ("chow low", "chow middle", "chow high")
 
 
 @dataclass(frozen=True)
-class Options:
+class LegalMoves:
     """What the seat whose turn it is may do."""
 
     discards: Array  # uint32[suit], a set
@@ -60,19 +61,19 @@ class Actions:
         bits = [u32(allowed[name]) << self.named.index(name) for name in names]
         return either([jnp.uint32(0), *bits])
 
-    def pack(self, options: Options, on_turn: Array, claims: Array) -> Array:
-        """One bit for each legal action, as uint32[word]: `options` if `on_turn`, and `claims`."""
+    def pack(self, moves: LegalMoves, on_turn: Array, claims: Array) -> Array:
+        """One bit for each legal action, as uint32[word]: `moves` if `on_turn`, and `claims`."""
 
         def by_kind(kinds: Array) -> list[tuple[Array, int]]:
             suits = columns(once(packed.as_bits(kinds)))
             num_kinds = self.tiles.num_kinds
             return [(bits, min(RANKS, num_kinds - RANKS * i)) for i, bits in enumerate(suits)]
 
-        fields = by_kind(options.discards)
-        fields += [(packed.has(options.red_discards, kind), 1) for kind in self.red_kinds]
-        fields += by_kind(options.kongs) if self.has_kongs else []
+        fields = by_kind(moves.discards)
+        fields += [(packed.has(moves.red_discards, kind), 1) for kind in self.red_kinds]
+        fields += by_kind(moves.kongs) if self.has_kongs else []
         fields = [(bits * on_turn, width) for bits, width in fields]
-        named = once(self.pack_named(options.named) * on_turn | claims)
+        named = once(self.pack_named(moves.named) * on_turn | claims)
         return pack_fields([*fields, (named, len(self.named))] if self.named else fields)
 
 

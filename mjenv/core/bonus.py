@@ -7,12 +7,13 @@ from typing import NamedTuple
 import jax.numpy as jnp
 from jax import Array, lax
 
-from mjenv.arrays import any_of, columns, i32, iota, once, row, u32, union_of, when
+from mjenv._xla.arrays import any_of, columns, i32, iota, row, u32, union_of, when
+from mjenv._xla.hints import once
+from mjenv._xla.rarely import rarely
 from mjenv.core import wall
-from mjenv.core.rarely import rarely
 from mjenv.core.rules import Rules
 from mjenv.core.table import EXHAUSTED, TURN, Table, end_hand
-from mjenv.tiles import FIRST_BONUS, NO_TILE
+from mjenv.tiles.kinds import FIRST_BONUS, NO_TILE
 
 
 def as_bit(tile: Array) -> Array:

@@ -1,7 +1,7 @@
 """A tile on offer: who is asked, what they answer, and what comes of it.
 
 What a seat may claim is fixed when the tile is offered, and nothing is done until everyone has
-answered. So nobody's options reveal another's tiles or answer.
+answered. So nobody's legal moves reveal another's tiles or answer.
 """
 
 from dataclasses import replace
@@ -9,7 +9,8 @@ from dataclasses import replace
 import jax.numpy as jnp
 from jax import Array
 
-from mjenv.arrays import any_of, i32, once, when
+from mjenv._xla.arrays import any_of, i32, when
+from mjenv._xla.hints import once
 from mjenv.core import melding
 from mjenv.core.actions import NO_ACTION, Move
 from mjenv.core.rules import Rules
@@ -49,7 +50,7 @@ def ask(rules: Rules, table: Table, is_new: Array) -> Table:
         return replace(table, winners=table.winners | wins)
     melds = {}
     if flow.allows_melds:
-        melds = rules.limit_claims(table, melding.claim_options(flow, table))
+        melds = rules.limit_claims(table, melding.legal_claims(flow, table))
     claims = flow.actions.pack_named({**melds, "win": wins}) * (table.seats != table.turn)
     claims |= flow.actions.pack_named({"pass": claims != 0})
     return when(is_new, replace(table, claims=claims, claim=i32(NO_ACTION)), table)
@@ -68,14 +69,14 @@ def record(table: Table, answer: Move) -> Table:
 
 
 def resolve(rules: Rules, table: Table) -> Table:
-    """Once nobody is left to ask: a win, a meld, or the next draw."""
+    """Carries out a win, a meld or the next draw, once nobody is left to ask."""
     flow = rules.flow
     is_answered = (table.phase == CLAIMS) & ~any_of(table.claims)
     is_won = is_answered & any_of(table.winners)
     table = when(is_won, rules.choose_winners(end_hand(table, CLAIMED_WIN)), table)
     passed = rules.after_offer(table, Move(flow.actions, table.claim))
     table = when(is_answered & ~is_won, passed, table)
-    goes_on = once(is_answered & (table.phase == CLAIMS))  # unless the variant ended the hand
+    goes_on = once(is_answered & (table.phase == CLAIMS))  # The variant may have ended the hand.
 
     next_turn = replace(table, turn=table.seat_after(table.turn), phase=i32(DRAW))
     after = when(flow.tiles_left(table) > 0, next_turn, end_hand(table, EXHAUSTED))

@@ -7,7 +7,8 @@ import jax
 import jax.numpy as jnp
 from jax import Array, lax
 
-from mjenv.arrays import i32, iota, padded, row, u32
+from mjenv._xla.arrays import i32, iota, padded, row, u32
+from mjenv._xla.threefry import random_words
 from mjenv.core import bonus, turn, wall
 from mjenv.core.actions import NO_ACTION
 from mjenv.core.rules import Rules
@@ -23,9 +24,8 @@ from mjenv.core.table import (
     Table,
     Value,
 )
-from mjenv.core.threefry import random_words
 from mjenv.hand.melds import Melds
-from mjenv.tiles import NO_TILE
+from mjenv.tiles.kinds import NO_TILE
 
 
 def no_values(rules: Rules) -> Value:
@@ -46,7 +46,7 @@ def new_match(rules: Rules, key: Any) -> Match:
     return Match(
         key=words,
         hand_number=i32(0),
-        passes=i32(0),
+        dealer_rotations=i32(0),
         dealer=i32(NOBODY),
         scores=points + rules.flow.starting_points,
         is_over=jnp.bool_(False),
@@ -54,14 +54,14 @@ def new_match(rules: Rules, key: Any) -> Match:
     )
 
 
-def deal(rules: Rules, match: Match, extra: Any) -> Table:
+def deal(rules: Rules, match: Match, ledger: Any) -> Table:
     """Deal hand `match.hand_number`. The first hand also draws lots for the dealer."""
-    tiles, lot = shuffle(rules, match, extra)
+    tiles, lot = shuffle(rules, match, ledger)
     match = replace(match, dealer=jnp.where(match.dealer == NOBODY, lot, match.dealer))
-    return deal_wall(rules, match, extra, tiles, can_win=not rules.flow.automatic_wins)
+    return deal_wall(rules, match, ledger, tiles, can_win=not rules.flow.automatic_wins)
 
 
-def shuffle(rules: Rules, match: Match, extra: Any) -> tuple[Array, Array]:
+def shuffle(rules: Rules, match: Match, ledger: Any) -> tuple[Array, Array]:
     """The hand's wall and a random seat. They depend on the hand's number and the key alone."""
     flow = rules.flow
 
@@ -70,7 +70,7 @@ def shuffle(rules: Rules, match: Match, extra: Any) -> tuple[Array, Array]:
         lots = random_words(match.key, u32(match.hand_number), number, len(flow.tiles.tiles) + 1)
         tiles, is_good = wall.shuffle(flow.tiles, lots)
         if flow.automatic_wins:
-            is_good &= deal_wall(rules, replace(match, dealer=i32(0)), extra, tiles).phase == TURN
+            is_good &= deal_wall(rules, replace(match, dealer=i32(0)), ledger, tiles).phase == TURN
         return number + 1, tiles, i32(lots[-1] % flow.seats), is_good
 
     start = u32(0), jnp.zeros(len(flow.tiles.tiles), jnp.uint8), i32(0), jnp.bool_(False)
@@ -78,10 +78,10 @@ def shuffle(rules: Rules, match: Match, extra: Any) -> tuple[Array, Array]:
     return tiles, lot
 
 
-def deal_wall(rules: Rules, match: Match, extra: Any, tiles: Array, can_win: bool = True) -> Table:
+def deal_wall(rules: Rules, match: Match, ledger: Any, tiles: Array, can_win: bool = True) -> Table:
     """Deal `tiles` a whole hand at a time from the dealer on, then the dealer's first draw."""
     flow = rules.flow
-    table = empty_table(rules, match, extra, tiles)
+    table = empty_table(rules, match, ledger, tiles)
     blocks = i32(tiles[: flow.dealt]).reshape(flow.seats, -1)
     places = table.places_after(match.dealer, iota(flow.seats))
 
@@ -100,14 +100,14 @@ def deal_wall(rules: Rules, match: Match, extra: Any, tiles: Array, can_win: boo
     return turn.look_at_draw(rules, table, table.phase == TURN, Source.DEAL) if can_win else table
 
 
-def empty_table(rules: Rules, match: Match, extra: Any, tiles: Array) -> Table:
+def empty_table(rules: Rules, match: Match, ledger: Any, tiles: Array) -> Table:
     flow = rules.flow
     no_tiles = jnp.zeros((flow.seats, flow.tiles.num_suits), jnp.uint32)
-    # Or XLA would work out their part of the observation while compiling, slowly, for every table.
+    # The barrier stops XLA from folding the rivers' planes for every table, which compiles slowly.
     rivers = lax.optimization_barrier(jnp.zeros(padded(4 * flow.tiles.num_kinds), jnp.uint16))
     return Table(
         match=match,
-        extra=extra,
+        ledger=ledger,
         wall=tiles,
         draws=i32(0),
         replacements=i32(0),

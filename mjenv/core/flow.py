@@ -8,12 +8,12 @@ from jax import Array
 from mjenv.core.actions import CHOWS, Actions
 from mjenv.core.table import Table
 from mjenv.hand.shapes import Shapes
-from mjenv.tiles import TileSet
+from mjenv.tiles.kinds import TileSet
 
 
 @dataclass(frozen=True, kw_only=True)
 class Flow:
-    """Static under `jit`, so what a game does not use is not in its program."""
+    """The tiles and moves of a game. It is static under `jit`, so unused rules cost nothing."""
 
     seats: int
     tiles: TileSet

@@ -6,7 +6,7 @@ from typing import Any
 import jax.numpy as jnp
 from jax import Array
 
-from mjenv.arrays import i32, when
+from mjenv._xla.arrays import i32, when
 from mjenv.core import deal
 from mjenv.core.rules import Rules
 from mjenv.core.table import ILLEGAL_ACTION, SETTLED, Match, Result, Table
@@ -17,21 +17,21 @@ def finish_hand(rules: Rules, table: Table) -> Table:
     table = _settle(rules, table)
     if rules.episode == "hand":
         return _end_episode(table)
-    is_last, closed, match, extra = look_ahead(rules, table)
-    return when(is_last, closed, deal.deal(rules, match, extra))
+    is_last, closed, match, ledger = prepare_next_hand(rules, table)
+    return when(is_last, closed, deal.deal(rules, match, ledger))
 
 
-def look_ahead(rules: Rules, table: Table) -> tuple[Array, Table, Match, Any]:
-    """After a settled hand: whether it was the last, the table if so, and the next start if not."""
+def prepare_next_hand(rules: Rules, table: Table) -> tuple[Array, Table, Match, Any]:
+    """Tells whether a settled hand was the last, with the table if so and the next start if not."""
     stays = rules.dealer_stays(table)
     match = replace(
         table.match,
         hand_number=table.match.hand_number + 1,
-        passes=table.match.passes + ~stays,
+        dealer_rotations=table.match.dealer_rotations + ~stays,
         dealer=table.seat_after(table.match.dealer, ~stays),
     )
     closed = _end_episode(rules.close_match(table))
-    return rules.match_ends(table, stays), closed, match, rules.new_extra(table.extra)
+    return rules.match_ends(table, stays), closed, match, rules.new_ledger(table.ledger)
 
 
 def _settle(rules: Rules, table: Table) -> Table:

@@ -5,7 +5,8 @@ from dataclasses import replace
 import jax.numpy as jnp
 from jax import Array
 
-from mjenv.arrays import add_to_row, all_of, any_of, either, gate, once, row, u32
+from mjenv._xla.arrays import add_to_row, all_of, any_of, either, gate, row, u32
+from mjenv._xla.hints import once
 from mjenv.core import river, wall
 from mjenv.core.actions import CHOWS, Move
 from mjenv.core.flow import Flow
@@ -13,7 +14,7 @@ from mjenv.core.table import FROM_DISCARD, Table
 from mjenv.hand import packed
 from mjenv.hand.melds import ADDED_KONG, CLAIMED_KONG, CONCEALED_KONG, PUNG
 from mjenv.hand.packed import DIGIT, RUN
-from mjenv.tiles import NO_TILE, kind_of
+from mjenv.tiles.kinds import NO_TILE, kind_of
 
 
 def _swap_discards(tile: Array, place: int) -> Array:
@@ -22,7 +23,7 @@ def _swap_discards(tile: Array, place: int) -> Array:
     return (tile | far_end) & packed.EVERY_RANK
 
 
-def claim_options(flow: Flow, table: Table) -> dict[str, Array]:
+def legal_claims(flow: Flow, table: Table) -> dict[str, Array]:
     """Who could meld the offer, as bool[seat] by action name."""
     kind = kind_of(table.offer)
     copies, reds = packed.count(table.hands, kind), packed.count(table.reds, kind)
@@ -33,12 +34,12 @@ def claim_options(flow: Flow, table: Table) -> dict[str, Array]:
     }
     if flow.allows_chows:
         is_next = table.seats == table.seat_after(table.turn)
-        melds |= {name: is_next & can for name, can in _chow_options(flow, table).items()}
+        melds |= {name: is_next & can for name, can in _legal_chows(flow, table).items()}
     is_claimable = (table.offer_from == FROM_DISCARD) & (flow.tiles_left(table) > 0)
     return {name: can & is_claimable for name, can in melds.items()}
 
 
-def _chow_options(flow: Flow, table: Table) -> dict[str, Array]:
+def _legal_chows(flow: Flow, table: Table) -> dict[str, Array]:
     hand, reds = row((table.hands, table.reds), table.seat_after(table.turn))
     tile = packed.one(kind_of(table.offer), len(hand))
     chows = {}
@@ -84,7 +85,7 @@ def lay_claimed(flow: Flow, table: Table, claim: Move) -> Table:
     return table
 
 
-def kong_options(flow: Flow, table: Table) -> Array:
+def legal_kongs(flow: Flow, table: Table) -> Array:
     """The set of kinds of which the seat whose turn it is could declare a kong."""
     hand, melds = row((table.hands, table.melds), table.turn)
     kongs = packed.at_least(hand, 4) | packed.kinds(hand) & melds.pungs

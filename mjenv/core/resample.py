@@ -1,7 +1,7 @@
 """Dealing again all that one seat cannot see.
 
 Nothing here reads which hidden tile is where, so the result tells that seat nothing new. The one
-exception is a hand that must stay ready, when no ready hand turns up in many attempts.
+exception is a hand that must stay in tenpai, when no such hand turns up in many attempts.
 """
 
 from dataclasses import replace
@@ -10,7 +10,7 @@ import jax
 import jax.numpy as jnp
 from jax import Array, lax
 
-from mjenv.arrays import any_of, i32, iota, row, sum_of, u32, when
+from mjenv._xla.arrays import any_of, i32, iota, row, sum_of, u32, when
 from mjenv.core import claims, turn, wall
 from mjenv.core.actions import NO_ACTION
 from mjenv.core.flow import Flow
@@ -18,20 +18,22 @@ from mjenv.core.rules import Rules
 from mjenv.core.step import legal_actions, to_act
 from mjenv.core.table import CLAIMS, ENDED, NOBODY, TURN, Source, Table
 from mjenv.hand import packed
-from mjenv.tiles import FIRST_BONUS, NO_TILE, RANKS, RED, kind_of
+from mjenv.tiles.kinds import FIRST_BONUS, NO_TILE, RANKS, RED, kind_of
 
-_READY_ATTEMPTS = 64
+_TENPAI_ATTEMPTS = 64
 _WALL = -2  # as an owner of tiles, beside the seats and NOBODY
 
 
 def resample(rules: Rules, table: Table, seat: Array, key: Array) -> Table:
     def attempt(carry: tuple[Array, Table, Array]) -> tuple[Array, Table, Array]:
         number = carry[0]
-        keeps_ready = number >= _READY_ATTEMPTS
-        dealt, is_ready = _redeal(rules, table, seat, jax.random.fold_in(key, number), keeps_ready)
+        keeps_tenpai = number >= _TENPAI_ATTEMPTS
+        dealt, is_tenpai = _redeal(
+            rules, table, seat, jax.random.fold_in(key, number), keeps_tenpai
+        )
         dealt = _reconsider(rules, dealt, seat)
         # A new hand could leave only banned discards, or have won by itself.
-        is_sound = is_ready & (dealt.phase == table.phase) & any_of(legal_actions(rules, dealt))
+        is_sound = is_tenpai & (dealt.phase == table.phase) & any_of(legal_actions(rules, dealt))
         return number + 1, dealt, is_sound
 
     start = i32(0), table, table.phase >= ENDED
@@ -41,32 +43,32 @@ def resample(rules: Rules, table: Table, seat: Array, key: Array) -> Table:
 
 
 def _redeal(
-    rules: Rules, table: Table, seat: Array, key: Array, keeps_ready: Array
+    rules: Rules, table: Table, seat: Array, key: Array, keeps_tenpai: Array
 ) -> tuple[Table, Array]:
-    """New hands and a new wall, and whether the hands that must be ready are."""
+    """New hands and a new wall, and whether the hands that must be in tenpai are."""
     flow, keys = rules.flow, jax.random.split(key, 3 + table.num_seats)
-    must_be_ready = rules.known_ready(table)
-    is_new = (table.seats != seat) & ~(must_be_ready & keeps_ready)
+    must_be_tenpai = rules.known_tenpai(table)
+    is_new = (table.seats != seat) & ~(must_be_tenpai & keeps_tenpai)
     places, has_left = iota(len(table.wall)), wall.has_left(flow, table)
     is_hidden = ~has_left & ~any_of(places[:, None] == rules.face_up(table))
 
     box = jnp.sort(i32(table.wall))
     is_unseen = _among_first(box, _count(box, table.wall, is_hidden) + _held(table, box, is_new))
     tiles, owners = _shuffled(keys[0], box, jnp.where(is_unseen, _WALL, NOBODY))
-    sizes, is_ready = packed.total(table.hands) * is_new, jnp.bool_(True)
-    for other in range(table.num_seats * flow.allows_melds):
+    sizes, is_tenpai = packed.total(table.hands) * is_new, jnp.bool_(True)
+    for other in range(table.num_seats if rules.traits.tenpai_declaration else 0):
         free = _pack(flow, tiles, owners == _WALL)[0]
-        wanted, is_found = _ready_hand(flow, table, other, free, keys[3 + other])
-        is_wanted = must_be_ready[other] & is_new[other]
+        wanted, is_found = _tenpai_hand(flow, table, other, free, keys[3 + other])
+        is_wanted = must_be_tenpai[other] & is_new[other]
         kinds = jnp.where(owners == _WALL, kind_of(tiles), NO_TILE)
         is_taken = _among_first(kinds, packed.counts_of(wanted, kinds)) & is_wanted
-        owners, is_ready = jnp.where(is_taken, other, owners), is_ready & (is_found | ~is_wanted)
+        owners, is_tenpai = jnp.where(is_taken, other, owners), is_tenpai & (is_found | ~is_wanted)
 
     # Taking the first tiles that suit leaves the rest out of true, hence each new shuffle.
     tiles, owners = _shuffled(keys[1], tiles, owners)
     can_be_held = (owners == _WALL) & (kind_of(tiles) < FIRST_BONUS)
-    lacking = sizes - sum_of(owners == table.seats[:, None])
-    takers = sum_of(jnp.cumsum(can_be_held)[:, None] > jnp.cumsum(lacking))
+    shortfall = sizes - sum_of(owners == table.seats[:, None])
+    takers = sum_of(jnp.cumsum(can_be_held)[:, None] > jnp.cumsum(shortfall))
     is_dealt = can_be_held & (takers < table.num_seats)
     owners = jnp.where(is_dealt, takers, owners)
     drawn = tiles[jnp.argmax(is_dealt & (owners == table.turn))]
@@ -85,16 +87,16 @@ def _redeal(
     )
     drawn_tile = (table.seats == table.turn)[:, None] * wall.split_reds(flow, table.drawn)[0]
     waits = jnp.where(is_new[:, None], flow.shapes.waits(table.hands - drawn_tile), table.waits)
-    return rules.after_resample(replace(table, waits=waits), is_new), is_ready
+    return rules.after_resample(replace(table, waits=waits), is_new), is_tenpai
 
 
 def _count(box: Array, tiles: Array, counted: Array) -> Array:
-    """For each tile of the box, how many like it are among the `counted` ones of `tiles`."""
+    """Counts, for each tile of the box, its like among the `counted` ones of `tiles`."""
     return sum_of((box[:, None] == tiles) & counted)
 
 
 def _held(table: Table, box: Array, seats: Array) -> Array:
-    """For each tile of the box, how many like it those seats hold."""
+    """Counts, for each tile of the box, its like in the hands of bool[seat] `seats`."""
     hands, reds = (packed.counts_of(each, kind_of(box)) for each in (table.hands, table.reds))
     return sum_of((jnp.where(box >= RED, reds, hands - reds) * seats[:, None]).T)
 
@@ -119,7 +121,7 @@ def _pack(flow: Flow, tiles: Array, chosen: Array) -> tuple[Array, Array]:
     return counts.sum(0, dtype=jnp.uint32), reds.sum(0, dtype=jnp.uint32)
 
 
-def _ready_hand(
+def _tenpai_hand(
     flow: Flow, table: Table, seat: int, free: Array, key: Array
 ) -> tuple[Array, Array]:
     """Sets and a pair from the packed tiles `free`, less one tile; and whether there were enough.

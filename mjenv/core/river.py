@@ -10,10 +10,11 @@ import jax.numpy as jnp
 from jax import Array, lax
 from jax.typing import ArrayLike
 
-from mjenv.arrays import add_to_row, i32, once, sum_of
+from mjenv._xla.arrays import add_to_row, i32, sum_of
+from mjenv._xla.hints import once
 from mjenv.core.table import Table
 from mjenv.hand import packed
-from mjenv.tiles import NO_TILE, is_red, kind_of
+from mjenv.tiles.kinds import NO_TILE, is_red, kind_of
 
 # The bits of an entry. An unused entry is zero.
 NUMBER = 0x7F  # its place among all the hand's discards, from 1

@@ -1,6 +1,7 @@
 """What a variant supplies to the core."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, ClassVar, Literal, Self
@@ -9,15 +10,16 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
-from mjenv.arrays import sum_of
-from mjenv.core.actions import Move, Options
+from mjenv._util.validation import require
+from mjenv._xla.arrays import sum_of
+from mjenv.core.actions import LegalMoves, Move
 from mjenv.core.flow import Flow
 from mjenv.core.table import ENDINGS, HostTable, Source, Table, Value
+from mjenv.core.traits import Traits
 from mjenv.core.win import Win
 from mjenv.hand import packed
 from mjenv.hand.patterns import Patterns
-from mjenv.options import require
-from mjenv.tiles import kind_of
+from mjenv.tiles.kinds import kind_of
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -31,10 +33,8 @@ class Rules(ABC):
     id: ClassVar[str]
     version: ClassVar[str]
     patterns: ClassVar[Patterns]
-    flags: ClassVar[tuple[str, ...]] = ()  # the circumstances of a win that can score
     endings: ClassVar[tuple[str, ...]] = ENDINGS
-    situation: ClassVar[tuple[str, ...]] = ()  # fields of `extra` that a hand can be started with
-    units: ClassVar[dict[str, str]] = {}  # what players call a value's `doubles` and `minipoints`
+    situation: ClassVar[tuple[str, ...]] = ()  # the ledger's fields that a hand starts from
     has_matches: ClassVar[bool] = True
     match_options: ClassVar[tuple[str, ...]] = ()  # options that play no part within a hand
 
@@ -48,9 +48,9 @@ class Rules(ABC):
 
     @cached_property
     def situation_by_seat(self) -> tuple[str, ...]:
-        """Those of `situation` that have an entry for each seat."""
-        extra = jax.eval_shape(self.new_extra)
-        return tuple(name for name in self.situation if getattr(extra, name).ndim)
+        """The names in `situation` that have an entry for each seat."""
+        ledger = jax.eval_shape(self.new_ledger)
+        return tuple(name for name in self.situation if getattr(ledger, name).ndim)
 
     @cached_property
     def for_one_hand(self) -> Self:
@@ -67,6 +67,10 @@ class Rules(ABC):
     def reward_scale(self) -> int:
         """The points that make a reward of 1."""
 
+    @property
+    @abstractmethod
+    def traits(self) -> Traits: ...
+
     # What a player sees.
 
     @property
@@ -81,26 +85,26 @@ class Rules(ABC):
         """The wall's places of the tiles turned up, in order, as int32[n] padded with NOWHERE."""
         return jnp.zeros(0, jnp.int32)
 
-    def tallies(self, table: Table, seat: Array) -> dict[str, Array]:
-        """What else `seat` may know, for tokens and pictures: a number, or one for each seat."""
-        return {name: getattr(table.extra, name) for name in self.situation}
+    def visible_ledger(self, table: Table, seat: Array) -> dict[str, Array]:
+        """The ledger as `seat` may know it, by name: each a number, or one for each seat."""
+        return {name: getattr(table.ledger, name) for name in self.situation}
 
-    def known_ready(self, table: Table) -> Array:
-        """Whose hands everyone knows to be ready, as bool[seat]."""
+    def known_tenpai(self, table: Table) -> Array:
+        """Whose hands everyone knows to be in tenpai, as bool[seat]."""
         return jnp.zeros(table.num_seats, bool)
 
     def after_resample(self, table: Table, seats: Array) -> Table:
-        """Bring what is hidden in `extra` into line with new hands for bool[seat] `seats`."""
+        """Bring what is hidden in the ledger into line with new hands for bool[seat] `seats`."""
         return table
 
     def players(self, table: HostTable) -> list[int]:
         """The player in each seat."""
         return list(range(table.num_seats))
 
-    # The variant's own state.
+    # The ledger, which is the variant's own state.
 
-    def new_extra(self, previous: Any = None) -> Any:
-        """`Table.extra` for a new hand, given that of the hand before, if there was one."""
+    def new_ledger(self, previous: Any = None) -> Any:
+        """Makes the ledger of a new hand, from that of the hand before if there was one."""
         return ()
 
     # Legal moves. The core offers what the tiles allow.
@@ -114,9 +118,9 @@ class Rules(ABC):
         """Which of the seats that the tile completes may win on it, both as bool[seat]."""
         return complete
 
-    def limit_turn(self, table: Table, options: Options) -> Options:
+    def limit_turn(self, table: Table, moves: LegalMoves) -> LegalMoves:
         """Remove moves that the variant forbids, and add its declarations."""
-        return options
+        return moves
 
     def limit_claims(self, table: Table, melds: dict[str, Array]) -> dict[str, Array]:
         """Remove claims for a meld that the variant forbids; each is bool[seat]."""
@@ -128,7 +132,7 @@ class Rules(ABC):
         return jnp.bool_(False)
 
     def after_move(self, table: Table, move: Move) -> Table:
-        """On every step, once the move is made and before anyone is asked about its tile."""
+        """Reacts on every step, once the move is made and before anyone is asked about its tile."""
         return table
 
     def choose_winners(self, table: Table) -> Table:
@@ -152,6 +156,13 @@ class Rules(ABC):
     @abstractmethod
     def score(self, win: Win) -> tuple[Value, Array]:
         """What a hand is worth, and whether it is complete and worth enough to win."""
+
+    def check_flags(self, flags: set[str], melds: Sequence[int], extracted: int) -> None:
+        """Refuse a typed hand whose flags cannot go with each other, its melds or extracted tiles.
+
+        `melds` holds each meld's digit in `Melds.alike`, which is 0 for a chow.
+        """
+        return
 
     def report(self, value: Value, counts: dict[str, int]) -> dict[str, Any]:
         """What `mjenv score` prints for a value on the host, and the counts of its patterns."""
@@ -180,7 +191,11 @@ class Rules(ABC):
     def close_match(self, table: Table) -> Table:
         return table
 
+    def results(self, table: Table) -> Array | None:
+        """A closed match's results in points, as float32[seat], if they are not just the scores."""
+        return None
+
     def placement_rewards(self, table: Table) -> Array:
-        """As float32[seat]. By default even steps from 1 down to -1, shared between ties."""
+        """Pays for places, as float32[seat]: by default even steps from 1 to -1, ties sharing."""
         scores = table.match.scores
         return sum_of(jnp.sign(scores[:, None] - scores)) / jnp.float32(table.num_seats - 1)

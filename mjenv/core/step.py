@@ -3,7 +3,8 @@
 import jax.numpy as jnp
 from jax import Array
 
-from mjenv.arrays import once, row
+from mjenv._xla.arrays import row
+from mjenv._xla.hints import once
 from mjenv.core import claims, turn, wall
 from mjenv.core.actions import NO_ACTION, Move
 from mjenv.core.rules import Rules
@@ -44,4 +45,4 @@ def legal_actions(rules: Rules, table: Table) -> Array:
     # a pass, or where there is none, any discard.
     answers |= actions.pack_named({"pass": table.phase == ENDED})
     on_turn = (table.phase == TURN) | (table.phase == ENDED) & rules.flow.automatic_wins
-    return actions.pack(turn.options(rules, table), on_turn, answers)
+    return actions.pack(turn.legal_moves(rules, table), on_turn, answers)

@@ -9,16 +9,16 @@ from flax import struct
 from jax import Array
 from jax.typing import ArrayLike
 
-from mjenv.arrays import i32, iota
+from mjenv._xla.arrays import i32, iota
 from mjenv.hand.melds import Melds
-from mjenv.tiles import NO_TILE
+from mjenv.tiles.kinds import NO_TILE
 
 NOBODY = -1
 NOWHERE = -1
 ABSENT: Any = None  # a field that the game has no use for
 
-# Plain ints rather than enums, which JAX would widen to 64 bits where those are on.
-# Phases. Between steps a table is never in one of the two that draw.
+# The constants below are plain ints, since JAX would widen an enum to 64 bits where those are on.
+# These are the phases. Between steps a table is never in one of the two that draw.
 TURN, CLAIMS, DRAW, REPLACE, ENDED, SETTLED = range(6)
 
 # Where the tile on offer came from.
@@ -59,7 +59,7 @@ class Result:
     payments: Array  # int32[seat]: the change in points at the settlement
 
     def pack(self) -> Array:
-        """One array for nine: a step from Python pays for each array of the state."""
+        """Joins the fields in one array, since a step from Python pays for each array."""
         value, shape = self.values, self.winners.shape
         fields = [self.hands, self.ending, self.turn, self.winners, self.payments]
         fields += [value.points, value.minipoints, value.doubles.view(jnp.int32)]
@@ -68,7 +68,7 @@ class Result:
 
     @staticmethod
     def unpack(words: Array) -> "Result":
-        """For a batch too, and on the host."""
+        """Undoes `pack`. It also takes a batch, and NumPy arrays."""
         hands, ending, turn = (words[..., 0, field] for field in range(3))
         has_won, payments, points, minipoints, doubles = (words[..., i] for i in range(3, 8))
         patterns = words[..., 8:].view(jnp.uint32)
@@ -82,7 +82,7 @@ class Match:
 
     key: Array  # uint32[2]: with `hand_number`, decides the wall
     hand_number: Array  # int32[]: hands dealt before this one
-    passes: Array  # int32[]: how often the deal has moved on
+    dealer_rotations: Array  # int32[]: how often the deal has moved on
     dealer: Array  # int32[]
     scores: Array  # int32[seat]: points
     is_over: Array  # bool[]: the episode has ended
@@ -96,7 +96,7 @@ class Match:
 @struct.dataclass
 class Table:
     match: Match
-    extra: Any  # the variant's own arrays
+    ledger: Any  # the variant's own state
 
     wall: Array  # uint8[tile]: the hands, then the draws; replacements come off the end
     draws: Array  # int32[]: tiles taken from the front since the hands were dealt
@@ -166,8 +166,17 @@ def end_hand(table: Table, ending: ArrayLike) -> Table:
 
 
 def with_scores(table: Table, scores: Array) -> Table:
+    """Sets the players' points.
+
+    Args:
+        table: The table that `settle` was given.
+        scores: The new points, as `int32[seat]`.
+
+    Returns:
+        The table with those points.
+    """
     return replace(table, match=replace(table.match, scores=i32(scores)))
 
 
-def with_extra(table: Table, **changes: Any) -> Table:
-    return replace(table, extra=replace(table.extra, **changes))
+def with_ledger(table: Table, **changes: Any) -> Table:
+    return replace(table, ledger=replace(table.ledger, **changes))

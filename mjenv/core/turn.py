@@ -5,9 +5,10 @@ from dataclasses import replace
 import jax.numpy as jnp
 from jax import Array
 
-from mjenv.arrays import any_of, gate, i32, once, row, when
+from mjenv._xla.arrays import any_of, gate, i32, row, when
+from mjenv._xla.hints import once
 from mjenv.core import bonus, melding, river, wall
-from mjenv.core.actions import Move, Options
+from mjenv.core.actions import LegalMoves, Move
 from mjenv.core.flow import Flow
 from mjenv.core.rules import Rules
 from mjenv.core.table import (
@@ -26,7 +27,7 @@ from mjenv.core.table import (
     end_hand,
 )
 from mjenv.hand import packed
-from mjenv.tiles import NO_TILE, RED
+from mjenv.tiles.kinds import NO_TILE, RED
 
 
 def draw(rules: Rules, table: Table) -> Table:
@@ -59,27 +60,27 @@ def look_at_draw(rules: Rules, table: Table, has_drawn: Array, source: Source) -
     return table
 
 
-def options(rules: Rules, table: Table) -> Options:
+def legal_moves(rules: Rules, table: Table) -> LegalMoves:
     flow = rules.flow
     hand, reds = row((table.hands, table.reds), table.turn)
     has_drawn = table.drawn != NO_TILE
     can_replace = flow.tiles_left(table) > 0
     named = {"win": has_drawn & table.can_self_draw, "discard drawn": has_drawn}
     if not flow.final_discard:
-        named["pass"] = ~can_replace  # declining the win, with no discard to make instead
+        named["pass"] = ~can_replace  # This declines the win, with no discard to make.
     if flow.extractable_kind is not None:
         named["extract"] = has_drawn & can_replace & packed.has(hand, flow.extractable_kind)
 
     kongs = jnp.zeros_like(hand)
     if flow.allows_melds:
-        kongs = gate(melding.kong_options(flow, table), can_replace)
+        kongs = gate(melding.legal_kongs(flow, table), can_replace)
     if flow.tells_drawn_tile:
         drawn, drawn_reds = wall.split_reds(flow, table.drawn)
         hand, reds = hand - drawn, reds - drawn_reds
     reds = packed.among(reds, packed.constant(flow.red_kinds, len(hand)))
     allowed = ~table.banned if flow.final_discard else gate(~table.banned, can_replace)
     discards, red_discards = packed.kinds(hand - reds) & allowed, packed.kinds(reds) & allowed
-    return rules.limit_turn(table, Options(discards, red_discards, kongs, named))
+    return rules.limit_turn(table, LegalMoves(discards, red_discards, kongs, named))
 
 
 def make_move(rules: Rules, table: Table, move: Move) -> Table:

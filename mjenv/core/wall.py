@@ -5,11 +5,12 @@ from dataclasses import replace
 import jax.numpy as jnp
 from jax import Array
 
-from mjenv.arrays import add_to_row, columns, i32, iota, once, row, sum_of, u32
+from mjenv._xla.arrays import add_to_row, columns, i32, iota, row, sum_of, u32
+from mjenv._xla.hints import once
 from mjenv.core.flow import Flow
 from mjenv.core.table import NOBODY, Table
 from mjenv.hand import packed
-from mjenv.tiles import RED, TileSet, kind_of
+from mjenv.tiles.kinds import RED, TileSet, kind_of
 
 
 def shuffle(tile_set: TileSet, lots: Array) -> tuple[Array, Array]:

@@ -8,12 +8,12 @@ from flax import struct
 from jax import Array, lax
 from jax.typing import ArrayLike
 
-from mjenv.arrays import any_of, i32, row, u32, with_row
+from mjenv._xla.arrays import any_of, i32, row, u32, with_row
 from mjenv.core import wall
 from mjenv.core.flow import Flow
 from mjenv.core.table import ABSENT, FROM_ADDED_KONG, FROM_DISCARD, Table
 from mjenv.hand.readings import Hand
-from mjenv.tiles import NO_TILE, kind_of
+from mjenv.tiles.kinds import NO_TILE, kind_of
 
 T = TypeVar("T")
 
@@ -30,11 +30,11 @@ class Win:
     extracted: Array  # int32[]
     indicators: Array  # int32[MAX_INDICATORS]: kinds, padded with NO_TILE
     hidden_indicators: Array  # likewise: those under them
-    flags: dict[str, Array]  # bool[]: what happened, by the names in `Rules.flags`
+    flags: dict[str, Array]  # bool[]: what happened, by the names in `Traits.flags`
 
 
 def win_at(flow: Flow, table: Table, seat: Array, self_draw: ArrayLike) -> Win:
-    """`seat`'s hand with the drawn tile or the offer, and the flags that the core can tell."""
+    """Builds `seat`'s win on the drawn tile or the offer, with the flags that the core knows."""
     self_draw = jnp.asarray(self_draw)
     hand, reds, melds = row((table.hands, table.reds, table.melds), seat)
     claimed, claimed_red = wall.split_reds(flow, jnp.where(self_draw, NO_TILE, table.offer))
@@ -59,11 +59,11 @@ def win_at(flow: Flow, table: Table, seat: Array, self_draw: ArrayLike) -> Win:
 
 
 def round_wind(table: Table) -> Array:
-    return table.match.passes // table.num_seats % 4
+    return table.match.dealer_rotations // table.num_seats % 4
 
 
 def for_seats(seats: Array, compute: Callable[[Array], T], default: T) -> T:
-    """`default`, of [seat], with `compute(seat)` in the rows that bool[seat] `seats` marks.
+    """Puts `compute(seat)` in the rows of `default` that bool[seat] `seats` marks.
 
     It takes them one after another, since nearly always there is one or none.
     """

@@ -1,1 +1,1 @@
-"""The shapes of hands: completeness, waits, distance to ready, and readings as sets."""
+"""The shapes of hands: completeness, waits, shanten, and readings as sets."""

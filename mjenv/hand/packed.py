@@ -12,8 +12,9 @@ import numpy as np
 from jax import Array, lax
 from jax.typing import ArrayLike
 
-from mjenv.arrays import any_of, columns, either, i32, iota, once, stack, sum_of, u32, union_of
-from mjenv.tiles import RANKS, RED
+from mjenv._xla.arrays import any_of, columns, either, i32, iota, stack, sum_of, u32, union_of
+from mjenv._xla.hints import once
+from mjenv.tiles.kinds import RANKS, RED
 
 DIGIT = 3  # bits
 EVERY_RANK = 0o111111111
@@ -41,7 +42,7 @@ def constant(kinds: Iterable[int], num_suits: int) -> Array:
 
 
 def _shifts(kind: ArrayLike, num_suits: int) -> Array:
-    """For each suit's word, where the kind's digit starts. In other suits that is out of range."""
+    """Finds where the kind's digit starts in each suit's word: out of range in other suits."""
     return u32(DIGIT * (jnp.expand_dims(once(i32(kind)), -1) - RANKS * iota(num_suits)))
 
 
@@ -60,7 +61,7 @@ def has(tiles: Array, kind: ArrayLike) -> Array:
 
 
 def counts_of(tiles: Array, kinds: Array) -> Array:
-    """`count` for a long int32[n] list of kinds, as int32[..., n]."""
+    """Counts each of a long int32[n] list of kinds, as int32[..., n]."""
     shifts, words = DIGIT * kinds, enumerate(columns(tiles[..., None, :]))
     return i32(either(word >> u32(shifts - DIGIT * RANKS * suit) for suit, word in words) & 7)
 
@@ -102,7 +103,7 @@ def exactly(tiles: Array, copies: int) -> Array:
 
 
 def among(tiles: Array, wanted: Array) -> Array:
-    """Only the tiles whose kind is in the set `wanted`."""
+    """Keeps only the tiles whose kind is in the set `wanted`."""
     return tiles & (wanted * 7)
 
 

@@ -1,14 +1,17 @@
 """A game's list of scoring patterns, and how a hand's share of them is stored."""
 
+import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
 import jax.numpy as jnp
+import numpy as np
 from jax import Array
 from jax.typing import ArrayLike
 
-from mjenv.arrays import bit, either, i32, pack_fields
+from mjenv._util.validation import choose, require
+from mjenv._xla.arrays import bit, either, i32, pack_fields
 
 
 @dataclass(frozen=True)
@@ -17,9 +20,14 @@ class Patterns:
 
     names: tuple[str, ...]
     most: Mapping[str, int]  # the highest count of each pattern that can occur more than once
-    titles: Mapping[str, str] = field(
-        default_factory=dict
-    )  # where a name does not speak for itself
+    titles: Mapping[str, str] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        require(len(set(self.names)) == len(self.names), "each pattern needs a name of its own")
+        for name, most in self.most.items():
+            require(0 < most < 2**31, f"the most that {name!r} can occur is 1 or more, not {most}")
+        if strays := sorted({*self.most, *self.titles} - {*self.names}):
+            warnings.warn(f"there is no pattern {strays[0]!r} among the names", stacklevel=3)
 
     def title(self, name: str) -> str:
         return self.titles.get(name, name.replace("_", " "))
@@ -32,8 +40,24 @@ class Patterns:
         return -(-sum(map(self._width, self.names)) // 32)
 
     def pack(self, counts: Mapping[str, ArrayLike]) -> Array:
-        """As uint32[..., word]. A pattern that `counts` leaves out did not occur."""
-        return pack_fields([(counts.get(name, 0), self._width(name)) for name in self.names])
+        """Packs how often each pattern occurs, for `Value.patterns`.
+
+        Args:
+            counts: A truth value or a count by pattern name. One that is left out did not occur,
+                and a count above the pattern's `most` is stored as that.
+
+        Returns:
+            The counts as `uint32[word]`.
+        """
+        for name in counts:
+            choose(name, self.names, "pattern")
+
+        def capped(name: str) -> ArrayLike:
+            count = counts.get(name, False)
+            is_flag = jnp.result_type(count) == np.bool_
+            return count if is_flag else jnp.clip(count, 0, self.most.get(name, 1))
+
+        return pack_fields([(capped(name), self._width(name)) for name in self.names])
 
     def count(self, words: Array, name: str) -> Array:
         start = sum(map(self._width, self.names[: self.names.index(name)]))

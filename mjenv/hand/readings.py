@@ -11,13 +11,14 @@ from flax import struct
 from jax import Array, lax
 from jax.typing import ArrayLike
 
-from mjenv.arrays import any_of, columns, either, i32, iota, once, row, u32
+from mjenv._xla.arrays import any_of, columns, either, i32, iota, row, u32
+from mjenv._xla.hints import once
 from mjenv.hand import packed
 from mjenv.hand.melds import Melds
 from mjenv.hand.packed import DIGIT, EVERY_RANK, RUN
 from mjenv.hand.shapes import ORPHANS, Shapes
 from mjenv.hand.tables import MAX_SPLITS
-from mjenv.tiles import EAST, GREEN_DRAGON, RANKS, WHITE_DRAGON
+from mjenv.tiles.kinds import EAST, GREEN_DRAGON, RANKS, WHITE_DRAGON
 
 T = TypeVar("T")
 
@@ -136,12 +137,12 @@ class Reading:
 
     @cached_property
     def fits_single_wait(self) -> Array:
-        """In the pair, the middle of a chow, or as the 3 of 123 or the 7 of 789."""
+        """Whether it fits the pair, a chow's middle, the 3 of 123 or the 7 of 789."""
         return self.fits_pair | self._ends_chow(0o1000000, 0o1111111, 0o0000001)
 
     @cached_property
     def concealed_pungs(self) -> Kinds:
-        """Those with no tile from another player."""
+        """The pungs and kongs with no tile from another player."""
         is_exposed = ~(self.hand.self_draw | self.fits_two_sided_wait | self.fits_single_wait)
         held = self.held_pungs & ~(self._winning_tile * is_exposed)
         return Kinds(once(held | self.hand.melds.concealed_kongs))
@@ -218,9 +219,16 @@ def splits(shapes: Shapes, concealed: Array) -> tuple[Array, Array, Array]:
 
 
 def best_reading(shapes: Shapes, hand: Hand, judge: Callable[[Reading], tuple[Array, T]]) -> T:
-    """What `judge` makes of the reading to which it gives the highest rank, an int32 from 0 up.
+    """Judges every way to read a hand, and keeps the best.
 
-    A hand that is not complete gets a reading with no concealed sets.
+    Args:
+        shapes: The shapes that win.
+        hand: `Win.hand`. One that is not complete gets a reading with no concealed sets.
+        judge: `judge(reading) -> (rank, verdict)`, where the rank is `int32[]` from 0 up and the
+            verdict is any tree of arrays.
+
+    Returns:
+        The verdict on the reading with the highest rank.
     """
     is_split = iota(MAX_SPLITS + 1) < MAX_SPLITS
     is_regular = is_split & shapes.is_regular(hand.concealed)

@@ -1,4 +1,4 @@
-"""Which tiles complete a hand, and which discards leave it ready."""
+"""Which tiles complete a hand, and which discards leave it in tenpai."""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -6,10 +6,11 @@ from typing import Literal
 import jax.numpy as jnp
 from jax import Array
 
-from mjenv.arrays import any_of, columns, either, iota, sum_of
+from mjenv._util.validation import choose, require
+from mjenv._xla.arrays import any_of, columns, either, iota, sum_of
 from mjenv.hand import packed, tables
 from mjenv.hand.tables import SuitTables, ranks_marked, suit_tables
-from mjenv.tiles import EAST, RED_DRAGON
+from mjenv.tiles.kinds import EAST, RED_DRAGON
 
 ORPHANS = (0, 8, 9, 17, 18, 26, *range(EAST, RED_DRAGON + 1))
 
@@ -22,6 +23,11 @@ class Shapes:
     has_pair: bool = True
     seven_pairs: Literal["none", "distinct", "any"] = "none"  # `any`: four alike are two pairs
     thirteen_orphans: bool = True
+
+    def __post_init__(self) -> None:
+        # A hand of five sets can split in more ways than the tables hold.
+        require(self.sets in (1, 2, 3, 4), f"a hand has 1 to 4 sets, not {self.sets!r}")
+        choose(self.seven_pairs, ("none", "distinct", "any"), "value of seven_pairs")
 
     @property
     def hand_size(self) -> int:
@@ -52,26 +58,26 @@ class Shapes:
         return (self._pairs(hand) == 7) & (self.seven_pairs != "none")
 
     def is_thirteen_orphans(self, hand: Array) -> Array:
-        return _orphan_kinds(hand, 14) == 13
+        return (_orphan_kinds(hand, 14) == 13) & self.thirteen_orphans
 
-    def ready_discards(self, hand: Array) -> Array:
+    def tenpai_discards(self, hand: Array) -> Array:
         """The set of kinds whose discard leaves a full hand with a wait."""
         shapes = self.tables.shapes_of(hand)
         surplus = _surplus(shapes)
         elsewhere = _elsewhere(surplus)
         # Either the wait stays in the suit of the discard, or that suit is left complete.
-        ready = ranks_marked(shapes, tables.DISCARD_LEAVES_WAIT) * (elsewhere <= self.has_pair)
+        tenpai = ranks_marked(shapes, tables.DISCARD_LEAVES_WAIT) * (elsewhere <= self.has_pair)
         is_waiting = columns(ranks_marked(shapes, tables.DRAW_COMPLETES) != 0)
         another_waits = either(
             (iota(len(hand)) != suit) & is_waiting[suit] & (elsewhere - its <= self.has_pair)
             for suit, its in enumerate(columns(surplus))
         )
-        ready |= ranks_marked(shapes, tables.DISCARD_COMPLETES) * another_waits
+        tenpai |= ranks_marked(shapes, tables.DISCARD_COMPLETES) * another_waits
         if self.seven_pairs != "none":
-            ready |= self._discards_for_seven_pairs(hand)
+            tenpai |= self._discards_for_seven_pairs(hand)
         if self.thirteen_orphans:
-            ready |= _discards_for_orphans(hand)
-        return ready
+            tenpai |= _discards_for_orphans(hand)
+        return tenpai
 
     def _pairs(self, hand: Array) -> Array:
         if self.seven_pairs == "any":
@@ -80,14 +86,14 @@ class Shapes:
 
     def _discards_for_seven_pairs(self, hand: Array) -> Array:
         pairs, odd = self._pairs(hand), hand & packed.EVERY_RANK
-        ready = jnp.where(pairs == 7, packed.kinds(hand), odd * (pairs == 6))
+        tenpai = jnp.where(pairs == 7, packed.kinds(hand), odd * (pairs == 6))
         if self.seven_pairs == "distinct":
-            ready |= packed.exactly(hand, 3) * (pairs == 5)
-        return ready
+            tenpai |= packed.exactly(hand, 3) * (pairs == 5)
+        return tenpai
 
 
 def is_near_orphans(hand: Array) -> Array:
-    """For a hand that is known to be ready: whether it waits for thirteen orphans."""
+    """Whether a hand that is known to be in tenpai waits for thirteen orphans."""
     return packed.size(packed.kinds(hand) & packed.constant(ORPHANS, 4)) >= 12
 
 
@@ -111,7 +117,7 @@ def _discards_for_orphans(hand: Array) -> Array:
 
 
 def _surplus(shapes: Array) -> Array:
-    """For each suit: 0 if it is all sets, 1 if it is sets and a pair, otherwise 2."""
+    """Rates each suit: 0 if it is all sets, 1 if it is sets and a pair, otherwise 2."""
     return jnp.int32(2) - 2 * (shapes & tables.IS_SETS != 0) - (shapes >= tables.IS_SETS_AND_PAIR)
 
 

@@ -8,9 +8,9 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
-from mjenv.arrays import iota, row
+from mjenv._xla.arrays import iota, row
 from mjenv.hand.packed import DIGIT, EVERY_RANK, RUN
-from mjenv.tiles import RANKS
+from mjenv.tiles.kinds import RANKS
 
 # An entry of `shapes` holds three interleaved sets of ranks, and two flags above them.
 DRAW_COMPLETES = 0
@@ -57,15 +57,18 @@ class SuitTables:
         starts, places, _ = self._layout
         return starts[words >> _LOW_BITS] + places[words & (1 << _LOW_BITS) - 1]
 
+    def suit_rows(self, words: Array) -> Array:
+        """The row of each packed word, as if it were a numbered suit."""
+        starts, places, _ = self._layout
+        return row(starts, words >> _LOW_BITS) + row(places, words & (1 << _LOW_BITS) - 1)
+
     def rows(self, tiles: Array) -> Array:
         """The row of each suit of packed `tiles`, as int32[..., suit]."""
-        starts, places, _ = self._layout
         num_suits = tiles.shape[-1]
-        index = row(starts, tiles >> _LOW_BITS) + row(places, tiles & (1 << _LOW_BITS) - 1)
-        return index + self.num_rows * (iota(num_suits) == num_suits - 1)
+        return self.suit_rows(tiles) + self.num_rows * (iota(num_suits) == num_suits - 1)
 
     def shapes_of(self, tiles: Array) -> Array:
-        # Clipped, since a batched step also looks up the hands of moves that were not made.
+        # The row is clipped, since a batched step also looks up moves that were not made.
         return row(self._shapes, jnp.minimum(self.rows(tiles), len(self._shapes) - 1))
 
     def chows_of(self, tiles: Array) -> Array:
@@ -108,9 +111,9 @@ class SuitTables:
         has_pair = digits(complete).sum(-1) % 3 == 2
         shapes[self.host_rows(complete)] = np.where(has_pair, IS_SETS_AND_PAIR, IS_SETS)
         ranks = [1 << DIGIT * rank for rank in range(RANKS)]
-        lacking = [complete[complete & 7 * rank != 0] - rank for rank in ranks]
-        waiting = np.unique(np.concatenate(lacking))
-        for rank, short in zip(ranks, lacking, strict=True):
+        one_short = [complete[complete & 7 * rank != 0] - rank for rank in ranks]
+        waiting = np.unique(np.concatenate(one_short))
+        for rank, short in zip(ranks, one_short, strict=True):
             shapes[self.host_rows(short)] |= rank << DRAW_COMPLETES
         for words, mark in ((complete, DISCARD_COMPLETES), (waiting, DISCARD_LEAVES_WAIT)):
             words = words[digits(words).sum(-1) < self.max_tiles]

@@ -5,10 +5,10 @@ import math
 from dataclasses import dataclass
 from typing import Any
 
+from mjenv._util.validation import InputError, require
 from mjenv.core.actions import CHOWS
 from mjenv.core.flow import Flow
-from mjenv.options import require
-from mjenv.tiles import RED, TileSet
+from mjenv.tiles.kinds import RED, TileSet
 
 Event = dict[str, Any]
 
@@ -35,7 +35,7 @@ FIELD_NAMES = {"deposits": "kyotaku"}  # of `Rules.situation`, where mjai has it
 _HONOURS = {f"{number}z": letter for number, letter in enumerate("ESWNPFC", 1)}
 
 
-class UnsupportedRulesError(ValueError):
+class UnsupportedRulesError(InputError):
     """The record is sound, but its game is not one that mjenv offers."""
 
 
@@ -87,7 +87,7 @@ class Fields:
         return seat
 
     def by_seat(self, name: str) -> list[Any]:
-        """Three-player records may pad these lists to four."""
+        """Reads a list with an entry for each seat. Three-player records may pad it to four."""
         values, seats = self._get(name), self.flow.seats
         is_whole = isinstance(values, list) and len(values) in (seats, max(seats, 4))
         require(is_whole, f"{name} must be a list with an entry for each of {seats} seats")
@@ -113,10 +113,10 @@ class Fields:
         except (KeyError, AttributeError):
             require(HIDDEN not in names, "a tile is hidden: this is only one player's view")
             strange = next(name for name in names if str(name).strip().lower() not in known)
-            raise ValueError(f"this game has no tile {strange!r:.40}") from None
+            raise InputError(f"this game has no tile {strange!r:.40}") from None
 
     def own_tiles(self) -> list[int]:
-        """Those that leave the hand, if this is one of `MOVES`."""
+        """Reads the tiles that leave the hand, if the event is one of `MOVES`."""
         kind = self.event["type"]
         if kind == "kita" and self.flow.extractable_kind is not None:
             return [self.flow.extractable_kind]
@@ -160,7 +160,7 @@ class Fields:
 
 
 def as_seen_by(event: Event, seat: int) -> Event:
-    """Without anything that `seat` may not know."""
+    """Copies an event without anything that `seat` may not know."""
     secrets = ("mjenv", "wall", "overruled")
     seen = {name: value for name, value in event.items() if name not in secrets}
     if event["type"] == "start_game":

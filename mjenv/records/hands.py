@@ -6,11 +6,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from mjenv._util.validation import InputError, choose, require
 from mjenv.core.rules import Rules
-from mjenv.options import choose, require
-from mjenv.records import events, mjai, walls
+from mjenv.records import events, walls
 from mjenv.records.events import Event, Fields
-from mjenv.variants.riichi.rules import RiichiRules
+from mjenv.records.formats import mjai
 
 MAX_EVENTS = 1000  # in one hand, where about 200 is the most that play allows
 
@@ -20,7 +20,7 @@ _NOTES = ("reach_accepted", "payout")  # which follow from the moves
 
 
 class Decision(NamedTuple):
-    """Passes are never recorded."""
+    """One recorded choice. Passes are never recorded."""
 
     seat: int
     action: int
@@ -43,7 +43,7 @@ class RecordedHand:
 
 
 def read_hands(rules: Rules, game: list[Event]) -> list[RecordedHand]:
-    """Raises if the events stop short or move tiles that are not there. Rules are not applied."""
+    """Splits a game into hands. It refuses missing events and tiles, but applies no rules."""
     hands: list[RecordedHand] = []
     reader: _HandReader | None = None
     for index, event in enumerate(game[1:], 1):
@@ -61,9 +61,9 @@ def read_hands(rules: Rules, game: list[Event]) -> list[RecordedHand]:
                 require(reader, "it stands outside any hand")
                 assert reader is not None
                 reader.take(Fields(rules.flow, event), index + 1)
-        except ValueError as error:
+        except InputError as error:
             number = len(hands) + (reader is not None or kind == "start_kyoku")
-            raise ValueError(f"hand {number}, event {index + 1} ({kind:.20}): {error}") from None
+            raise InputError(f"hand {number}, event {index + 1} ({kind:.20}): {error}") from None
     require(game[-1]["type"] == "end_game", f"{mjai.whereabouts(game)}: the record is cut short")
     require(hands, "the record holds no hand")
     return hands
@@ -93,7 +93,7 @@ class _HandReader:
         if "wall" in start.event:
             self.hand.wall = walls.checked(self._flow.tiles, start.tiles("wall"))
         else:
-            require(isinstance(rules, RiichiRules), f"a hand of {rules.id} needs its 'wall'")
+            require(rules.traits.speaks_mjai, f"a hand of {rules.id} needs its 'wall'")
             require(all(len(hand) == 13 for hand in dealt), "a starting hand is not 13 tiles")
             self._seen.indicators.append(start.tile("dora_marker"))
         self._last: Event = {"type": "start_kyoku"}  # move or draw
@@ -136,7 +136,7 @@ class _HandReader:
         (self._answers if is_claim else self.hand.decisions).append(decision)
 
     def _close_offer(self) -> None:
-        """Seats are asked in turn order, whatever order their answers were written in."""
+        """Files the answers in turn order, as seats are asked, however they were written."""
         self._answers.sort(key=lambda answer: (answer.seat - self._mover) % self._flow.seats)
         self.hand.decisions += self._answers
         self._answers = []
@@ -201,7 +201,7 @@ class _HandReader:
             self._decide(event.seat(), event.number("action"), "target" in event.event)
 
     def _likely_ending(self) -> str | None:
-        """Of a draw with no reason, if it was a player's choice."""
+        """Infers the ending of a draw that states no reason, if it was a player's choice."""
         counts = self._counts
         if self._last["type"] == "tsumo":
             return "nine_terminals"

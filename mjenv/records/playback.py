@@ -10,9 +10,10 @@ import jax.numpy as jnp
 import numpy as np
 
 from mjenv.core.table import CLAIMS, ENDED
-from mjenv.env import Env
+from mjenv.env.env import Env
+from mjenv.env.internals import for_one_hand, table_of
+from mjenv.env.state import State
 from mjenv.records.hands import RecordedHand
-from mjenv.state import State
 
 HANDS_AT_ONCE = 64
 
@@ -35,7 +36,7 @@ class Script:
         self._pass = env.action_names.index("pass") if "pass" in env.action_names else None
 
     def next_action(self, seat: int, phase: int, mask: np.ndarray) -> int | None:
-        """None where the record stops, or makes a move that the mask refuses."""
+        """Chooses the next action, or None where the record stops or the mask refuses its move."""
         rest = self.hand.decisions[self.followed :]
         if rest and (rest[0].seat, rest[0].is_claim) == (seat, phase == CLAIMS):
             action = rest[0].action
@@ -44,7 +45,7 @@ class Script:
             return action if is_forfeit or mask[action] else None
         if not (rest or self.hand.is_finished):
             return None
-        if phase == ENDED:  # by the deal itself
+        if phase == ENDED:  # The deal itself has won.
             return int(mask.argmax())
         return self._pass if self._pass is not None and mask[self._pass] else None
 
@@ -59,7 +60,7 @@ class Playback:
     """Up to `HANDS_AT_ONCE` hands. Iterating plays each until it ends or its script fails."""
 
     def __init__(self, env: Env, hands: Sequence[RecordedHand]) -> None:
-        self.env, self.scripts = env._for_one_hand, [Script(env, hand) for hand in hands]
+        self.env, self.scripts = for_one_hand(env), [Script(env, hand) for hand in hands]
         filled = [*hands, *[hands[0]] * (HANDS_AT_ONCE - len(hands))]
         starts: dict[str, Any] = {
             name: np.array([hand.start[name] for hand in filled], np.int32)
@@ -70,7 +71,7 @@ class Playback:
     def __iter__(self) -> Iterator[Step]:
         while True:
             states = self.states
-            seen = states.current_player, states._table.phase, states.legal_action_mask
+            seen = states.current_player, table_of(states).phase, states.legal_action_mask
             seats, phases, masks = map(np.asarray, seen)
             is_live = ~(np.asarray(states.terminated) | np.asarray(states.truncated))
             actions = np.full(HANDS_AT_ONCE, -1, np.int32)

@@ -4,7 +4,7 @@ import gzip
 import json
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -12,22 +12,36 @@ from typing import Any
 import jax
 import numpy as np
 
+from mjenv._util.files import home_path, require_format, write_atomically
+from mjenv._util.validation import InputError, require
 from mjenv.core.table import Result
-from mjenv.env import Env
-from mjenv.files import home_path, require_format, write_atomically
-from mjenv.options import require
-from mjenv.records import events, sources
+from mjenv.env import given, internals
+from mjenv.env.env import Env
+from mjenv.env.internals import rules_of, table_of
+from mjenv.env.state import State
+from mjenv.records import events
 from mjenv.records.events import Event, Fields
+from mjenv.records.formats import sources
 from mjenv.records.hands import RecordedHand, read_hands
+from mjenv.records.live.game import LiveGame
 from mjenv.records.playback import Script
-from mjenv.records.sitting import Sitting
 from mjenv.registry import make
-from mjenv.state import State
 
 
 @dataclass(frozen=True)
 class Record:
-    """One game as mjai events. Its seats are numbered from the first dealer."""
+    """One game, which can be saved, loaded and played again.
+
+    Attributes:
+        events: Its mjai events, as dicts. Their seats are numbered from the first dealer.
+
+    Example:
+        >>> env = mjenv.make("sparrow_mahjong")
+        >>> state = env.init(jax.random.key(0))
+        >>> mjenv.Record.from_play(env, state, [state.legal_action_mask.argmax()]).save("a.jsonl")
+        >>> len(list(mjenv.Record.load("a.jsonl").replay()))
+        2
+    """
 
     events: list[Event]
 
@@ -39,9 +53,11 @@ class Record:
 
     @staticmethod
     def load(path: str | Path, /, **options: Any) -> "Record":
-        """Read a saved game, mjai, Tenhou XML or tenhou.net/6 JSON, gzip or plain.
+        """Reads a saved game, mjai, Tenhou XML or tenhou.net/6 JSON, gzip or plain.
 
-        `options` are keywords of `mjenv.make`, in place of those that the file states or implies.
+        Args:
+            path: The file.
+            **options: Keywords of `make`, in place of those that the file states or implies.
         """
         try:
             record = Record(sources.read_events(home_path(path)))
@@ -51,7 +67,7 @@ class Record:
             )
             header["options"] |= options
             _ = record._hands, record._players, record._key
-        except ValueError as error:
+        except InputError as error:
             raise type(error)(f"{path}: {error}") from None
         if (theirs := header.get("version", record.env.version)) != record.env.version:
             newer = f"{record.env.id} is now {record.env.version}"
@@ -62,38 +78,44 @@ class Record:
     def from_play(
         env: Env, state: State, actions: Iterable[Any], names: Sequence[str] | None = None
     ) -> "Record":
-        """The game that `actions` make from an episode's first `state`, with `names` by player.
+        """Writes down the game that some actions make.
 
-        Actions after the episode's end are left out, so a lane of a rollout can be given whole.
+        Args:
+            env: The game.
+            state: The first state of an episode, at one table.
+            actions: `int32[step]`. Those after the episode's end are left out, so one table's
+                actions from a rollout can be given whole.
+            names: A name for each player.
         """
-        sitting = Sitting(env, state, names)
+        live = LiveGame(env, state, names)
         for action in actions:
             require(np.ndim(action) == 0, "a game is one table: pick a lane of the actions")
-            sitting.act(int(action))
-            if sitting.is_over:
-                return Record(sitting.events)
-            if sitting.is_between_hands:
-                sitting.deal()
-        return Record([*sitting.events, {"type": "end_game", "unfinished": True}])
+            live.act(int(given.action(np.asarray(action))))
+            if live.is_over:
+                return Record(live.events)
+            if live.is_between_hands:
+                live.deal()
+        return Record([*live.events, {"type": "end_game", "unfinished": True}])
 
     def save(self, path: str | Path) -> None:
-        """As JSON lines, compressed if the name ends in `.gz`."""
+        """Writes the game to `path` as JSON lines, compressed if the name ends in `.gz`."""
         data, file = self._text.encode(), home_path(path)
         write_atomically(file, gzip.compress(data, mtime=0) if file.suffix == ".gz" else data)
 
     @cached_property
     def env(self) -> Env:
+        """The env under whose rules the game was played."""
         return make(self._header["env"], **self._header["options"])
 
     @property
     def names(self) -> list[str]:
-        """By seat."""
+        """The players' names, by seat."""
         given = self.events[0].get("names")
         given = [*(given if isinstance(given, list) else []), *[""] * self.env.num_players]
         return [str(given[seat] or f"Player {seat}") for seat in range(self.env.num_players)]
 
     def replay(self) -> Iterator[tuple[State, int | None]]:
-        """Each state of `env`, with the action taken in it; after the last, that is None.
+        """Yields each state of `env` with the action taken in it, which after the last is None.
 
         For a game that mjenv saved, these are the very states that were played. A record from
         elsewhere lacks the tiles that nobody saw, so each of its hands starts from a new state.
@@ -101,18 +123,20 @@ class Record:
         env, state = self.env, None
         for number, hand in enumerate(self._hands, 1):
             if state is None or not np.array_equal(env.wall(state), hand.wall):
-                dealt = env._init_seated(hand.wall, hand.start, self._players, self._key)
-                state = dealt if state is None else _following(state, dealt)
+                dealt = internals.deal_recorded(
+                    env, hand.wall, hand.start, self._players, self._key
+                )
+                state = dealt if state is None else internals.as_sequel(state, dealt)
             script, ended = Script(env, hand), _hands_ended(state)
             while not state.terminated and _hands_ended(state) == ended:
                 seat, mask = self._players.index(int(state.current_player)), state.legal_action_mask
-                action = script.next_action(seat, int(state._table.phase), np.asarray(mask))
+                action = script.next_action(seat, int(table_of(state).phase), np.asarray(mask))
                 if action is None:
                     break
                 yield state, action
                 state = env.step(state, np.int32(action))
             for refused in hand.decisions[script.followed :]:
-                raise ValueError(f"hand {number}, event {refused.event}: the rules refuse the move")
+                raise InputError(f"hand {number}, event {refused.event}: the rules refuse the move")
         assert state is not None
         yield state, None
 
@@ -126,13 +150,13 @@ class Record:
 
     @cached_property
     def _hands(self) -> list[RecordedHand]:
-        return read_hands(self.env._rules, self.events)
+        return read_hands(rules_of(self.env), self.events)
 
     @cached_property
     def _players(self) -> list[int]:
         """The player of `env` in each seat."""
         everyone = list(range(self.env.num_players))
-        header = Fields(self.env._rules.flow, {"players": everyone} | self._header)
+        header = Fields(rules_of(self.env).flow, {"players": everyone} | self._header)
         players = header.points("players")
         require(sorted(players) == everyone, "the header's players are not one for each seat")
         return players
@@ -150,14 +174,7 @@ def _is_word(value: Any) -> bool:
 
 
 def _hands_ended(state: State) -> int:
-    return int(Result.unpack(jax.device_get(state._table.match.packed_result)).hands)
-
-
-def _following(before: State, dealt: State) -> State:
-    """`dealt` as the sequel of the step that gave `before`, whose rewards and result it shows."""
-    match = replace(dealt._table.match, packed_result=before._table.match.packed_result)
-    table = replace(dealt._table, match=match)
-    return replace(dealt, rewards=before.rewards, _step_count=before._step_count, _table=table)
+    return int(Result.unpack(jax.device_get(table_of(state).match.packed_result)).hands)
 
 
 def _without_preset(header: dict[str, Any]) -> dict[str, Any]:

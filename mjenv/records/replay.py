@@ -9,15 +9,15 @@ import jax
 import numpy as np
 
 from mjenv.core import match
+from mjenv.core.host_table import concealed_tiles, value_of
 from mjenv.core.rules import Rules
 from mjenv.core.table import Table
-from mjenv.env import Env, Outcome
+from mjenv.env.env import Env, Outcome
+from mjenv.env.internals import rules_of, table_of
+from mjenv.env.state import State
 from mjenv.records.events import Event, tile_name
 from mjenv.records.hands import RecordedHand
 from mjenv.records.playback import Playback, Script
-from mjenv.seats import concealed_tiles, value_of
-from mjenv.state import State
-from mjenv.variants.riichi.rules import RiichiRules
 
 
 class Trial(NamedTuple):
@@ -52,7 +52,9 @@ def try_hands(env: Env, batch: Sequence[Trial]) -> list[Mismatch | None]:
 def mismatches(env: Env, batch: Sequence[Trial], played: Playback) -> list[Mismatch | None]:
     """The first in each hand, once they have been played."""
     states, outcomes = played.states, _outcomes(played.env, played.states)
-    sequels = _sequels(env._rules, states._table) if env._rules.episode == "match" else None
+    sequels = (
+        _sequels(rules_of(env), table_of(states)) if rules_of(env).episode == "match" else None
+    )
     found, results = [], jax.device_get((states, outcomes, sequels))
     for lane, (trial, script) in enumerate(zip(batch, played.scripts, strict=True)):
         state, outcome, sequel = jax.tree.map(lambda x, lane=lane: x[lane], results)
@@ -73,15 +75,18 @@ def _outcomes(env: Env, states: State) -> Outcome:
 @partial(jax.jit, static_argnums=0)
 def _sequels(rules: Rules, tables: Table) -> dict[str, Any]:
     def sequel(table: Table) -> dict[str, Any]:
-        is_last, closed, start, extra = match.look_ahead(rules, table)
-        situation = {name: getattr(extra, name) for name in rules.situation}
-        situation |= {"dealer": start.dealer, "passes": start.passes, "scores": start.scores}
-        results = rules.results(closed) if isinstance(rules, RiichiRules) else None
+        is_last, closed, start, ledger = match.prepare_next_hand(rules, table)
+        situation = {name: getattr(ledger, name) for name in rules.situation}
+        situation |= {
+            "dealer": start.dealer,
+            "passes": start.dealer_rotations,
+            "scores": start.scores,
+        }
         return {
             "is_last": is_last,
             "next": situation,
             "scores": closed.match.scores,
-            "results": results,
+            "results": rules.results(closed),
         }
 
     return jax.vmap(sequel)(tables)
@@ -106,11 +111,11 @@ def _pairs(
     env: Env, trial: Trial, state: State, outcome: Outcome, sequel: Any
 ) -> Iterator[tuple[str, Any, Any]]:
     """What is compared, the record's side of it, and ours."""
-    hand, tile_set = trial.hand, env._rules.flow.tiles
+    hand, tile_set = trial.hand, rules_of(env).flow.tiles
     yield "ending", hand.ending, hand.ending and env.ending_names[outcome.ending]
     if not hand.is_finished or hand.ending == "illegal_action":
         return
-    ours = [Counter(concealed_tiles(state._table, seat)) for seat in range(env.num_players)]
+    ours = [Counter(concealed_tiles(table_of(state), seat)) for seat in range(env.num_players)]
     for seat, pair in enumerate(zip(hand.tiles, ours, strict=True)):
         if pair[0] != pair[1]:
             recorded, held = (
@@ -118,7 +123,7 @@ def _pairs(
             )
             yield f"tiles of seat {seat}", recorded, held
     winners = np.flatnonzero(outcome.winners).tolist()
-    values = {seat: value_of(env._rules, state._table, seat) for seat in winners}
+    values = {seat: value_of(rules_of(env), table_of(state), seat) for seat in winners}
     stated = {
         seat: {name: values[seat][name] for name in hand.winners.get(seat, ())} for seat in winners
     }

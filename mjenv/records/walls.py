@@ -2,12 +2,12 @@
 
 from collections import Counter
 from dataclasses import dataclass, field
-from typing import Any
 
 import numpy as np
 
-from mjenv.options import require
-from mjenv.tiles import RED, TileSet
+from mjenv._util.validation import InputError, require
+from mjenv.core.rules import Rules
+from mjenv.tiles.kinds import RED, TileSet
 
 
 @dataclass
@@ -18,20 +18,24 @@ class Seen:
     draws: list[int] = field(default_factory=list)
     replacements: list[int] = field(default_factory=list)
     indicators: list[int] = field(default_factory=list)
-    hidden_indicators: list[int] = field(default_factory=list)  # known only after a riichi win
+    hidden_indicators: list[int] = field(
+        default_factory=list
+    )  # the ura dora's, if a winner showed them
 
 
-def rebuild(rules: Any, seen: Seen) -> np.ndarray:
-    """A riichi wall that gives the recorded tiles. Those that nobody saw fill the gaps."""
+def rebuild(rules: Rules, seen: Seen) -> np.ndarray:
+    """A wall that gives the recorded tiles. Those that nobody saw fill the gaps."""
     tile_set = rules.flow.tiles
     last = len(tile_set.tiles) - 1
     placed = list(enumerate([tile for hand in seen.hands for tile in hand] + seen.draws))
     placed += [(last - index, tile) for index, tile in enumerate(seen.replacements)]
+    places = rules.traits.indicators.places if rules.traits.indicators else ()
     for is_hidden, tiles in enumerate((seen.indicators, seen.hidden_indicators)):
-        placed += [(rules.indicator_place(index) - is_hidden, x) for index, x in enumerate(tiles)]
+        require(len(tiles) <= len(places), f"there are only {len(places)} indicators")
+        placed += [(place - is_hidden, tile) for place, tile in zip(places, tiles, strict=False)]
     box, used = Counter(tile_set.tiles.tolist()), Counter(tile for _, tile in placed)
     for tile in used - box:
-        raise ValueError(f"{used[tile]} of {tile_set.name(tile)} appear, but there are {box[tile]}")
+        raise InputError(f"{used[tile]} of {tile_set.name(tile)} appear, but there are {box[tile]}")
     known = dict(placed)
     is_apart = len(known) == len(placed) and 0 <= min(known) <= max(known) <= last
     require(is_apart, "more tiles are drawn than the wall holds")
@@ -40,7 +44,7 @@ def rebuild(rules: Any, seen: Seen) -> np.ndarray:
 
 
 def checked(tile_set: TileSet, tiles: list[int]) -> np.ndarray:
-    """A wall that a record lists. A red tile may have been dealt as plain, as `pgx_v1` does."""
+    """Checks a wall that a record lists. A red tile may be dealt as plain, as `pgx_v1` does."""
     wall, box = np.array(tiles, np.uint8), tile_set.tiles
     has_kinds = np.array_equal(np.sort(wall % RED), np.sort(box % RED))
     has_reds = Counter(wall[wall >= RED].tolist()) <= Counter(box.tolist())

@@ -5,7 +5,7 @@ A tile is `WIDTH` by `HEIGHT` about the origin: its Latin index above, and its p
 
 import functools
 
-from mjenv.tiles import NO_TILE, RED, TileSet
+from mjenv.tiles.kinds import NO_TILE, RED, TileSet
 
 WIDTH, HEIGHT = 30, 40
 

@@ -10,11 +10,11 @@ from dataclasses import dataclass
 from xml.sax.saxutils import escape
 
 from mjenv.core.flow import Flow
+from mjenv.core.host_table import Meld
 from mjenv.render import faces
 from mjenv.render.faces import HEIGHT, WIDTH
 from mjenv.render.scene import Scene, Side
-from mjenv.seats import Meld
-from mjenv.tiles import NO_TILE
+from mjenv.tiles.kinds import NO_TILE
 
 THEMES = {
     "light": {"paper": "#f6f4ee", "felt": "#c6dcc8", "panel": "#fbfaf5", "ink": "#1f2823"},
@@ -32,7 +32,7 @@ _ANGLES = {2: (0, 180), 3: (0, -90, 90), 4: (0, -90, 180, 90)}  # play goes anti
 
 @dataclass(frozen=True)
 class Layout:
-    """`colours` is one of `THEMES`, or the same names with a page's CSS variables."""
+    """Draws one game's table. `colours` is one of `THEMES`, or a page's CSS variables for it."""
 
     flow: Flow
     colours: dict[str, str]
@@ -43,7 +43,7 @@ class Layout:
 
     @property
     def _rows(self) -> int:
-        """Of a river. The last grows longer if it must."""
+        """The number of rows in a river. The last grows longer if it must."""
         return min(math.ceil(self.flow.num_draws / self.flow.seats / _RIVER_COLUMNS), 3)
 
     @property
@@ -81,7 +81,7 @@ class Layout:
         return found
 
     def caption(self, scene: Scene) -> str:
-        """Below the table."""
+        """Draws the status and the details below the table."""
         top, width = self.size // 2, self.size * 2 // 15
         lines = [line for detail in scene.details for line in textwrap.wrap(detail, width)]
         lines[3:] = [textwrap.shorten(" ".join(lines[3:]), width)] if lines[3:] else []
@@ -116,8 +116,7 @@ class Layout:
         parts.append(self._text(", ".join(scene.notes[1:]), 0, 0, 15))
         for index, tile in enumerate(scene.face_up):
             parts.append(self._tile(tile, WIDTH * (index - (len(scene.face_up) - 1) / 2), 36))
-        label = "dora indicator" if self.flow.allows_melds else "dora"
-        return "".join(parts) + self._text(label, 0, 74, 14) * bool(scene.face_up)
+        return "".join(parts) + self._text(scene.face_up_label, 0, 74, 14) * bool(scene.face_up)
 
     def _plate(self, side: Side) -> str:
         edge = f'rx="10" stroke="{_ACCENT}" stroke-width="4"' if side.is_active else 'rx="10"'
@@ -138,7 +137,7 @@ class Layout:
         return "".join(tiles)
 
     def _river(self, side: Side, latest: int) -> str:
-        """A tile that was thrown as soon as drawn is grey, and one that was claimed is faint."""
+        """Draws a river. A tile thrown as soon as drawn is grey, and a claimed one is faint."""
         columns = _RIVER_COLUMNS if self._is_square else 4
         parts, x = [], 0.0
         for index, discard in enumerate(side.river):
@@ -155,7 +154,7 @@ class Layout:
         return "".join(parts)
 
     def _melds(self, side: Side) -> str:
-        """From the right-hand corner inwards, with the tiles set aside above them."""
+        """Draws melds from the right-hand corner inwards, with the tiles set aside above them."""
         parts, x, y = [], self._hand_line + HEIGHT / 2, self._hand_line
         for meld in side.melds:
             for tile, is_turned in reversed(self._in_a_row(meld)):

@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from mjenv import seats
+from mjenv.core import host_table
+from mjenv.core.host_table import Discard, Meld
 from mjenv.core.rules import Rules
 from mjenv.core.table import (
     CLAIMED_WIN,
@@ -14,8 +15,7 @@ from mjenv.core.table import (
     SETTLED,
     HostTable,
 )
-from mjenv.seats import Discard, Meld
-from mjenv.tiles import NO_TILE
+from mjenv.tiles.kinds import NO_TILE
 
 WINDS = ("East", "South", "West", "North")
 
@@ -47,6 +47,7 @@ class Scene:
     title: str
     notes: list[str]
     face_up: list[int]
+    face_up_label: str
     latest: int  # the number of the discard to point out, or 0
     status: str
     details: list[str]  # of the latest result
@@ -55,33 +56,38 @@ class Scene:
 def scene_of(
     rules: Rules, table: HostTable, viewer: int | None = None, names: Sequence[str] | None = None
 ) -> Scene:
-    """With no `viewer`, or once the hand is over, all hands show."""
-    flow, match, shown = rules.flow, table.match, seats.public(rules, table)
+    """Gathers what `viewer` may see. With no viewer, or once the hand is over, all hands show."""
+    flow, match, shown = rules.flow, table.match, host_table.public(rules, table)
+    traits = rules.traits
     names = names or [f"Player {player}" for player in rules.players(table)]
-    is_over, thrown = table.phase == SETTLED, seats.discards(table)
+    is_over, thrown = table.phase == SETTLED, host_table.discards(table)
 
     def side(seat: int) -> Side:
-        hand, drawn = seats.concealed_tiles(table, seat), None
+        hand, drawn = host_table.concealed_tiles(table, seat), None
         if seat == table.turn and table.drawn in hand:
             drawn = hand.pop(hand.index(table.drawn))
         elif table.winners[seat] and table.ending == CLAIMED_WIN and table.offer != NO_TILE:
             drawn = int(table.offer)
         return Side(
             name=names[seat],
-            wind=WINDS[(seat - match.dealer) % flow.seats] if flow.allows_melds else "",
+            wind=WINDS[(seat - match.dealer) % flow.seats] if traits.has_winds else "",
             points=int(match.scores[seat]),
             is_dealer=bool(seat == match.dealer),
             is_active=bool(table.winners[seat] if is_over else seat == table.turn),
             notes=_notes(rules, shown, seat),
             hand=hand,
             drawn=drawn,
-            melds=seats.melds_of(table, seat, thrown),
-            set_aside=seats.set_aside(rules, table, seat),
+            melds=host_table.melds_of(table, seat, thrown),
+            set_aside=host_table.set_aside(rules, table, seat),
             river=[discard for discard in thrown if discard.seat == seat],
         )
 
-    lap, number = divmod(int(match.passes), flow.seats)
-    title = f"{WINDS[lap % 4]} {number + 1}" if flow.allows_melds else f"Hand {match.passes + 1}"
+    lap, number = divmod(int(match.dealer_rotations), flow.seats)
+    title = (
+        f"{WINDS[lap % 4]} {number + 1}"
+        if flow.allows_melds
+        else f"Hand {match.dealer_rotations + 1}"
+    )
     is_fresh = match.result.hands and not table.num_discards
     status, details = _result(rules, table, names) if is_over or is_fresh else ("", [])
     if not is_over:
@@ -99,6 +105,7 @@ def scene_of(
             *_notes(rules, shown, None),
         ],
         face_up=table.wall[shown.face_up].tolist(),
+        face_up_label=traits.indicators.label if traits.indicators else "",
         latest=int(table.num_discards) * is_pointed_out,
         status=status,
         details=details,
@@ -109,11 +116,11 @@ def _counted(number: int, thing: str) -> str:
     return f"{number:,} {thing}{'s' * (number != 1)}"
 
 
-def _notes(rules: Rules, shown: seats.Public, seat: int | None) -> list[str]:
+def _notes(rules: Rules, shown: host_table.Public, seat: int | None) -> list[str]:
     """The counters of one seat, or those of the table."""
-    notes = ["riichi"] if seat is not None and shown.tallies.get("riichi", [0] * 6)[seat] else []
-    for name in rules.situation:
-        counts = shown.tallies[name]
+    has_declared = seat is not None and shown.declared[seat]
+    notes = [rules.traits.tenpai_declaration or "tenpai"] if has_declared else []
+    for name, counts in shown.situation.items():
         if counts.ndim == (seat is not None) and (
             count := counts if seat is None else counts[seat]
         ):
@@ -152,8 +159,8 @@ def _result(rules: Rules, table: HostTable, names: Sequence[str]) -> tuple[str, 
 
 
 def _describe_value(rules: Rules, table: HostTable, seat: int) -> str:
-    value = seats.value_of(rules, table, seat)
-    figures = [f"{value[name]} {unit}" for name, unit in rules.units.items() if value[name]]
+    value = host_table.value_of(rules, table, seat)
+    figures = [f"{value[name]} {unit}" for name, unit in rules.traits.units.items() if value[name]]
     patterns = [
         rules.patterns.title(name) + (f" \N{MULTIPLICATION SIGN}{count}" if count > 1 else "")
         for name, count in value["patterns"].items()

@@ -4,8 +4,8 @@ import math
 from collections.abc import Sequence
 from itertools import groupby
 
+from mjenv._util.validation import choose, require
 from mjenv.core.flow import Flow
-from mjenv.options import choose, require
 from mjenv.render import faces
 from mjenv.render.layout import CAPTION_HEIGHT, THEMES, Layout
 from mjenv.render.scene import Scene
@@ -27,7 +27,7 @@ def _layers(layout: Layout, scene: Scene, bottom: int) -> list[str]:
 
 
 def draw(layout: Layout, frames: Sequence[Sequence[Seen]], scale: float, seconds: float = 1) -> str:
-    """Each frame is a list of tables, and shows for `seconds`."""
+    """Draws frames as one SVG. Each is a list of tables, and shows for `seconds`."""
     require(0 < scale < math.inf, f"scale must be above 0, not {scale}")
     count = len(frames[0])
     across = math.ceil(math.sqrt(count))
@@ -57,7 +57,8 @@ def _in_turn(layer: Sequence[str], seconds: float) -> str:
     for markup, same in groupby(layer):
         end = start + len(list(same))
         times = f'keyTimes="0;{start / len(layer):.6f};{end / len(layer):.6f}"'
-        first = "hidden" if start else "visible"  # for viewers that do not animate
+        # A viewer that does not animate shows the first frame.
+        first = "hidden" if start else "visible"
         parts.append(
             f'<g visibility="{first}"><animate attributeName="visibility"'
             f' values="hidden;visible;hidden" {times} calcMode="discrete"'

@@ -3,7 +3,7 @@
 from itertools import groupby
 
 from mjenv.render.scene import Scene, Side
-from mjenv.tiles import FIRST_BONUS, NO_TILE, RED, TileSet
+from mjenv.tiles.kinds import FIRST_BONUS, NO_TILE, RED, TileSet
 
 
 def write(tile_set: TileSet, scene: Scene) -> str:

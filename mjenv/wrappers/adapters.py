@@ -3,20 +3,26 @@
 import importlib.util
 from typing import Any
 
-import jax
-import numpy as np
-from jax import Array
-
-from mjenv.env import Env
-from mjenv.options import choose
-from mjenv.state import State
+from mjenv._util.validation import choose
+from mjenv.env.env import Env
 from mjenv.wrappers.single import Opponent
-
-RENDER_MODES = ["ansi", "human"]
+from mjenv.wrappers.stepping import RENDER_MODES
 
 
 def to_pettingzoo(env: Env, *, render_mode: str | None = None) -> Any:
-    """`env` as a PettingZoo `AECEnv`, whose observations come with an `action_mask`."""
+    """Wraps a game as a PettingZoo `AECEnv`. It needs the extra `pettingzoo`.
+
+    Args:
+        env: The game.
+        render_mode: `ansi` returns the table as text, and `human` prints it after each step.
+
+    Returns:
+        An env whose observations are dicts of `observation` and `action_mask`.
+
+    Example:
+        >>> mjenv.to_pettingzoo(mjenv.make("sparrow_mahjong")).possible_agents
+        ['player_0', 'player_1', 'player_2']
+    """
     _need("pettingzoo", render_mode)
     from mjenv.wrappers.aec import AecEnv
 
@@ -24,7 +30,21 @@ def to_pettingzoo(env: Env, *, render_mode: str | None = None) -> Any:
 
 
 def to_gymnasium(env: Env, opponent: Opponent, *, render_mode: str | None = None) -> Any:
-    """`SingleAgentEnv(env, opponent)` as a `gymnasium.Env`, with `info["action_mask"]`."""
+    """Wraps one seat of a game as a `gymnasium.Env`. It needs the extra `gymnasium`.
+
+    Args:
+        env: The game.
+        opponent: The policy in all other seats, as for `SingleAgentEnv`.
+        render_mode: `ansi` returns the table as text, and `human` prints it after each step.
+
+    Returns:
+        An env that gives the mask as `info["action_mask"]`, and from `action_masks()`.
+
+    Example:
+        >>> game = mjenv.make("sparrow_mahjong")
+        >>> mjenv.to_gymnasium(game, mjenv_agents.load("random", game)).action_space
+        Discrete(11)
+    """
     _need("gymnasium", render_mode)
     from mjenv.wrappers.gym import GymEnv
 
@@ -36,18 +56,3 @@ def _need(package: str, render_mode: str | None) -> None:
         choose(render_mode, RENDER_MODES, "render_mode")
     if importlib.util.find_spec(package) is None:
         raise ModuleNotFoundError(f"this needs mjenv's extra `{package}`: pip install {package}")
-
-
-def next_key(rng: np.random.Generator) -> Array:
-    return jax.random.PRNGKey(0) + rng.integers(2**32, size=2, dtype=np.uint32)
-
-
-def as_action(action: Any, env: Env) -> np.int32:
-    """One out of range stays so, however large it is."""
-    return np.int32(action if 0 <= action < env.num_actions else -env.num_actions - 1)
-
-
-def render(state: State, render_mode: str | None) -> str | None:
-    if render_mode == "human":
-        print(state.to_text())
-    return state.to_text() if render_mode == "ansi" else None

@@ -6,8 +6,8 @@ import numpy as np
 from gymnasium import spaces
 from pettingzoo import AECEnv
 
-from mjenv.env import Env
-from mjenv.wrappers import adapters
+from mjenv.env.env import Env
+from mjenv.wrappers import stepping
 
 
 class AecEnv(AECEnv):
@@ -16,7 +16,7 @@ class AecEnv(AECEnv):
         self._env, self._rng, self.render_mode = env, np.random.default_rng(), render_mode
         self.metadata = {
             "name": f"{env.id}_{env.version}",
-            "render_modes": adapters.RENDER_MODES,
+            "render_modes": stepping.RENDER_MODES,
             "is_parallelizable": False,
         }
         self.possible_agents = [f"player_{number}" for number in range(env.num_players)]
@@ -38,7 +38,7 @@ class AecEnv(AECEnv):
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
         if seed is not None:
             self._rng = np.random.default_rng(seed)
-        self._state = self._env.init(adapters.next_key(self._rng))
+        self._state = self._env.init(stepping.next_key(self._rng))
         self.agents = list(self.possible_agents)
         self._cumulative_rewards = dict.fromkeys(self.agents, 0.0)
         self.truncations = dict.fromkeys(self.agents, False)
@@ -50,7 +50,7 @@ class AecEnv(AECEnv):
             self._was_dead_step(action)
             return
         self._cumulative_rewards[self.agent_selection] = 0.0
-        self._state = self._env.step(self._state, adapters.as_action(action, self._env))
+        self._state = self._env.step(self._state, stepping.as_action(action, self._env))
         self._read_state()
         self._accumulate_rewards()
         if self.render_mode == "human":
@@ -70,7 +70,7 @@ class AecEnv(AECEnv):
         return {"observation": np.array(view, np.int8), "action_mask": mask}
 
     def render(self) -> str | None:
-        return adapters.render(self._state, self.render_mode)
+        return stepping.render(self._state, self.render_mode)
 
     def close(self) -> None:
         """There is nothing to release."""

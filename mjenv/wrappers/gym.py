@@ -5,13 +5,13 @@ from typing import Any
 import gymnasium
 import numpy as np
 
-from mjenv.env import Env
-from mjenv.wrappers import adapters
+from mjenv.env.env import Env
+from mjenv.wrappers import stepping
 from mjenv.wrappers.single import Opponent, SingleAgentEnv
 
 
 class GymEnv(gymnasium.Env):
-    metadata = {"render_modes": adapters.RENDER_MODES, "render_fps": 2}  # noqa: RUF012
+    metadata = {"render_modes": stepping.RENDER_MODES, "render_fps": 2}  # noqa: RUF012
 
     def __init__(self, env: Env, opponent: Opponent, render_mode: str | None) -> None:
         self._env, self._single, self.render_mode = env, SingleAgentEnv(env, opponent), render_mode
@@ -22,23 +22,23 @@ class GymEnv(gymnasium.Env):
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[np.ndarray, dict[str, Any]]:
         super().reset(seed=seed)
-        self._state = self._single.init(adapters.next_key(self.np_random))
+        self._state = self._single.init(stepping.next_key(self.np_random))
         return self._look()
 
     def step(self, action: Any) -> tuple[np.ndarray, float, bool, bool, dict[str, Any]]:
-        state = self._state = self._single.step(self._state, adapters.as_action(action, self._env))
+        state = self._state = self._single.step(self._state, stepping.as_action(action, self._env))
         view, info = self._look()
         return view, state.rewards.item(), bool(state.terminated), False, info
 
     def _look(self) -> tuple[np.ndarray, dict[str, Any]]:
         if self.render_mode == "human":
             self.render()
-        mask = self.action_masks().astype(np.int8)  # the type that `Discrete.sample` takes
+        mask = self.action_masks().astype(np.int8)  # `Discrete.sample` takes only this type.
         return np.array(self._state.observation, np.int8), {"action_mask": mask}
 
     def action_masks(self) -> np.ndarray:
-        """As bool[action], under the name that sb3-contrib's MaskablePPO calls."""
+        """The legal actions as bool[action], under the name that sb3-contrib calls."""
         return np.array(self._state.legal_action_mask)
 
     def render(self) -> Any:
-        return adapters.render(self._state.game, self.render_mode)
+        return stepping.render(self._state.game, self.render_mode)

@@ -5,42 +5,39 @@ from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
-import numpy as np
 from jax import Array, lax
-from jax.sharding import Mesh, PartitionSpec
+from jax.sharding import PartitionSpec
 
-from mjenv.env import Env
-from mjenv.options import require
-from mjenv.state import State
+from mjenv._util.validation import require
+from mjenv._xla.sharding import TABLES, mesh_of, sharded
+from mjenv.env.env import Env
+from mjenv.env.state import State
 from mjenv.wrappers.reset import auto_reset
-
-TABLES = "tables"  # the mesh's one axis
 
 
 class Transition(NamedTuple):
-    """One decision: what the player saw, what they did, and what came of it."""
+    """One decision, which `rollout` stacks as `[step, table]`.
 
-    observation: Array  # bool[kind, plane]
-    legal_action_mask: Array  # bool[action]
-    current_player: Array  # int32[]
-    action: Array  # int32[]
-    rewards: Array  # float32[player]: that followed the action
-    terminated: Array  # bool[]: the action closed the episode
+    Attributes:
+        observation: `bool[kind, plane]`, what the player saw.
+        legal_action_mask: `bool[action]`, what they could do.
+        current_player: `int32[]`, who they were.
+        action: `int32[]`, what they did.
+        rewards: `float32[player]`, what followed.
+        terminated: `bool[]`, whether the action closed the episode.
+    """
+
+    observation: Array
+    legal_action_mask: Array
+    current_player: Array
+    action: Array
+    rewards: Array
+    terminated: Array
 
 
 def _transition(before: State, action: Array, after: State) -> Transition:
     seen = before.observation, before.legal_action_mask, before.current_player
     return Transition(*seen, action, after.rewards, after.terminated)
-
-
-def mesh_of(devices: Sequence[Any]) -> Mesh:
-    require(len(devices) > 0, "devices must name at least one device")
-    return Mesh(np.array(devices), (TABLES,))
-
-
-def sharded(function: Callable[..., Any], mesh: Mesh, takes: Any, gives: Any) -> Callable[..., Any]:
-    """`function` on each device's share. `takes` and `gives` say how its arrays are shared out."""
-    return jax.shard_map(function, mesh=mesh, in_specs=takes, out_specs=gives, check_vma=False)
 
 
 def rollout(
@@ -51,12 +48,27 @@ def rollout(
     keep: Callable[[State, Array, State], Any] = _transition,
     devices: Sequence[Any] | None = None,
 ) -> Callable[..., tuple[State, Any]]:
-    """A compiled `play(states, key, *arguments) -> (states, kept)` for a batch of tables.
+    """Compiles many steps at many tables into one call, which restarts the episodes that end.
 
-    It takes `steps` decisions at each table by `policy(observation, mask, key, *arguments)`, and
-    restarts the episodes that end. `kept` stacks `keep(before, action, after)` as [step, table].
-    The tables are shared out between `devices`, by default all local ones. The games do not depend
-    on how many there are.
+    Args:
+        env: The game.
+        policy: `policy(observation, legal_action_mask, key, *arguments) -> action` for one table.
+        steps: The decisions to take at each table.
+        keep: `keep(before, action, after)` picks what to return of a step; by default a
+            `Transition`.
+        devices: Those that share the tables; by default all local ones. The games are the same.
+
+    Returns:
+        `play(states, key, *arguments) -> (states, kept)` for a batch of tables, with `kept`
+        stacked as `[step, table]`.
+
+    Example:
+        >>> env = mjenv.make("sparrow_mahjong")
+        >>> play = mjenv.rollout(env, mjenv_agents.load("random", env), steps=32)
+        >>> states = jax.jit(jax.vmap(env.init))(jax.random.split(jax.random.key(0), 60))
+        >>> states, kept = play(states, jax.random.key(1))
+        >>> kept.observation.shape
+        (32, 60, 11, 15)
     """
     require(isinstance(steps, int) and steps > 0, f"steps must be above 0, not {steps!r}")
     mesh = mesh_of(jax.local_devices() if devices is None else devices)
@@ -83,7 +95,7 @@ def rollout(
         require(is_batch, "a rollout takes one batch of tables, as from jax.vmap(env.init)")
         tables = len(states.terminated)
         batch = states, jax.random.split(key, tables)
-        if spare := -tables % mesh.size:  # copies even out the shares, and are then dropped
+        if spare := -tables % mesh.size:  # Copies even out the shares, and are then dropped.
             batch = jax.tree.map(lambda x: x[jnp.arange(tables + spare) % tables], batch)
         states, kept = play_shards(*batch, arguments)
         kept = jax.tree.map(lambda x: x[:, :tables], kept)

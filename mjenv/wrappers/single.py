@@ -12,11 +12,13 @@ from flax import struct
 from jax import Array, lax
 from jax.typing import ArrayLike
 
-from mjenv.arrays import i32
+from mjenv._util.validation import require
+from mjenv._xla.arrays import i32
 from mjenv.core.rules import Rules
-from mjenv.env import Env, jit_method
-from mjenv.options import require
-from mjenv.state import State
+from mjenv.env import given
+from mjenv.env.env import Env, jit_method
+from mjenv.env.internals import rules_of
+from mjenv.env.state import State
 
 Opponent = Callable[[Array, Array, Array], Array]
 
@@ -49,7 +51,7 @@ class SingleAgentState(pgx.State):
 
     @property
     def _rules(self) -> Rules:
-        return self._game._rules
+        return rules_of(self._game)
 
     def to_svg(self, **options: Any) -> str:
         return self._game.to_svg(**options)
@@ -65,10 +67,20 @@ class SingleAgentState(pgx.State):
 
 
 class SingleAgentEnv(pgx.Env):
-    """`env` with `opponent(observation, legal_action_mask, key)` in all seats but one.
+    """A `pgx.Env` for one player, in which a fixed policy takes every other seat.
 
-    A step plays the agent's action and then the others' until it is asked again. If a game ends
-    before its first decision, every action is legal once, and brings that game's reward.
+    If a game ends before the agent's first decision, every action is legal once, and brings that
+    game's reward. Its states have pgx's six fields, and the whole game as `game`.
+
+    Args:
+        env: The game.
+        opponent: `opponent(observation, legal_action_mask, key) -> action` for one table.
+
+    Example:
+        >>> game = mjenv.make("sparrow_mahjong")
+        >>> env = mjenv.SingleAgentEnv(game, mjenv_agents.load("random", game))
+        >>> env.init(jax.random.key(0)).rewards.shape
+        (1,)
     """
 
     def __init__(self, env: Env, opponent: Opponent) -> None:
@@ -96,7 +108,7 @@ class SingleAgentEnv(pgx.Env):
         return self._env.observation_shape
 
     def init(self, key: Array) -> SingleAgentState:
-        """The walls are those of the wrapped env's `init(key)`."""
+        """Deals the walls of the wrapped env's `init(key)`, and plays on to the agent's turn."""
         game, no = self._env.init(key), jnp.bool_(False)
         choices = jax.random.bits(jax.random.fold_in(key, 1), (2,), jnp.uint32)
         seen = game.observation, game.rewards[:1], no, no, game.legal_action_mask
@@ -108,10 +120,12 @@ class SingleAgentEnv(pgx.Env):
     def step(
         self, state: SingleAgentState, action: ArrayLike, key: Array | None = None
     ) -> SingleAgentState:
-        """`key` is ignored: the state holds its own."""
-        return self._play_on(state, i32(jnp.asarray(action)), jnp.bool_(True))
+        """Plays the agent's action, then the others' until it is asked again. `key` is ignored."""
+        given.one_table(state, "step")
+        return self._play_on(state, given.action(action), jnp.bool_(True))
 
     def observe(self, state: SingleAgentState, player_id: ArrayLike | None = None) -> Array:
+        """Shows what the agent may know, as `bool[kind, plane]`. `player_id` is ignored."""
         return self._env.observe(state._game, AGENT)
 
     @jit_method

@@ -15,40 +15,41 @@ from riichienv import ActionType, GameRule, RiichiEnv
 import mjenv
 import mjenv_agents
 from mjenv.records.events import as_seen_by
-from mjenv.records.sitting import Sitting
-from mjenv.records.witness import Witness
-from mjenv_agents.mjai.bot import Responder
-from tests.games import assert_same, lane, saved_game, whole_games
-from tests.test_contract import HANDS, over
+from mjenv.records.live.game import LiveGame
+from mjenv.records.live.mjai_client import MjaiClient
+from mjenv_agents.protocols.mjai_bot import Responder
+from tests.support.envs import HANDS, over
+from tests.support.games import assert_same, lane, saved_game, whole_games
+from tests.support.records import PLAIN_BOT
 
 GAMES = {name: HANDS[name] for name in ("riichi", "sanma")}
 RIICHI = HANDS["riichi"]
 
 
-def assert_witnesses_agree(env, first, actions, seen):
-    sitting, told = Sitting(env, first), 0
-    witnesses = [Witness(env, seat) for seat in range(env.num_players)]
+def assert_clients_agree(env, first, actions, seen):
+    live, told = LiveGame(env, first), 0
+    clients = [MjaiClient(env, seat) for seat in range(env.num_players)]
     for action in actions:
-        for event in sitting.events[told:]:
+        for event in live.events[told:]:
             seen[event["type"]] += 1
-            for seat, witness in enumerate(witnesses):
-                witness.hear(json.loads(json.dumps(as_seen_by(event, seat))))
-        told, state = len(sitting.events), sitting.state
-        assert_same(witnesses[sitting.seat].view, (state.observation, state.legal_action_mask))
-        assert witnesses[sitting.seat].move(action) == sitting.move(action)
-        for seat, witness in enumerate(witnesses):
-            assert witness.view is None or seat == sitting.seat or sitting.table.offer != 63
-        sitting.act(int(action))
-        if sitting.is_over:
+            for seat, client in enumerate(clients):
+                client.hear(json.loads(json.dumps(as_seen_by(event, seat))))
+        told, state = len(live.events), live.state
+        assert_same(clients[live.seat].decision, (state.observation, state.legal_action_mask))
+        assert clients[live.seat].move(action) == live.move(action)
+        for seat, client in enumerate(clients):
+            assert client.decision is None or seat == live.seat or live.table.offer != 63
+        live.act(int(action))
+        if live.is_over:
             return
 
 
 @over(GAMES, thorough=["sanma"])
 def test_a_bot_sees_what_the_env_shows(env, full):
     (states, actions), seen = whole_games(env), Counter()
-    has_kong = states._table.extra.kongs[-1] > 0
+    has_kong = states._table.ledger.kongs[-1] > 0
     for table in np.argsort(~has_kong, kind="stable")[: 64 if full else 10]:
-        assert_witnesses_agree(env, lane(states, (0, table)), actions[:, table], seen)
+        assert_clients_agree(env, lane(states, (0, table)), actions[:, table], seen)
     assert min(seen[kind] for kind in ("pon", "reach", "ankan", "kakan", "daiminkan", "dora")) > 0
 
 
@@ -67,7 +68,7 @@ def test_no_reply_is_refused_at_the_table_of_riichienv(env, full):
         table = RiichiEnv(
             f"{env.num_players}p-red-half", seed=match, rule=GameRule.default_tenhou()
         )
-        views, responder.witness.seat = table.reset(), seat
+        views, responder.client.seat = table.reset(), seat
         while not table.done():
             moves = {
                 other: eager_choice(rng, view.legal_actions()) for other, view in views.items()
@@ -75,7 +76,7 @@ def test_no_reply_is_refused_at_the_table_of_riichienv(env, full):
             if seat in views:
                 reply = responder.answer(f"[{','.join(views[seat].new_events())}]")
                 moves[seat] = views[seat].select_action_from_mjai(json.dumps(reply))
-                assert moves[seat] is not None and responder.witness.view, (match, reply)
+                assert moves[seat] is not None and responder.client.decision, (match, reply)
                 replies[reply["type"]] += 1
             views = table.step(moves)
     print(env.id, replies.total(), replies)
@@ -117,27 +118,6 @@ def test_which_lines_get_a_reply(bot):
     ):
         status, _, errors = bot([start, deal, line])
         assert status == 2 and "input line 3" in errors and cause in errors
-
-
-# Discards what it draws and never calls. It stops at once if it is told a secret.
-PLAIN_BOT = """
-import json, sys, time
-seat, fault = int(sys.argv[1]), sys.argv[2]
-for line in sys.stdin:
-    heard = json.loads(line)
-    for event in heard if isinstance(heard, list) else [heard]:
-        assert not {"wall", "mjenv", "overruled"} & event.keys()
-        assert event["type"] != "tsumo" or (event["pai"] == "?") == (event["actor"] != seat)
-        for owner, hand in enumerate(event.get("tehais", [])):
-            assert (hand[0] == "?") == (owner != seat)
-    reply = {"type": "none"}
-    if event["type"] == "tsumo":
-        time.sleep(60 * (fault == "hangs"))
-        assert fault != "dies", "out of memory"
-        reply = event | {"type": "hora" if fault == "cheats" else "dahai"}
-    if event.get("can_act", True):
-        print(json.dumps(reply), flush=True)
-"""
 
 
 @pytest.fixture

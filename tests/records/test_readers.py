@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 import mjenv
 from mjenv.records.events import as_seen_by
-from tests.records.test_replay import RECORD as XML
+from tests.support.records import RECORD as XML
 
 # Seat 0 throws 1m twice, and seat 2 calls the second.
 TENHOU_JSON = {

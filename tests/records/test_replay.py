@@ -9,29 +9,9 @@ import numpy as np
 import pytest
 
 import mjenv
-from tests.records.test_saved_games import assert_riichienv_follows
+from tests.support.records import RECORD, assert_riichienv_follows
 
 pytestmark = pytest.mark.xdist_group("riichi")
-
-
-def ids(*kinds):
-    return ",".join(str(4 * kind + copy) for kind, copy in kinds)
-
-
-# Seat 1 has 123m 456m 789p 23s 99s, and wins pinfu on the dealer's first discard.
-HANDS = [
-    [(kind, 2) for kind in (0, 3, 6, 10, 13, 16, 20, 23, 27, 28, 29, 30, 31)],
-    [*((kind, 1) for kind in (0, 1, 2, 3, 4, 5, 15, 16, 17, 19, 20, 26)), (26, 2)],
-    [(kind, 3) for kind in (0, 3, 6, 10, 13, 16, 20, 23, 27, 28, 29, 30, 31)],
-    [(kind, 0) for kind in (0, 3, 6, 10, 14, 16, 20, 23, 27, 28, 29, 30, 31)],
-]
-RECORD = (
-    '<mjloggm ver="2.3"><GO type="169" lobby="0"/><UN n0="A" n1="B" n2="C" n3="D"/>'
-    '<INIT seed="7,0,0,1,1,132" ten="5,400,300,295" oya="0" '
-    + " ".join(f'hai{seat}="{ids(*hand)}"' for seat, hand in enumerate(HANDS))
-    + '/><T84/><D84/><AGARI who="1" fromWho="0" ten="30,1000,0" yaku="7,1" '
-    'sc="5,-10,400,10,300,0,295,0" owari="-5,-50.5,410,51.0,300,10.0,295,-10.5"/></mjloggm>'
-)
 
 
 @pytest.fixture

@@ -5,13 +5,13 @@ import json
 import jax
 import numpy as np
 import pytest
-from riichienv import MjaiReplay
 
 import mjenv
 import mjenv_agents
-from tests import games
-from tests.games import TABLES, assert_same, batched, keys, lane, saved_game, whole_games
-from tests.test_contract import HANDS, MATCHES, every_game, over
+from tests.support import games
+from tests.support.envs import HANDS, MATCHES, every_game, over
+from tests.support.games import TABLES, assert_same, batched, keys, lane, saved_game, whole_games
+from tests.support.records import assert_riichienv_follows
 
 
 def assert_replays(env, record, states, actions, tmp_path):
@@ -23,16 +23,6 @@ def assert_replays(env, record, states, actions, tmp_path):
     ours = jax.tree.map(lambda *x: np.stack(x), *(state for state, _ in replayed))
     assert_same(ours, lane(states, slice(len(replayed))))
     return replayed[-1][0]
-
-
-def assert_riichienv_follows(path, record):
-    """It must find every hand, and in each the decisions that the events show."""
-    kyokus = list(MjaiReplay.from_jsonl(str(path), rule="tenhou").take_kyokus())
-    starts = [event for event in record.events if event["type"] == "start_kyoku"]
-    assert [list(kyoku.scores) for kyoku in kyokus] == [start["scores"] for start in starts]
-    steps = [step for kyoku in kyokus for step in kyoku.steps(skip_single_action=False)]
-    discards = sum(json.loads(step[-1].to_mjai())["type"] == "dahai" for step in steps)
-    assert discards == sum(event["type"] == "dahai" for event in record.events)
 
 
 @every_game

@@ -13,9 +13,11 @@ from rich.progress import Progress
 from tyro.conf import Positional
 
 import mjenv
-from mjenv.console import RuleFlags, progress_bar
-from mjenv.env import Env
-from mjenv.options import require
+from mjenv._util.progress import progress_bar
+from mjenv._util.validation import require
+from mjenv.cli.flags import RuleFlags
+from mjenv.env.env import Env
+from mjenv.env.internals import rules_of
 from mjenv_agents.policy import seed_key
 from mjenv_benchmarks.soak.runs import STEPS_PER_CALL, Counts, Soaker, random_options
 
@@ -89,13 +91,13 @@ class Soak(RuleFlags):
         return BROKEN * any(result.broken for result in results)
 
     def _sets(self, env_id: str) -> list[tuple[Env, dict[str, Any], float]]:
-        """Each set of rules, its departures from the defaults, and its steps."""
+        """Lists each set of rules, its departures from the defaults, and its steps."""
         given, rng = self.rule_options(), random.Random(f"{self.seed} {env_id}")
         if self.random_rules:
             drawn = [random_options(env_id, rng) | given for _ in range(self.random_rules)]
             return [(mjenv.make(env_id, **options), options, self.steps) for options in drawn]
         sets = [given]
-        if "episode" not in given and mjenv.make(env_id, **given)._rules.has_matches:
+        if "episode" not in given and rules_of(mjenv.make(env_id, **given)).has_matches:
             sets.append(given | {"episode": "match"})
         return [(mjenv.make(env_id, **each), each, self.steps / len(sets)) for each in sets]
 

@@ -3,13 +3,15 @@
 import jax.numpy as jnp
 from jax import Array
 
-from mjenv.arrays import all_of, any_of, i32, iota, once, sum_of, union_of
+from mjenv._xla.arrays import all_of, any_of, i32, iota, sum_of, union_of
+from mjenv._xla.hints import once
 from mjenv.core import bonus, river, wall
 from mjenv.core.flow import Flow
 from mjenv.core.table import ILLEGAL_ACTION, TURN, Table
+from mjenv.env.internals import rewarded_scores, rules_of, table_of
+from mjenv.env.state import State
 from mjenv.hand import packed
-from mjenv.state import State
-from mjenv.tiles import NO_TILE, RED
+from mjenv.tiles.kinds import NO_TILE, RED
 
 # Far above any real episode, so that one which passes them is not going to end.
 _MOST_HANDS = 20_000
@@ -18,10 +20,10 @@ _MOST_STEPS_A_HAND = 600
 
 def holding(before: State, after: State) -> dict[str, Array]:
     """Whether each invariant holds, as bool[] by name, after one legal step at one table."""
-    rules, table = after._rules, after._table
+    rules, table = rules_of(after), table_of(after)
     flow, match = rules.flow, table.match
     points = sum_of(match.scores) + rules.stakes(table)
-    gains = (match.scores - before._rewarded).astype(jnp.float32)
+    gains = (match.scores - rewarded_scores(before)).astype(jnp.float32)
     is_paid = all_of(jnp.abs(after.rewards * rules.reward_scale - gains) < 0.5)
     is_placed = after.terminated & (rules.reward != "points")
     is_in_wall = (flow.tiles_left(table) >= 0) & (table.num_discards <= river.NUMBER)

@@ -13,10 +13,13 @@ from jax.experimental import checkify
 
 import mjenv
 import mjenv_agents
-from mjenv import episode, registry
-from mjenv.core.rarely import as_plain_conditionals, rarely
-from mjenv.env import Env
-from mjenv.state import State
+from mjenv import registry
+from mjenv._util.validation import InputError
+from mjenv._xla.rarely import as_plain_conditionals, rarely
+from mjenv.env import episode
+from mjenv.env.env import Env
+from mjenv.env.internals import rules_of, table_of
+from mjenv.env.state import State
 from mjenv_agents.policy import sample
 from mjenv_benchmarks.soak.invariants import holding
 
@@ -26,7 +29,7 @@ _WAYWARD_SHARE = 0.03  # of the bot's moves are random, which leads it to rare m
 
 
 class Counts(NamedTuple):
-    """Each is a sum over steps and tables."""
+    """What happened, each summed over steps and tables."""
 
     episodes: Any
     hands: Any
@@ -47,7 +50,7 @@ class Soaker:
         self._start, self._play = jax.jit(jax.vmap(env.init)), jax.jit(self._many_steps)
 
     def play(self, key: Array, is_bot: bool) -> Iterator[Counts]:
-        """Without end: the counts of each `STEPS_PER_CALL` steps at all tables."""
+        """Yields, without end, the counts of each `STEPS_PER_CALL` steps at all tables."""
         key, first_key = jax.random.split(key)
         states = self._start(jax.random.split(first_key, self._tables))
         while True:
@@ -79,10 +82,10 @@ class Soaker:
 
 
 def _advance(before: State, action: Array, key: Array) -> Advanced:
-    """Not by `auto_reset`, which would hide each episode's last state."""
-    rules, after = before._rules, episode.step(before, action, None)
-    result = after._table.match.result
-    has_ended = result.hands > before._table.match.result.hands
+    """Steps, checks and restarts one table. `auto_reset` would hide an episode's last state."""
+    rules, after = rules_of(before), episode.step(before, action, None)
+    result = table_of(after).match.result
+    has_ended = result.hands > table_of(before).match.result.hands
     broken = {name: ~holds for name, holds in holding(before, after).items()}
     counts = Counts(after.terminated, has_ended, has_ended & result.winners.any(), broken)
 
@@ -105,8 +108,9 @@ def _checked_advance(*batch: Any) -> Advanced:
 def random_options(env_id: str, rng: random.Random) -> dict[str, Any]:
     """Keywords that `mjenv.make` accepts: a preset, with about half of its options changed."""
     envs = [mjenv.make(env_id, preset=preset) for preset in registry.presets_of(env_id)]
-    base = rng.choice([env for env in envs if type(env) is Env])  # pgx's rules allow no change
-    rules, options = base._rules, {"preset": base.options["preset"]}
+    # The rules of `pgx_v1` allow no change.
+    base = rng.choice([env for env in envs if type(env) is Env])
+    rules, options = rules_of(base), {"preset": base.options["preset"]}
     hints = typing.get_type_hints(type(rules))
     for name in (field.name for field in dataclasses.fields(rules)):
         value = rng.choice(_choices(hints[name], getattr(rules, name)))
@@ -132,6 +136,6 @@ def _choices(hint: Any, default: Any) -> list[Any]:
 def _is_accepted(env_id: str, options: dict[str, Any]) -> bool:
     try:
         mjenv.make(env_id, **options)
-    except ValueError:
+    except InputError:
         return False
     return True

@@ -4,7 +4,7 @@ import jax.numpy as jnp
 from flax import struct
 from jax import Array
 
-from mjenv.arrays import i32
+from mjenv._xla.arrays import i32
 from mjenv.core import table as core
 from mjenv.core.table import NOBODY, Table
 
@@ -60,4 +60,4 @@ def new_ledger(seats: int, previous: Ledger | None) -> Ledger:
 
 
 def ledger_of(table: Table) -> Ledger:
-    return table.extra
+    return table.ledger

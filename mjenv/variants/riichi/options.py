@@ -4,9 +4,10 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import ClassVar, Literal
 
-from mjenv.options import require
+from mjenv._util.validation import require
 
 MAX_POINTS = 10_000_000
+MAX_BONUS = 1_000_000  # of uma and of oka, in thousands of points; their sum still fits 32 bits
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -76,8 +77,9 @@ class RiichiOptions:
         require(rows in (0, seats - 1), f"sliding_uma needs {seats - 1} rows, not {rows}")
         for uma in (self.uma, *self.sliding_uma):
             require(len(uma) == seats, f"an uma needs {seats} places, but {uma} has {len(uma)}")
+            require(max(map(abs, uma)) <= MAX_BONUS, f"an uma is at most {MAX_BONUS:,} a place")
             is_ordered = all(higher >= lower for higher, lower in pairwise(uma))
             require(is_ordered, f"the uma {uma} gives a lower place more than a higher one")
         is_plain = self.ties == "seat" and self.oka is None
         require(is_plain or not self.round_results, "round_results needs ties='seat' and oka=None")
-        require(self.oka is None or self.oka >= 0, "oka must not be negative")
+        require(0 <= (self.oka or 0) <= MAX_BONUS, f"oka must be 0 to {MAX_BONUS:,}")

@@ -7,33 +7,33 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
-from mjenv.arrays import any_of, i32, row, sum_of
+from mjenv._xla.arrays import any_of, i32, row, sum_of
 from mjenv.core import river
-from mjenv.core.table import EXHAUSTED, NOBODY, SELF_DRAW, Table, Value, with_extra, with_scores
+from mjenv.core.table import EXHAUSTED, NOBODY, SELF_DRAW, Table, Value, with_ledger, with_scores
 from mjenv.hand import packed
 from mjenv.hand.shapes import ORPHANS
-from mjenv.variants.riichi import ready, yaku
+from mjenv.variants.riichi import tenpai, yaku
 from mjenv.variants.riichi.ledger import ACCEPTED, DEPOSIT, NAGASHI, ledger_of
 from mjenv.variants.riichi.options import RiichiOptions
 
 
 def settle(options: RiichiOptions, table: Table, values: Value) -> Table:
-    """Also sets the honba, the deposits and who deals for the next hand."""
+    """Makes the payments, and sets the honba, the deposits and the dealer of the next hand."""
     ledger, dealer = ledger_of(table), table.match.dealer
     is_won, is_exhausted = any_of(table.winners), table.ending == EXHAUSTED
     owed = jax.vmap(partial(_owed_to, options, table))(table.seats, values)
     owed *= table.winners[:, None]
 
-    is_ready = ready.is_ready(options, table.hands, table.melds, table.waits)
+    is_tenpai = tenpai.is_tenpai(options, table.hands, table.melds, table.waits)
     has_nagashi = _has_nagashi(table) & is_exhausted & options.nagashi_mangan
     mangans = jax.vmap(lambda seat: _shares(table, seat, i32(yaku.MANGAN)))(table.seats)
     owed += mangans * has_nagashi[:, None]
     changes = sum_of(owed) - sum_of(owed.T) + _deposits(options, table) * is_won
-    changes += _for_readiness(options, is_ready) * (is_exhausted & ~any_of(has_nagashi))
+    changes += _noten_payments(options, is_tenpai) * (is_exhausted & ~any_of(has_nagashi))
 
-    stays = jnp.where(is_won, row(table.winners, dealer), row(is_ready, dealer) | ~is_exhausted)
+    stays = jnp.where(is_won, row(table.winners, dealer), row(is_tenpai, dealer) | ~is_exhausted)
     table = replace(table, ending=jnp.where(any_of(has_nagashi), NAGASHI, table.ending))
-    return with_extra(
+    return with_ledger(
         with_scores(table, table.match.scores + changes),
         honba=(ledger.honba + 1) * (stays | ~is_won),
         deposits=ledger.deposits * ~is_won,
@@ -91,9 +91,9 @@ def _deposits(options: RiichiOptions, table: Table) -> Array:
     return DEPOSIT * (own + is_nearest * (ledger.deposits - sum_of(own)))
 
 
-def _for_readiness(options: RiichiOptions, is_ready: Array) -> Array:
-    alike = sum_of(is_ready[:, None] == is_ready)
-    return jnp.where(is_ready, 1, -1) * (options.noten_points // alike) * (alike < options.seats)
+def _noten_payments(options: RiichiOptions, is_tenpai: Array) -> Array:
+    alike = sum_of(is_tenpai[:, None] == is_tenpai)
+    return jnp.where(is_tenpai, 1, -1) * (options.noten_points // alike) * (alike < options.seats)
 
 
 def _has_nagashi(table: Table) -> Array:

@@ -5,9 +5,9 @@ from dataclasses import replace
 import jax.numpy as jnp
 from jax import Array
 
-from mjenv.arrays import all_of, any_of, i32, iota, row, sum_of, when
+from mjenv._xla.arrays import all_of, any_of, i32, iota, row, sum_of, when
 from mjenv.core import river
-from mjenv.core.actions import Move, Options
+from mjenv.core.actions import LegalMoves, Move
 from mjenv.core.flow import Flow
 from mjenv.core.table import (
     CLAIMS,
@@ -16,15 +16,16 @@ from mjenv.core.table import (
     FROM_DISCARD,
     Table,
     end_hand,
-    with_extra,
+    with_ledger,
     with_scores,
 )
 from mjenv.hand import packed
-from mjenv.hand.readings import DRAGONS, WINDS, Kinds
+from mjenv.hand.readings import WINDS
 from mjenv.hand.shapes import ORPHANS
-from mjenv.tiles import NO_TILE, NORTH, kind_of
-from mjenv.variants.four_sets import has_discarded
-from mjenv.variants.riichi import ready
+from mjenv.tiles.kinds import NO_TILE, NORTH, kind_of
+from mjenv.variants.common import liability
+from mjenv.variants.common.four_sets import has_discarded
+from mjenv.variants.riichi import tenpai
 from mjenv.variants.riichi.ledger import (
     ACCEPTED,
     ALL_RIICHI,
@@ -43,17 +44,17 @@ MAX_KONGS = 4
 
 
 def is_first_turn(table: Table) -> Array:
-    """As bool[seat]."""
+    """Who has yet to discard in a first lap that no call has broken, as bool[seat]."""
     return ~has_discarded(table) & ~ledger_of(table).is_interrupted
 
 
 def is_furiten(table: Table) -> Array:
-    """As bool[seat]."""
+    """Who may not win on another's tile, as bool[seat]."""
     return ledger_of(table).missed_win | any_of(table.waits & packed.kinds(table.discarded))
 
 
 def has_let_wait_pass(table: Table) -> Array:
-    """`Ledger.missed_win` as the rivers tell it, as bool[seat]. They show no kongs or Norths."""
+    """Infers `Ledger.missed_win` from the rivers, which show no kongs or Norths."""
     entries = table.rivers
     numbers, is_own = river.number(entries), river.seat(entries) == table.seats[:, None]
     in_riichi = ledger_of(table).stage >= DISCARDED
@@ -63,7 +64,7 @@ def has_let_wait_pass(table: Table) -> Array:
     return any_of(has_passed & (packed.counts_of(table.waits, iota(len(entries)) // 4) > 0))
 
 
-def limit_turn(options: RiichiOptions, flow: Flow, table: Table, moves: Options) -> Options:
+def limit_turn(options: RiichiOptions, flow: Flow, table: Table, moves: LegalMoves) -> LegalMoves:
     ledger = ledger_of(table)
     by_seat = table.hands, table.melds, table.waits, ledger.stage, table.match.scores
     hand, melds, waits, stage, score = row(by_seat, table.turn)
@@ -72,27 +73,27 @@ def limit_turn(options: RiichiOptions, flow: Flow, table: Table, moves: Options)
 
     may_declare = ~melds.is_open & (flow.tiles_left(table) >= options.riichi_min_tiles)
     may_declare &= (score >= DEPOSIT) | (not options.riichi_needs_points)
-    stay_ready = ready.ready_discards(options, hand, melds, may_declare & ~in_riichi)
-    from_hand = jnp.where(is_free, packed.EVERY_RANK, stay_ready * ~in_riichi)
+    stay_tenpai = tenpai.tenpai_discards(options, hand, melds, may_declare & ~in_riichi)
+    from_hand = jnp.where(is_free, packed.EVERY_RANK, stay_tenpai * ~in_riichi)
 
     kongs = moves.kongs * (ledger.kongs < MAX_KONGS)
     drawn_kong = kongs & drawn * in_riichi
     kongs = jnp.where(
-        is_free, kongs, drawn_kong * ready.may_kong_in_riichi(options, hand, drawn_kong, waits)
+        is_free, kongs, drawn_kong * tenpai.may_kong_in_riichi(options, hand, drawn_kong, waits)
     )
 
     orphans = packed.size(packed.kinds(hand) & packed.constant(ORPHANS, 4))
     may_abort = row(is_first_turn(table), table.turn) & is_free & options.abort_nine_terminals
     named = {
-        "riichi": is_free & may_declare & any_of(stay_ready),
+        "riichi": is_free & may_declare & any_of(stay_tenpai),
         "nine terminals": may_abort & (orphans >= 9),
         "win": moves.named["win"] & (stage != DECLARED),
         "discard drawn": (table.drawn != NO_TILE)
-        & ((stage != DECLARED) | any_of(stay_ready & drawn)),
+        & ((stage != DECLARED) | any_of(stay_tenpai & drawn)),
     }
     if "extract" in moves.named:
         named["extract"] = moves.named["extract"] & (is_free | in_riichi & (table.drawn == NORTH))
-    return Options(moves.discards & from_hand, moves.red_discards & from_hand, kongs, named)
+    return LegalMoves(moves.discards & from_hand, moves.red_discards & from_hand, kongs, named)
 
 
 def _kongs_end_hand(options: RiichiOptions, table: Table) -> Array:
@@ -114,7 +115,7 @@ def after_move(options: RiichiOptions, table: Table, move: Move) -> Table:
     turns_indicator = move.is_discard
     if options.kong_dora == "until_next_kong":
         turns_indicator |= move.is_kong | move.named("extract")
-    table = with_extra(
+    table = with_ledger(
         table,
         stage=ledger.stage + (declares | is_riichi_tile),
         is_double=ledger.is_double | declares & is_first_turn(table),
@@ -126,14 +127,14 @@ def after_move(options: RiichiOptions, table: Table, move: Move) -> Table:
 
 
 def after_offer(options: RiichiOptions, table: Table, claim: Move, passed_up: Array) -> Table:
-    """`passed_up` is bool[seat]: whose hand the offer would have completed."""
+    """Updates the ledger when nobody won. bool[seat] `passed_up` is whose wait went by."""
     ledger, origin = ledger_of(table), table.offer_from
     pays = ledger.stage == DISCARDED
     interrupts = claim.claims_meld | (origin != FROM_DISCARD)
     is_open_kong = claim.named("claim kong") | (origin == FROM_ADDED_KONG)
     kongs = ledger.kongs + (is_open_kong | (origin == FROM_CONCEALED_KONG))
     before = table
-    table = with_extra(
+    table = with_ledger(
         with_scores(table, table.match.scores - DEPOSIT * i32(pays)),
         deposits=ledger.deposits + sum_of(pays),
         stage=ledger.stage + pays,
@@ -159,21 +160,15 @@ def after_offer(options: RiichiOptions, table: Table, claim: Move, passed_up: Ar
 
 
 def _note_liability(options: RiichiOptions, table: Table, claim: Move) -> Table:
-    """Pao: the discarder of the tile that completes a yakuman on the table."""
+    """Make the discarder liable (pao) if the claim completes a yakuman on the table."""
     ledger, is_claimant = ledger_of(table), table.seats == table.claimant
     is_kong = claim.named("claim kong")
-    pungs = Kinds(table.melds.pungs)
-    is_last_dragon = (
-        (pungs.count(DRAGONS) == 2) & (table.offer >= DRAGONS[0]) & (table.offer <= DRAGONS[-1])
-    )
-    is_last_wind = (
-        (pungs.count(WINDS) == 3) & (table.offer >= WINDS[0]) & (table.offer <= WINDS[-1])
-    )
-    completes = is_claimant & (claim.is_pung | is_kong) & (is_last_dragon | is_last_wind)
+    is_last = liability.is_last_honour(table.melds, kind_of(table.offer))
+    completes = is_claimant & (claim.is_pung | is_kong) & is_last
     ledger = replace(ledger, liable=jnp.where(completes, table.turn, ledger.liable))
     if options.pao_four_kongs:
-        is_fourth = is_claimant & is_kong & (packed.size(table.melds.kongs) == 3)
+        is_fourth = is_claimant & is_kong & liability.has_three_kongs(table.melds)
         ledger = replace(
             ledger, liable_for_kongs=jnp.where(is_fourth, table.turn, ledger.liable_for_kongs)
         )
-    return replace(table, extra=ledger)
+    return replace(table, ledger=ledger)

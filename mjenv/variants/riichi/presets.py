@@ -1,14 +1,8 @@
 """The rules of well-known platforms and federations, as departures from Tenhou's."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-import jax.numpy as jnp
-
-from mjenv.options import choose, override, require
-from mjenv.variants.riichi import standings
-from mjenv.variants.riichi.options import MAX_POINTS
 from mjenv.variants.riichi.rules import RiichiRules, SanmaRules
 
 _MAHJONG_SOUL: dict[str, Any] = {
@@ -74,24 +68,3 @@ SANMA = {
     "tenhou": SanmaRules(),
     "mahjong_soul": SanmaRules(**_MAHJONG_SOUL, return_points=35000, uma=(15, 0, -15)),
 }
-
-
-def placement(scores: Sequence[int], *, preset: str | None = None, **options: Any) -> list[float]:
-    """The results of a riichi match: (score - return) / 1000, plus uma and oka.
-
-    `scores` are in seat order from the first dealer. The options are those of `mjenv.make`.
-    Without a preset there is no oka, ties share, the uma is 5-15, and start and return are 30000.
-    """
-    require(len(scores) in (3, 4), f"placement needs 3 or 4 scores, not {len(scores)}")
-    is_sound = all(score == int(score) and abs(score) <= MAX_POINTS for score in scores)
-    require(is_sound, f"scores must be whole points, up to {MAX_POINTS:,}")
-    presets = RIICHI if len(scores) == 4 else SANMA
-    plain = replace(
-        presets["mahjong_soul"], starting_points=30000, return_points=30000, ties="share"
-    )
-    base = plain if preset is None else presets[choose(preset, presets, "preset")]
-    order = jnp.arange(len(scores))
-    points = standings.results(
-        override(base, options, "option"), jnp.array(scores, jnp.int32), order, 0 * order
-    )
-    return [result / 1000 for result in points.tolist()]

@@ -1,22 +1,28 @@
 """Riichi and sanma as variants of the core."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, ClassVar
+from typing import Any
 
+import jax
 import jax.numpy as jnp
 from jax import Array
 from jax.typing import ArrayLike
 
-from mjenv.arrays import columns, i32, iota, once, row, sum_of, when
-from mjenv.core.actions import Move, Options
+from mjenv._util.validation import require
+from mjenv._xla.arrays import columns, i32, iota, row, sum_of, when
+from mjenv._xla.hints import once
+from mjenv.core.actions import LegalMoves, Move
 from mjenv.core.claims import completed_by_offer
 from mjenv.core.flow import Flow
-from mjenv.core.table import NOWHERE, Source, Table, Value, end_hand, with_extra
+from mjenv.core.table import NOWHERE, Source, Table, Value, end_hand, with_ledger
+from mjenv.core.traits import Indicators, Traits
 from mjenv.core.win import MAX_INDICATORS, Win, win_at
-from mjenv.tiles import NO_TILE, NORTH, STANDARD, kind_of
-from mjenv.variants import planes
-from mjenv.variants.four_sets import FourSetRules
+from mjenv.hand.melds import CONCEALED_KONG, PUNG
+from mjenv.tiles.kinds import NO_TILE, NORTH, STANDARD, kind_of
+from mjenv.variants.common import planes
+from mjenv.variants.common.four_sets import FourSetRules
 from mjenv.variants.riichi import payments, play, standings, yaku
 from mjenv.variants.riichi.ledger import (
     ACCEPTED,
@@ -31,16 +37,16 @@ from mjenv.variants.riichi.ledger import (
 )
 from mjenv.variants.riichi.options import RiichiOptions
 
+_INDICATOR_PLANES = tuple(f"indicator{index}" for index in range(MAX_INDICATORS))
+
 
 @dataclass(frozen=True, kw_only=True)
 class RiichiRules(RiichiOptions, FourSetRules):
     id = "riichi"
     version = "v1"
     patterns = yaku.PATTERNS
-    flags = yaku.FLAGS
     endings = ENDINGS
     situation = ("honba", "deposits")
-    units: ClassVar = {"doubles": "han", "minipoints": "fu"}
     match_options = (
         *("rounds", "bust", "dealer_stop", "extension_rounds", "target_points"),
         *("leftover_deposits", "starting_points", "return_points"),
@@ -66,9 +72,32 @@ class RiichiRules(RiichiOptions, FourSetRules):
             bans_swap_discards=True,
             orphans_rob_concealed_kongs=self.kokushi_robs_concealed_kong,
             extractable_kind=NORTH if is_sanma else None,
-            red_kinds=tuple(map(STANDARD.kinds.index, fives)),  # the same actions in every preset
+            red_kinds=tuple(map(STANDARD.kinds.index, fives)),  # Every preset has the same actions.
             tells_drawn_tile=True,
             declarations=("riichi", "nine terminals"),
+        )
+
+    @cached_property
+    def traits(self) -> Traits:
+        common = super().traits
+        with jax.ensure_compile_time_eval():
+            dora = yaku.indicated(jnp.arange(STANDARD.num_kinds), self.seats).tolist()
+        indicators = Indicators(
+            label="dora indicator",
+            places=tuple(map(self.indicator_place, range(MAX_INDICATORS))),
+            dora=tuple(dora),
+            planes=_INDICATOR_PLANES,
+            has_ura=True,
+        )
+        return replace(
+            common,
+            match_planes=common.match_planes | {"honba"},
+            indicators=indicators,
+            tenpai_declaration="riichi",
+            flags=yaku.FLAGS,
+            units={"doubles": "han", "minipoints": "fu"},
+            open_simples_score=self.open_tanyao,
+            speaks_mjai=True,
         )
 
     @property
@@ -80,7 +109,7 @@ class RiichiRules(RiichiOptions, FourSetRules):
         return play.MAX_KONGS + 4 * (self.seats == 3)
 
     def indicator_place(self, order: Any) -> Any:
-        """From its end, the wall holds the replacements, then each indicator and the one below."""
+        """Finds an indicator in the wall. Each lies with its ura, before the replacements."""
         return len(self.flow.tiles.tiles) - 1 - self.max_replacements - 2 * order
 
     def indicators(self, table: Table, hidden: bool = False) -> Array:
@@ -93,28 +122,28 @@ class RiichiRules(RiichiOptions, FourSetRules):
         order = iota(MAX_INDICATORS)
         return jnp.where(order < ledger_of(table).indicators, self.indicator_place(order), NOWHERE)
 
-    def tallies(self, table: Table, seat: Array) -> dict[str, Array]:
+    def visible_ledger(self, table: Table, seat: Array) -> dict[str, Array]:
         ledger = ledger_of(table)
-        return super().tallies(table, seat) | {
+        return super().visible_ledger(table, seat) | {
             "riichi": ledger.stage,
             "double_riichi": ledger.is_double,
             "ippatsu": ledger.has_ippatsu,
             "missed_win": row(ledger.missed_win, seat),
         }
 
-    def known_ready(self, table: Table) -> Array:
+    def known_tenpai(self, table: Table) -> Array:
         return ledger_of(table).stage != UNDECLARED
 
     def after_resample(self, table: Table, seats: Array) -> Table:
         missed_win = jnp.where(seats, play.has_let_wait_pass(table), ledger_of(table).missed_win)
-        return with_extra(table, missed_win=missed_win)
+        return with_ledger(table, missed_win=missed_win)
 
     @property
     def own_plane_names(self) -> tuple[str, ...]:
         return (
-            *(f"indicator{index}" for index in range(MAX_INDICATORS)),
+            *_INDICATOR_PLANES,
             *("honba", "deposits", "missed_win"),
-            *(f"player{place}/status" for place in range(self.seats)),
+            *planes.by_player("status", self.seats),
         )
 
     def own_planes(self, table: Table, seat: Array) -> list[Array]:
@@ -128,7 +157,7 @@ class RiichiRules(RiichiOptions, FourSetRules):
             *planes.binary_by_player(table, seat, status),
         ]
 
-    def new_extra(self, previous: Ledger | None = None) -> Ledger:
+    def new_ledger(self, previous: Ledger | None = None) -> Ledger:
         return new_ledger(self.seats, previous)
 
     def win(self, table: Table, seat: Array, self_draw: ArrayLike) -> Win:
@@ -149,6 +178,16 @@ class RiichiRules(RiichiOptions, FourSetRules):
     def score(self, win: Win) -> tuple[Value, Array]:
         return yaku.score(self, win)
 
+    def check_flags(self, flags: set[str], melds: Sequence[int], extracted: int) -> None:
+        declared = flags & {"riichi", "double_riichi"}
+        require(not declared or set(melds) <= {CONCEALED_KONG}, "riichi needs a closed hand")
+        require(declared or "ippatsu" not in flags, "ippatsu needs riichi")
+        is_untouched = not (melds or extracted or declared)
+        require(is_untouched or "first_turn" not in flags, "first_turn allows no meld or riichi")
+        has_replaced = extracted or any(digit > PUNG for digit in melds)
+        require(has_replaced or "replacement" not in flags, "replacement needs a kong")
+        require(not flags >= {"robbing_kong", "last_tile"}, "there is no kong on the last tile")
+
     def report(self, value: Value, counts: dict[str, int]) -> dict[str, Any]:
         once_each = {name: count if name in yaku.DORA else 1 for name, count in counts.items()}
         figures = {"han": int(value.doubles), "fu": int(value.minipoints)}
@@ -162,8 +201,8 @@ class RiichiRules(RiichiOptions, FourSetRules):
             has_yaku = ~table.melds.is_open
         return complete & has_yaku | self.meets_minimum(table, complete & ~has_yaku, source)
 
-    def limit_turn(self, table: Table, options: Options) -> Options:
-        return play.limit_turn(self, self.flow, table, options)
+    def limit_turn(self, table: Table, moves: LegalMoves) -> LegalMoves:
+        return play.limit_turn(self, self.flow, table, moves)
 
     def limit_claims(self, table: Table, melds: dict[str, Array]) -> dict[str, Array]:
         return play.limit_claims(self, table, melds)
@@ -187,7 +226,8 @@ class RiichiRules(RiichiOptions, FourSetRules):
 
     def stakes(self, table: Table) -> Array:
         ledger = ledger_of(table)
-        return DEPOSIT * ledger.deposits + -sum_of(ledger.leftovers) % DEPOSIT  # a split's change
+        # The last term is the change that a split leaves.
+        return DEPOSIT * ledger.deposits + -sum_of(ledger.leftovers) % DEPOSIT
 
     def dealer_stays(self, table: Table) -> Array:
         return ledger_of(table).dealer_stays
@@ -199,7 +239,6 @@ class RiichiRules(RiichiOptions, FourSetRules):
         return standings.give_out_deposits(self, table)
 
     def results(self, table: Table) -> Array:
-        """Of a match that has been closed, in points, as float32[seat]."""
         scores, leftovers = table.match.scores, ledger_of(table).leftovers
         return standings.results(self, scores - leftovers, standings.seat_order(table), leftovers)
 

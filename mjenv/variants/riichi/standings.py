@@ -3,19 +3,19 @@
 import jax.numpy as jnp
 from jax import Array
 
-from mjenv.arrays import any_of, i32, iota, row, sum_of
-from mjenv.core.table import Table, with_extra, with_scores
+from mjenv._xla.arrays import any_of, i32, iota, row, sum_of
+from mjenv.core.table import Table, with_ledger, with_scores
 from mjenv.variants.riichi.ledger import DEPOSIT, NINE_TERMINALS, ledger_of
 from mjenv.variants.riichi.options import RiichiOptions
 
 
 def seat_order(table: Table) -> Array:
     """Each seat's place in turn order from the match's first dealer."""
-    return (table.seats - table.match.dealer + table.match.passes) % table.num_seats
+    return (table.seats - table.match.dealer + table.match.dealer_rotations) % table.num_seats
 
 
 def ranks(scores: Array, order: Array) -> Array:
-    """From 0, with a tie going to the lower `order`."""
+    """Ranks the seats from 0, with a tie going to the lower `order`."""
     is_tied = scores == scores[:, None]
     return sum_of((scores > scores[:, None]) | is_tied & (order < order[:, None]))
 
@@ -27,9 +27,11 @@ def match_ends(options: RiichiOptions, table: Table, dealer_stays: Array) -> Arr
     may_stop = any_of(table.winners) | (options.dealer_stop == "win_or_ready")
     stops = dealer_leads & may_stop & (options.dealer_stop != "never")
     most_rounds = options.rounds + options.extension_rounds
-    is_extended = ~any_of(is_enough) & (match.passes + 1 < most_rounds * seats)
+    is_extended = ~any_of(is_enough) & (match.dealer_rotations + 1 < most_rounds * seats)
     is_decided = jnp.where(dealer_stays, stops, ~is_extended)
-    could_be_last = (match.passes + 1 >= options.rounds * seats) & (table.ending < NINE_TERMINALS)
+    could_be_last = (match.dealer_rotations + 1 >= options.rounds * seats) & (
+        table.ending < NINE_TERMINALS
+    )
     return could_be_last & is_decided | any_of(match.scores < 0) & options.bust
 
 
@@ -46,11 +48,13 @@ def give_out_deposits(options: RiichiOptions, table: Table) -> Table:
     else:
         shares = is_first * sticks * DEPOSIT * (options.leftover_deposits == "first")
     left = sticks - (sum_of(shares) + DEPOSIT - 1) // DEPOSIT
-    return with_extra(with_scores(table, scores + shares), deposits=left, leftovers=shares)
+    return with_ledger(with_scores(table, scores + shares), deposits=left, leftovers=shares)
 
 
-def results(options: RiichiOptions, scores: Array, order: Array, leftovers: Array) -> Array:
-    """Final results in points, a thousand to one result point, as float32[seat].
+def results(
+    options: RiichiOptions, scores: Array, order: Array, leftovers: Array, dtype: type = jnp.float32
+) -> Array:
+    """Final results in points, a thousand to one result point, as [seat] of `dtype`.
 
     Places go by `scores`; `leftovers` from the deposits are added afterwards.
     """
@@ -64,13 +68,13 @@ def results(options: RiichiOptions, scores: Array, order: Array, leftovers: Arra
     )
     by_afloat = jnp.array([[round(1000 * bonus) for bonus in uma] for uma in umas], jnp.int32)
     by_rank = by_afloat[sum_of(scores >= options.starting_points)] + oka * (iota(seats) == 0)
-    bonus = by_rank[rank].astype(jnp.float32)
+    bonus = by_rank[rank].astype(dtype)
     if options.ties == "share":
         is_tied = scores == scores[:, None]
-        bonus = (bonus * is_tied).sum(-1) / sum_of(is_tied).astype(jnp.float32)
+        bonus = (bonus * is_tied).sum(-1) / sum_of(is_tied).astype(dtype)
     scores += leftovers
     if not options.round_results:
-        return (scores - options.return_points).astype(jnp.float32) + bonus
+        return (scores - options.return_points).astype(dtype) + bonus
     rounded = jnp.sign(scores) * ((jnp.abs(scores) + 500) // 1000 * 1000)
-    others = (i32(rounded - options.return_points).astype(jnp.float32) + bonus) * (rank > 0)
+    others = (i32(rounded - options.return_points).astype(dtype) + bonus) * (rank > 0)
     return others - (rank == 0) * others.sum()

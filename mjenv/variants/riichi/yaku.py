@@ -4,8 +4,10 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
-from mjenv.arrays import either, i32, once, sum_of, when
+from mjenv._xla.arrays import either, i32, sum_of, when
+from mjenv._xla.hints import once
 from mjenv.core.table import Value
+from mjenv.core.traits import Flag
 from mjenv.core.win import Win
 from mjenv.hand import packed
 from mjenv.hand.patterns import Patterns
@@ -20,18 +22,13 @@ from mjenv.hand.readings import (
     best_reading,
 )
 from mjenv.hand.shapes import Shapes
-from mjenv.tiles import GREEN_DRAGON, NO_TILE, NORTH, RANKS, RED_DRAGON, WHITE_DRAGON
+from mjenv.tiles.kinds import GREEN_DRAGON, NO_TILE, NORTH, RANKS, RED_DRAGON, WHITE_DRAGON
+from mjenv.variants.common import four_sets
 from mjenv.variants.riichi.options import RiichiOptions
 
 SHAPES = Shapes(seven_pairs="distinct")
-FLAGS = (
-    "riichi",
-    "double_riichi",
-    "ippatsu",
-    "last_tile",
-    "replacement",
-    "robbing_kong",
-    "first_turn",
+FLAGS = four_sets.FLAGS | dict.fromkeys(
+    ("riichi", "double_riichi", "ippatsu", "first_turn"), Flag()
 )
 
 MANGAN = 2000  # base points
@@ -88,7 +85,7 @@ PATTERNS = Patterns(
 
 
 def _valued_pair(win: Win, reading: Reading) -> Array:
-    """For how many reasons a pung of the pair would be a yaku."""
+    """Counts the reasons for which a pung of the pair would be a yaku."""
     pair = reading.pair
     return i32(pair.any(DRAGONS)) + pair.has_wind(win.seat_wind) + pair.has_wind(win.round_wind)
 

@@ -1,16 +1,16 @@
-"""Paying for all: when a discarder becomes liable for another player's hand."""
+"""Singapore's cases of liability: when a discarder becomes liable for another player's hand."""
 
 import jax.numpy as jnp
 from jax import Array
 
-from mjenv.arrays import any_of, either, i32, row, u32
-from mjenv.core import river
+from mjenv._xla.arrays import i32, row, u32
 from mjenv.core.actions import Move
 from mjenv.core.flow import Flow
-from mjenv.core.table import FROM_DISCARD, NOBODY, Table, with_extra
+from mjenv.core.table import FROM_DISCARD, NOBODY, Table, with_ledger
 from mjenv.core.win import Win, win_at
 from mjenv.hand import packed
-from mjenv.hand.readings import DRAGONS, TERMINALS, WINDS, Kinds
+from mjenv.hand.readings import TERMINALS, Kinds
+from mjenv.variants.common import liability
 from mjenv.variants.singapore import scoring
 from mjenv.variants.singapore.ledger import ledger_of
 from mjenv.variants.singapore.options import SingaporeOptions
@@ -23,10 +23,7 @@ def _feeds_honours(options: SingaporeOptions, win: Win, makes_pung: Array) -> Ar
     """Whether the tile is the last dragon or wind, or lifts the visible doubles to the limit."""
     shown = win.hand.melds.pungs
     before, after = Kinds(shown), Kinds(shown | packed.one(win.hand.winning_kind, 4))
-    is_last = either(
-        (before.count(kinds) < len(kinds)) & (after.count(kinds) == len(kinds))
-        for kinds in (DRAGONS, WINDS)
-    )
+    is_last = liability.is_last_honour(win.hand.melds, win.hand.winning_kind)
     was, now = (
         i32(sum(scoring.standing_doubles(win, pungs).values())) for pungs in (before, after)
     )
@@ -37,11 +34,11 @@ def note_claim(options: SingaporeOptions, flow: Flow, table: Table, claim: Move)
     ledger, is_kong = ledger_of(table), claim.named("claim kong")
     win = win_at(flow, table, table.claimant, self_draw=False)
     feeds = (claim.is_pung | is_kong) & _feeds_honours(options, win, jnp.bool_(True))
-    feeds |= is_kong & (packed.size(win.hand.melds.kongs) == 3)
+    feeds |= is_kong & liability.has_three_kongs(win.hand.melds)
     is_fed = feeds & (table.seats == table.claimant)
     # The claimant holds the three other copies, so a kong's tile is always fresh.
     is_fresh_kong = is_kong & (flow.tiles_left(table) <= FRESH_KONG_TILES)
-    return with_extra(
+    return with_ledger(
         table,
         feeders=ledger.feeders | u32(is_fed) << u32(table.turn),
         last_feeder=jnp.where(is_fed, table.turn, ledger.last_feeder),
@@ -57,23 +54,17 @@ def liable(options: SingaporeOptions, flow: Flow, table: Table, winner: Array, w
     )
 
     shapes, kinds = options.shapes, Kinds(packed.kinds(hand.concealed + hand.melds.tiles))
-    is_one_suit = i32(sum(i32(suit != 0) for suit in kinds.suits)) == 1
+    is_one_suit = liability.is_one_suit(kinds)
     is_plain_to_see = is_one_suit | scoring.is_all_green(options, kinds) | kinds.only(TERMINALS)
     is_plain_to_see &= (hand.melds.count >= 3) & shapes.is_regular(hand.concealed)
     is_late = (flow.tiles_left(table) <= FRESH_WIN_TILES) & (table.offer_from == FROM_DISCARD)
     is_careless = (
-        is_late & _is_fresh(table, hand.winning_kind) & ~shapes.is_thirteen_orphans(hand.concealed)
+        is_late
+        & liability.is_fresh(table, hand.winning_kind)
+        & ~shapes.is_thirteen_orphans(hand.concealed)
     )
     makes_pung = packed.count(hand.concealed, hand.winning_kind) == 3
     by_this_tile = is_plain_to_see | is_careless | _feeds_honours(options, win, makes_pung)
     has_fed = (row(ledger.feeders, winner) >> u32(table.turn)) & 1 != 0
     is_liable = has_fed | by_this_tile & ~win.flags["flower_win"]
     return jnp.where(hand.self_draw, for_self_draw, jnp.where(is_liable, table.turn, NOBODY))
-
-
-def _is_fresh(table: Table, kind: Array) -> Array:
-    copies = river.of_kind(table, kind)
-    lies_in_river = (
-        (copies != 0) & ~river.was_claimed(copies) & (river.number(copies) < table.num_discards)
-    )
-    return ~any_of(lies_in_river) & ~any_of(packed.has(table.melds.pungs, kind))

@@ -4,7 +4,7 @@ import jax.numpy as jnp
 from flax import struct
 from jax import Array
 
-from mjenv.arrays import i32
+from mjenv._xla.arrays import i32
 from mjenv.core.table import NOBODY, Table
 
 
@@ -31,4 +31,4 @@ def new_ledger() -> Ledger:
 
 
 def ledger_of(table: Table) -> Ledger:
-    return table.extra
+    return table.ledger

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
 
+from mjenv._util.validation import require
 from mjenv.hand.shapes import Shapes
-from mjenv.options import require
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,35 +1,31 @@
 """Instant payouts, and the settlement of a Singapore hand."""
 
-from dataclasses import replace
-
 import jax.numpy as jnp
 from jax import Array
 
-from mjenv.arrays import any_of, either, i32, row, sum_of, u32, union_of, when
+from mjenv._xla.arrays import any_of, either, i32, sum_of, union_of
 from mjenv.core.actions import Move
 from mjenv.core.flow import Flow
 from mjenv.core.table import (
-    CLAIMED_WIN,
     FROM_ADDED_KONG,
     FROM_CONCEALED_KONG,
     NOBODY,
     SELF_DRAW,
     Table,
     Value,
-    end_hand,
-    with_extra,
+    with_ledger,
     with_scores,
 )
-from mjenv.tiles import NO_TILE
-from mjenv.variants.singapore import bonus_tiles, scoring
-from mjenv.variants.singapore.bonus_tiles import FLOWERS
+from mjenv.tiles.bonus_tiles import ANIMALS, BITES, SERIES, has_all, of_seat
+from mjenv.variants.common import flowers, liability, losing_hands
+from mjenv.variants.singapore import scoring
 from mjenv.variants.singapore.ledger import ledger_of
 from mjenv.variants.singapore.options import SingaporeOptions
 
 
 def _pay_out(options: SingaporeOptions, table: Table, amounts: Array, sole_payer: Array) -> Table:
-    """Each seat collects its entry of `amounts` three times: from each opponent, or from one."""
-    table = with_extra(table, has_paid_out=ledger_of(table).has_paid_out | any_of(amounts))
+    """Pays each seat its entry of `amounts` three times: from each opponent, or all from one."""
+    table = with_ledger(table, has_paid_out=ledger_of(table).has_paid_out | any_of(amounts))
     if not options.pays_instantly:
         return table
     total = sum_of(amounts)
@@ -49,49 +45,42 @@ def pay_for_kong(options: SingaporeOptions, table: Table, claim: Move) -> Table:
     )
 
 
+def _bonus_payouts(bonus: Array, dealt: Array, seat_wind: Array) -> Array:
+    """All that each opponent owes for these tiles, of which `dealt` were in the first hand."""
+    couples = (*BITES, of_seat(seat_wind))
+    owed = sum(4 * (i32(has_all(bonus, tiles)) + has_all(dealt, tiles)) for tiles in couples)
+    return i32(owed + sum(8 * i32(has_all(bonus, tiles)) for tiles in (*SERIES, ANIMALS)))
+
+
 def after_bonus(
     options: SingaporeOptions, flow: Flow, table: Table, tiles: Array, dealt: bool
 ) -> Table:
     """Payouts for the `tiles` that each seat has laid out, and any flower win."""
-    before, flowers = table.bonus & ~tiles, union_of(tiles) & FLOWERS
-    robs = (tiles == 0) & (bonus_tiles.count(before, FLOWERS) == 7) & (flowers != 0)
-    robbed = flowers * u32(any_of(robs))
-    after = table.bonus & ~robbed | robs * robbed
-
-    winds = table.places_after(table.match.dealer, table.seats)
-    first_hand = after & tiles * dealt
-    amounts = bonus_tiles.payouts(after, first_hand, winds) - bonus_tiles.payouts(
-        before, 0 * before, winds
-    )
-    table = replace(table, bonus=after)
+    before, winds = table.bonus & ~tiles, table.places_after(table.match.dealer, table.seats)
+    table, was_robbed = flowers.rob_the_eighth(table, tiles)
+    amounts = _bonus_payouts(table.bonus, table.bonus & tiles * dealt, winds)
+    amounts -= _bonus_payouts(before, 0 * before, winds)
     table = _pay_out(options, table, amounts * (flow.tiles_left(table) > 0), i32(NOBODY))
-
-    winners = bonus_tiles.has_all(after, FLOWERS)
-    won = end_hand(table, jnp.where(any_of(robs), CLAIMED_WIN, SELF_DRAW))
-    seat = table.nearest(tiles != 0)
-    won = replace(won, winners=winners, turn=seat, offer=i32(NO_TILE), drawn=i32(NO_TILE))
-    return when(any_of(winners) & any_of(tiles), won, table)
+    return flowers.end_on_all_eight(table, tiles, was_robbed)
 
 
 def settlement(options: SingaporeOptions, table: Table, values: Value, liable: Array) -> Array:
     """Each seat's change in points."""
-    seats, winners = table.seats, table.winners
-    points = sum_of(values.points * winners)
     if options.is_modern:
-        is_discarder = i32(seats == table.turn)
-        shares = 4 * is_discarder if options.shooter_pays else 1 + is_discarder
-        patterns = union_of(values.patterns.T)
-        is_self_draw = (table.ending == SELF_DRAW) | _counts_as_self_draw(options, patterns)
-        owed, between_losers = points * jnp.where(is_self_draw, 2, shares), i32(0)
+        owed, between_losers = _modern_debts(options, table, values), i32(0)
     else:
-        is_dealer = seats == table.match.dealer
-        stakes = 1 + i32(is_dealer | is_dealer[:, None])
-        owed = points * row(stakes, table.nearest(winners))
-        gaps = (values.points[:, None] - values.points) * (~winners & ~winners[:, None])
-        between_losers = sum_of(gaps * stakes)
-    income = sum_of(owed * ~winners)
-    owed = jnp.where(liable == NOBODY, owed * ~winners, income * (seats == liable))
-    return winners * income - owed + between_losers
+        owed, between_losers = losing_hands.debts(table, values.points)
+    paid = liability.pay_for_all(table, owed, liable)
+    return table.winners * sum_of(owed) - paid + between_losers
+
+
+def _modern_debts(options: SingaporeOptions, table: Table, values: Value) -> Array:
+    """What each seat owes the winner, as int32[seat]."""
+    is_discarder, patterns = i32(table.seats == table.turn), union_of(values.patterns.T)
+    shares = 4 * is_discarder if options.shooter_pays else 1 + is_discarder
+    is_self_draw = (table.ending == SELF_DRAW) | _counts_as_self_draw(options, patterns)
+    points = sum_of(values.points * table.winners)
+    return points * jnp.where(is_self_draw, 2, shares) * ~table.winners
 
 
 def _counts_as_self_draw(options: SingaporeOptions, patterns: Array) -> Array:

@@ -2,38 +2,35 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, ClassVar
+from typing import Any
 
 import jax.numpy as jnp
 from jax import Array
 from jax.typing import ArrayLike
 
-from mjenv.arrays import any_of, either, i32, row, u32, union_of, when
+from mjenv._xla.arrays import any_of, either, i32, row, u32, union_of
 from mjenv.core.actions import Move
 from mjenv.core.flow import Flow
 from mjenv.core.table import (
-    CLAIMED_WIN,
-    FROM_ADDED_KONG,
-    FROM_CONCEALED_KONG,
     FROM_DISCARD,
     NOBODY,
     SELF_DRAW,
     Source,
     Table,
     Value,
-    with_extra,
+    with_ledger,
     with_scores,
 )
+from mjenv.core.traits import Traits
 from mjenv.core.win import Win, win_at
 from mjenv.hand import packed
-from mjenv.hand.melds import ADDED_KONG, CONCEALED_KONG, PUNG
-from mjenv.hand.readings import Hand
 from mjenv.hand.shapes import is_near_orphans
-from mjenv.tiles import NO_TILE, kind_of
-from mjenv.variants import planes
-from mjenv.variants.fixed_deals import FixedDealRules
-from mjenv.variants.four_sets import has_discarded
-from mjenv.variants.singapore import bao, bonus_tiles, payments, scoring
+from mjenv.tiles import bonus_tiles
+from mjenv.tiles.kinds import kind_of
+from mjenv.variants.common import flowers, losing_hands, planes
+from mjenv.variants.common.fixed_deals import FixedDealRules
+from mjenv.variants.common.four_sets import has_discarded
+from mjenv.variants.singapore import bao, payments, scoring
 from mjenv.variants.singapore.ledger import Ledger, ledger_of, new_ledger
 from mjenv.variants.singapore.options import SingaporeOptions
 
@@ -43,8 +40,6 @@ class SingaporeRules(SingaporeOptions, FixedDealRules):
     id = "singapore"
     version = "v1"
     patterns = scoring.PATTERNS
-    flags = scoring.FLAGS
-    units: ClassVar = {"minipoints": "basic points", "doubles": "tai"}
     match_options = (*FixedDealRules.match_options, "dealer_on_draw")
 
     def __post_init__(self) -> None:
@@ -62,6 +57,18 @@ class SingaporeRules(SingaporeOptions, FixedDealRules):
             final_discard=self.final_discard,
         )
 
+    @cached_property
+    def traits(self) -> Traits:
+        common = super().traits
+        own_flowers = [int(bonus_tiles.of_seat(wind)) for wind in range(4)]
+        return replace(
+            common,
+            match_planes=common.match_planes | {"hands_played"},
+            flags=scoring.FLAGS,
+            units={"minipoints": "basic points", "doubles": "tai"},
+            scoring_bonus=tuple(own | bonus_tiles.ANIMALS for own in own_flowers),
+        )
+
     @property
     def reward_scale(self) -> int:
         """A self-drawn limit hand; under classical scoring, one of 40 points won by the dealer."""
@@ -69,12 +76,13 @@ class SingaporeRules(SingaporeOptions, FixedDealRules):
 
     @property
     def own_plane_names(self) -> tuple[str, ...]:
-        each = (f"player{place}/{part}" for part in ("bonus", "feeders") for place in range(4))
+        each = planes.by_player("bonus", 4) + planes.by_player("feeders", 4)
         return ("hands_played", "blocked", "has_paid_out", *each)
 
     def own_planes(self, table: Table, seat: Array) -> list[Array]:
         ledger = ledger_of(table)
-        feeders = (ledger.feeders * 0x11 >> u32(seat)) & 0xF  # rotated to the observer
+        # This rotates the bits to start from the observer.
+        feeders = (ledger.feeders * 0x11 >> u32(seat)) & 0xF
         return [
             planes.binary(table.match.hand_number),
             planes.of_kinds(row(ledger.blocked, seat)),
@@ -83,13 +91,13 @@ class SingaporeRules(SingaporeOptions, FixedDealRules):
             *planes.binary_by_player(table, seat, feeders),
         ]
 
-    def tallies(self, table: Table, seat: Array) -> dict[str, Array]:
+    def visible_ledger(self, table: Table, seat: Array) -> dict[str, Array]:
         ledger = ledger_of(table)
         liable = (ledger.feeders >> u32(table.seat_after(seat, table.seats))[:, None]) & 1
         feeders = {f"player{place}_is_liable": each for place, each in enumerate(liable)}
         return {"has_paid_out": ledger.has_paid_out} | feeders
 
-    def new_extra(self, previous: Ledger | None = None) -> Ledger:
+    def new_ledger(self, previous: Ledger | None = None) -> Ledger:
         return new_ledger()
 
     def win(self, table: Table, seat: Array, self_draw: ArrayLike) -> Win:
@@ -103,13 +111,10 @@ class SingaporeRules(SingaporeOptions, FixedDealRules):
             "earthly": is_opening & (self_draw | on_discard & (table.num_discards == 1)),
             "humanly": is_opening & on_discard & (table.num_discards > 1),
             "kong_on_kong": self_draw & (ledger_of(table).kongs_in_a_row >= 2),
-            "flower_win": bonus_tiles.has_all(win.bonus, bonus_tiles.FLOWERS),
+            "flower_win": flowers.has_all_eight(win.bonus),
         }
         win = replace(win, flags=win.flags | flags)
-        if self.is_modern:
-            return win
-        has_lost = any_of(table.winners) & ~row(table.winners, seat)
-        return when(has_lost, replace(win, hand=_losing_hand(table, seat)), win)
+        return win if self.is_modern else losing_hands.as_it_stands(table, seat, win)
 
     def score(self, win: Win) -> tuple[Value, Array]:
         return scoring.score(self, win)
@@ -146,11 +151,11 @@ class SingaporeRules(SingaporeOptions, FixedDealRules):
     def after_offer(self, table: Table, claim: Move) -> Table:
         ledger, is_discard = ledger_of(table), table.offer_from == FROM_DISCARD
         kongs = jnp.where(is_discard, claim.named("claim kong"), ledger.kongs_in_a_row + 1)
-        table = with_extra(table, kongs_in_a_row=kongs)
+        table = with_ledger(table, kongs_in_a_row=kongs)
         if self.missed_discard:
             kept = ledger.blocked * (table.seats != table.turn)[:, None]
             blocked = kept | packed.one(kind_of(table.offer), 4)
-            table = with_extra(table, blocked=jnp.where(is_discard, blocked, ledger.blocked))
+            table = with_ledger(table, blocked=jnp.where(is_discard, blocked, ledger.blocked))
         if self.has_bao:
             table = bao.note_claim(self, self.flow, table, claim)
         return payments.pay_for_kong(self, table, claim)
@@ -159,7 +164,7 @@ class SingaporeRules(SingaporeOptions, FixedDealRules):
         return payments.after_bonus(self, self.flow, table, tiles, dealt)
 
     def bonus_order_matters(self, table: Table) -> Array:
-        return bonus_tiles.has_all(union_of(table.bonus), bonus_tiles.FLOWERS)
+        return flowers.has_all_eight(union_of(table.bonus))
 
     def scored_seats(self, table: Table) -> Array:
         return table.winners | any_of(table.winners) & (not self.is_modern)
@@ -181,17 +186,3 @@ class SingaporeRules(SingaporeOptions, FixedDealRules):
         }
         has_won = row(table.winners, table.match.dealer)
         return jnp.where(any_of(table.winners), has_won, on_draw[self.dealer_on_draw])
-
-
-def _losing_hand(table: Table, seat: Array) -> Hand:
-    """A kong that was robbed is void: its three other tiles go back to what they were."""
-    concealed, melds = row((table.hands, table.melds), seat)
-    was_robbed = (table.ending == CLAIMED_WIN) & (seat == table.turn)
-    tile = packed.one(kind_of(table.offer), 4) * was_robbed
-    added, hidden = (
-        tile * (table.offer_from == each) for each in (FROM_ADDED_KONG, FROM_CONCEALED_KONG)
-    )
-    melds = replace(
-        melds, alike=melds.alike - (ADDED_KONG - PUNG) * added - CONCEALED_KONG * hidden
-    )
-    return Hand(concealed + 3 * hidden, melds, i32(NO_TILE), jnp.bool_(False))

@@ -7,8 +7,10 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
-from mjenv.arrays import any_of, either, i32, once, when
+from mjenv._xla.arrays import any_of, either, i32, when
+from mjenv._xla.hints import once
 from mjenv.core.table import Value
+from mjenv.core.traits import Flag
 from mjenv.core.win import Win
 from mjenv.hand import packed
 from mjenv.hand.patterns import Patterns
@@ -24,14 +26,18 @@ from mjenv.hand.readings import (
     best_reading,
     splits,
 )
-from mjenv.tiles import GREEN_DRAGON, NO_TILE
-from mjenv.variants.singapore import bonus_tiles
+from mjenv.tiles import bonus_tiles
+from mjenv.tiles.kinds import GREEN_DRAGON, NO_TILE
+from mjenv.variants.common import flowers, four_sets, losing_hands
 from mjenv.variants.singapore.options import SingaporeOptions
 
-FLAGS = (
-    *("last_tile", "replacement", "robbing_kong", "kong_on_kong"),
-    *("heavenly", "earthly", "humanly", "flower_win"),
-)
+FLAGS = four_sets.FLAGS | {
+    "kong_on_kong": Flag(self_draw=True),
+    "heavenly": Flag(self_draw=True),
+    "earthly": Flag(),
+    "humanly": Flag(self_draw=False),
+    "flower_win": Flag(has_tile=False),
+}
 DOUBLES = {
     **dict.fromkeys(("dragon_pung", "seat_wind", "round_wind", "seat_flower", "animal"), 1),
     **dict.fromkeys(("flower_set", "animal_set", "pinghu", "small_dragons", "concealed"), 1),
@@ -51,17 +57,15 @@ _EARLY_DRAGONS = 5  # doubles
 
 
 def standing_doubles(win: Win, pungs: Kinds) -> dict[str, Array]:
-    """Those of honour pungs and bonus tiles, which need no complete hand. Each is worth 1."""
+    """Counts the doubles of honour pungs and bonus tiles, which need no complete hand."""
     bonus = win.bonus
     return {
         "dragon_pung": pungs.count(DRAGONS),
         "seat_wind": i32(pungs.has_wind(win.seat_wind)),
         "round_wind": i32(pungs.has_wind(win.round_wind)),
-        "seat_flower": bonus_tiles.count(bonus, bonus_tiles.of_seat(win.seat_wind)),
+        "seat_flower": flowers.seat_flowers(win),
         "animal": bonus_tiles.count(bonus, bonus_tiles.ANIMALS),
-        "flower_set": i32(
-            sum(i32(bonus_tiles.has_all(bonus, each)) for each in bonus_tiles.SERIES)
-        ),
+        "flower_set": flowers.whole_series(win),
         "animal_set": i32(bonus_tiles.has_all(bonus, bonus_tiles.ANIMALS)),
     }
 
@@ -146,7 +150,7 @@ def _halves(options: SingaporeOptions, win: Win, found: dict[str, Array]) -> Arr
 
 
 def _value(options: SingaporeOptions, halves: Array, points: Array, patterns: Array) -> Value:
-    """`Value.points` is a bystander's share in base units, or the classical score."""
+    """Builds a value, whose points are a bystander's share in base units or the classical score."""
     halves = jnp.minimum(halves, 2 * options.limit)
     if options.is_modern:
         share = jnp.where(halves & 1, 10 << (halves - 7 >> 1), 1 << (halves >> 1))
@@ -184,10 +188,7 @@ def _unfinished_hand(options: SingaporeOptions, win: Win) -> tuple[Value, Array]
     """A flower win, an early win with honours, or a loser's hand; and whether it is a win."""
     hand, is_flower_win = win.hand, win.flags["flower_win"]
     has_last_tile = hand.winning_kind != NO_TILE
-    no, nothing = jnp.bool_(False), jnp.zeros_like(hand.concealed)
-    # With a fourth copy as the last tile, the pung was there before it and stays concealed.
-    fourth = packed.one(hand.winning_kind, 4) & packed.at_least(hand.concealed, 4)
-    reading = Reading(hand, no, no, no, nothing, packed.at_least(hand.concealed, 3), fourth)
+    reading = losing_hands.unfinished_reading(hand)
 
     may_win_early = has_last_tile & ~is_flower_win & options.early_honour_win
     early = honours_win_early(hand.concealed, hand.melds.pungs)

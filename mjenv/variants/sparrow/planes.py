@@ -3,12 +3,13 @@
 import jax.numpy as jnp
 from jax import Array
 
-from mjenv.arrays import columns, either, i32, iota, once, padded, row, u32
+from mjenv._xla.arrays import columns, either, i32, iota, padded, row, u32
+from mjenv._xla.hints import once
 from mjenv.core import river
 from mjenv.core.flow import Flow
 from mjenv.core.table import Table
 from mjenv.hand import packed
-from mjenv.tiles import is_red, kind_of
+from mjenv.tiles.kinds import is_red, kind_of
 from mjenv.variants.sparrow.scoring import TILES
 
 RECENT = 3  # discards shown in order for each opponent
@@ -63,7 +64,7 @@ def match_words(flow: Flow, table: Table, seat: Array) -> Array:
         i32(is_red(offer)) << kind_of(offer),
         *(1 << place for place in places),
     ]
-    numbers += [flow.tiles_left(table), table.match.passes, *columns(scores)]
+    numbers += [flow.tiles_left(table), table.match.dealer_rotations, *columns(scores)]
     planes = either(
         ((u32(number) >> u32(rows)) & 1) << place for place, number in enumerate(once(numbers), 5)
     )

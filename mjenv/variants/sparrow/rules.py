@@ -7,16 +7,19 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
-from mjenv.arrays import i32, once, pack_fields, row, stack, unpack_bits
+from mjenv._util.validation import require
+from mjenv._xla.arrays import i32, pack_fields, row, stack, unpack_bits
+from mjenv._xla.hints import once
 from mjenv.core import wall
 from mjenv.core.flow import Flow
 from mjenv.core.rules import Rules
 from mjenv.core.table import SELF_DRAW, Source, Table, Value, with_scores
+from mjenv.core.traits import Indicators, Traits
 from mjenv.core.win import Win
 from mjenv.hand import packed
 from mjenv.hand.shapes import Shapes
-from mjenv.options import require
-from mjenv.tiles import NO_TILE, RANKS, kind_of
+from mjenv.tiles.kinds import NO_TILE, RANKS, kind_of
+from mjenv.variants.common.planes import by_player
 from mjenv.variants.sparrow import planes, scoring
 
 DEALS_EACH = 4
@@ -48,6 +51,22 @@ class SuzumeRules(Rules):
             allows_melds=False,
             starting_points=40,
             red_kinds=tuple(range(RANKS)),
+        )
+
+    @cached_property
+    def traits(self) -> Traits:
+        tiles, scores = scoring.TILES, by_player("score", self.num_players)
+        indicators = Indicators(
+            label="dora",
+            places=(len(tiles.tiles) - 1,),
+            dora=tuple(range(tiles.num_kinds)),
+            planes=("dora",),
+        )
+        return Traits(
+            encoding="two_sets",
+            match_planes=frozenset({"passes", *scores}.intersection(self.plane_names)),
+            has_winds=False,
+            indicators=indicators,
         )
 
     @property
@@ -114,7 +133,7 @@ class SuzumeRules(Rules):
         return with_scores(table, table.match.scores + payments)
 
     def match_ends(self, table: Table, dealer_stays: Array) -> Array:
-        return table.match.passes + 1 >= DEALS_EACH * self.num_players
+        return table.match.dealer_rotations + 1 >= DEALS_EACH * self.num_players
 
 
 @dataclass(frozen=True, kw_only=True)

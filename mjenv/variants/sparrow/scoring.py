@@ -5,12 +5,12 @@ from collections.abc import Mapping
 import jax.numpy as jnp
 from jax import Array, lax
 
-from mjenv.arrays import columns, i32, sum_of
+from mjenv._xla.arrays import columns, i32, sum_of
 from mjenv.core.table import SELF_DRAW, Table
 from mjenv.hand import packed
 from mjenv.hand.packed import DIGIT
 from mjenv.hand.patterns import Patterns
-from mjenv.tiles import TileSet
+from mjenv.tiles.kinds import TileSet
 
 _BAMBOO = tuple(f"{rank}s" for rank in range(1, 10))
 TILES = TileSet(kinds=(*_BAMBOO, "6z", "7z"), reds=(*_BAMBOO, *["7z"] * 4))

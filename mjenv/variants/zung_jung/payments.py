@@ -4,10 +4,10 @@ import jax.numpy as jnp
 from flax import struct
 from jax import Array
 
-from mjenv.arrays import any_of, i32, sum_of
+from mjenv._xla.arrays import any_of, i32, sum_of
 from mjenv.core import river
 from mjenv.core.table import FROM_DISCARD, Table
-from mjenv.tiles import kind_of
+from mjenv.tiles.kinds import kind_of
 
 _BYSTANDERS_MOST = 25
 _POINTS_PER_COUNTER = 5

@@ -8,14 +8,15 @@ import jax.numpy as jnp
 from jax import Array
 from jax.typing import ArrayLike
 
-from mjenv.arrays import i32, sum_of
+from mjenv._xla.arrays import i32, sum_of
 from mjenv.core.flow import Flow
 from mjenv.core.table import CLAIMED_WIN, Source, Table, Value, with_scores
+from mjenv.core.traits import Traits
 from mjenv.core.win import Win, win_at
-from mjenv.tiles import STANDARD
-from mjenv.variants import planes
-from mjenv.variants.fixed_deals import FixedDealRules
-from mjenv.variants.four_sets import has_melds
+from mjenv.tiles.kinds import STANDARD
+from mjenv.variants.common import planes
+from mjenv.variants.common.fixed_deals import FixedDealRules
+from mjenv.variants.common.four_sets import has_melds
 from mjenv.variants.zung_jung import payments, scoring
 from mjenv.variants.zung_jung.payments import Counters
 
@@ -27,7 +28,6 @@ class ZungJungRules(FixedDealRules):
     id = "zung_jung"
     version = "v1"
     patterns = scoring.PATTERNS
-    flags = scoring.FLAGS
     situation = ("table_counters", "player_counters")
 
     challenge_counters: bool = False
@@ -46,25 +46,32 @@ class ZungJungRules(FixedDealRules):
             kong_after_claim=self.kong_after_claim,
         )
 
+    @cached_property
+    def traits(self) -> Traits:
+        common = super().traits
+        return replace(
+            common,
+            match_planes=common.match_planes | set(self.own_plane_names),
+            flags=scoring.FLAGS,
+            valued_winds=("seat_wind",),
+            open_simples_score=True,
+        )
+
     @property
     def reward_scale(self) -> int:
         return 100
 
     @property
     def own_plane_names(self) -> tuple[str, ...]:
-        return (
-            "hands_played",
-            "table_counters",
-            *(f"player{place}/counters" for place in range(4)),
-        )
+        return ("hands_played", "table_counters", *planes.by_player("counters", 4))
 
     def own_planes(self, table: Table, seat: Array) -> list[Array]:
         return [
-            *map(planes.binary, (table.match.hand_number, table.extra.table_counters)),
-            *planes.binary_by_player(table, seat, table.extra.player_counters),
+            *map(planes.binary, (table.match.hand_number, table.ledger.table_counters)),
+            *planes.binary_by_player(table, seat, table.ledger.player_counters),
         ]
 
-    def new_extra(self, previous: Counters | None = None) -> Counters:
+    def new_ledger(self, previous: Counters | None = None) -> Counters:
         return previous or Counters(i32(0), jnp.zeros(4, jnp.int32))
 
     def win(self, table: Table, seat: Array, self_draw: ArrayLike) -> Win:
@@ -78,7 +85,8 @@ class ZungJungRules(FixedDealRules):
     def score(self, win: Win) -> tuple[Value, Array]:
         points, patterns, is_complete = scoring.points_and_patterns(win)
         is_legal = is_complete & (points >= self.min_points)
-        points = jnp.maximum(points, is_complete & (not self.challenge_counters))  # a chicken hand
+        # A chicken hand scores 1.
+        points = jnp.maximum(points, is_complete & (not self.challenge_counters))
         return Value(points, patterns, jnp.float32(0), i32(0)), is_legal
 
     def may_win(self, table: Table, complete: Array, source: Source) -> Array:
@@ -92,12 +100,12 @@ class ZungJungRules(FixedDealRules):
         is_responsible = (table.seats == payments.responsible(table, winner)) & ~table.winners
         changes = payments.pay_off(table, points, is_responsible & is_blamed)
         if self.challenge_counters:
-            counters, fines = payments.challenge(table.extra, table.winners, points)
-            table, changes = replace(table, extra=counters), changes + fines
+            counters, fines = payments.challenge(table.ledger, table.winners, points)
+            table, changes = replace(table, ledger=counters), changes + fines
         return with_scores(table, table.match.scores + changes)
 
     def dealer_stays(self, table: Table) -> Array:
-        return (table.extra.table_counters > 0) & self.challenge_counters
+        return (table.ledger.table_counters > 0) & self.challenge_counters
 
 
 def _is_first_discard(table: Table) -> Array:

@@ -5,15 +5,18 @@ from itertools import groupby
 import jax.numpy as jnp
 from jax import Array
 
-from mjenv.arrays import either, i32, once
+from mjenv._xla.arrays import either, i32
+from mjenv._xla.hints import once
+from mjenv.core.traits import Flag
 from mjenv.core.win import Win
 from mjenv.hand.packed import DIGIT
 from mjenv.hand.patterns import Patterns
 from mjenv.hand.readings import DRAGONS, HONOURS, SIMPLES, TERMINALS, WINDS, Reading, best_reading
 from mjenv.hand.shapes import Shapes
+from mjenv.variants.common import four_sets
 
 SHAPES = Shapes(seven_pairs="any")
-FLAGS = ("last_tile", "replacement", "robbing_kong", "heavenly", "earthly")
+FLAGS = four_sets.FLAGS | {"heavenly": Flag(self_draw=True), "earthly": Flag()}
 LIMIT = 320
 
 # The first two parts of a number name its series.
@@ -126,7 +129,7 @@ def _met(win: Win, reading: Reading) -> dict[str, Array]:
 
 
 def _first_only(met: dict[str, Array], names: list[str]) -> dict[str, Array]:
-    """Of `names`, keep the first that is met."""
+    """Keeps only the first of `names` that is met."""
     kept, is_taken = {}, jnp.bool_(False)
     for name in names:
         kept[name] = i32(met[name]) * ~is_taken
@@ -139,7 +142,7 @@ def _total(counts: dict[str, Array]) -> Array:
 
 
 def points_and_patterns(win: Win) -> tuple[Array, Array, Array]:
-    """Of the best reading: its points (0 for a chicken hand), patterns, and whether it wins."""
+    """Finds the best reading's points (0 for a chicken hand) and patterns, and whether it wins."""
 
     def judge(reading: Reading) -> tuple[Array, tuple[Array, Array, Array]]:
         met = _met(win, reading)

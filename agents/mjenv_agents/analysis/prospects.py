@@ -1,0 +1,82 @@
+"""Shanten and ukeire after each discard, for users' own networks."""
+
+from typing import NamedTuple
+
+import jax.numpy as jnp
+from jax import Array
+
+from mjenv._xla.arrays import i32, row
+from mjenv.env import given
+from mjenv.env.env import Env
+from mjenv.env.internals import traits_of
+from mjenv.hand import packed
+from mjenv_agents.analysis import sparrow
+from mjenv_agents.analysis.moves import KEEP, candidate_moves
+from mjenv_agents.analysis.observed import Observed
+
+
+class Prospects(NamedTuple):
+    """Where each discard leaves a hand. A kind that cannot be discarded leaves it as it is.
+
+    Attributes:
+        distance: `int32[kind]`, the shanten: tiles to exchange until tenpai, which is 0.
+        useful: `bool[kind, kind]`, the draws that lower the shanten or complete the hand.
+        outs: `int32[kind]`, the ukeire: the copies of those that the player cannot see.
+    """
+
+    distance: Array
+    useful: Array
+    outs: Array
+
+    @property
+    def shanten(self) -> Array:
+        """Another name for `distance`."""
+        return self.distance
+
+    @property
+    def ukeire(self) -> Array:
+        """Another name for `outs`."""
+        return self.outs
+
+
+def prospects(env: Env, observation: Array) -> Prospects:
+    """Finds the shanten and ukeire after each discard.
+
+    It counts shapes only, not whether a hand would be worth enough to win.
+
+    Args:
+        env: Any game.
+        observation: One table's, as `bool[kind, plane]`.
+
+    Returns:
+        Arrays by the kind that is discarded.
+
+    Example:
+        >>> env = mjenv.make("sparrow_mahjong")
+        >>> found = mjenv_agents.prospects(env, env.init(jax.random.key(0)).observation)
+        >>> found.shanten.shape, found.useful.shape, found.ukeire.shape
+        ((11,), (11, 11), (11,))
+    """
+    given.observation(observation, env.observation_shape)
+    return _BY_ENCODING[traits_of(env).encoding](env, observation)
+
+
+def _of_four_sets(env: Env, observation: Array) -> Prospects:
+    seen = Observed(env, observation)
+    moves = candidate_moves(seen)
+    slots = jnp.where((seen.hand > 0) & (seen.hand.sum() % 3 == 2), moves.slot_of_kind, KEEP)
+    shanten, useful, ukeire = row((moves.shanten, moves.useful, moves.ukeire), slots)
+    return Prospects(shanten, packed.unpack(useful, len(slots)) > 0, ukeire)
+
+
+def _of_two_sets(env: Env, observation: Array) -> Prospects:
+    hand, unseen = sparrow.hand_and_unseen(env, observation)
+    kept = hand - jnp.diag(i32((hand > 0) & (hand.sum() == 6)))
+    missing = jnp.maximum(sparrow.SHAPES - kept[:, None], 0)  # [discard, shape, kind]
+    needed = missing.sum(-1, dtype=jnp.int32)
+    least = needed.min(-1)
+    useful = ((missing > 0) & (needed == least[:, None])[..., None]).any(1)
+    return Prospects(least - 1, useful, (useful * unseen).sum(-1, dtype=jnp.int32))
+
+
+_BY_ENCODING = {"four_sets": _of_four_sets, "two_sets": _of_two_sets}

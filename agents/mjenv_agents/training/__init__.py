@@ -1,0 +1,1 @@
+"""PPO, warm starts, and the files of a run."""

@@ -1,0 +1,78 @@
+"""Moving a run between the devices of one or more hosts and the memory of each."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import jax
+import numpy as np
+from jax.experimental import multihost_utils
+from jax.sharding import Mesh, NamedSharding
+
+from mjenv._util.validation import require
+from mjenv._xla.sharding import mesh_of
+from mjenv_agents.networks.network import Weights
+from mjenv_agents.training.ppo import LAYOUT, Run
+from mjenv_agents.training.resuming import StartingPoint
+
+_NEW, _FAILED = -1, -2
+
+
+def training_mesh(count: int | None, tables: int) -> Mesh:
+    """Picks `count` devices, evenly over the hosts; by default all that share `tables` evenly."""
+    most, hosts = jax.device_count(), jax.process_count()
+    count = count or max(
+        (n for n in range(hosts, most + 1, hosts) if tables % n == 0), default=most
+    )
+    require(count <= most, f"the config asks for {count} devices, but there are {most}")
+    require(count % hosts == 0, f"{count} devices do not share out over {hosts} hosts")
+    by_host = [[d for d in jax.devices() if d.process_index == host] for host in range(hosts)]
+    return mesh_of([device for devices in by_host for device in devices[: count // hosts]])
+
+
+def is_first() -> bool:
+    """The first host keeps the files."""
+    return jax.process_index() == 0
+
+
+def agree(decision: bool) -> bool:
+    """The first host's decision. Every host must ask at the same point."""
+    if jax.process_count() == 1:
+        return decision
+    return bool(multihost_utils.broadcast_one_to_all(np.int32(decision)))
+
+
+def together(find: Callable[[], StartingPoint]) -> StartingPoint:
+    """Runs `find` on every host. All stop if one fails, or if they would start from other steps."""
+    if jax.process_count() == 1:
+        return find()
+    mark = _FAILED
+    try:
+        start = find()
+        mark = _NEW if start.steps is None else start.steps % (2**31 - 1)
+    finally:
+        marks = multihost_utils.process_allgather(np.int32(mark)).tolist()
+    require(_FAILED not in marks, "another host refused this run: see its message")
+    require(len(set(marks)) == 1, "to resume, every host needs the same checkpoint")
+    return start
+
+
+def from_first(weights: Weights) -> Weights:
+    """The first host's weights. Every host must ask at the same point."""
+    return weights if jax.process_count() == 1 else multihost_utils.broadcast_one_to_all(weights)
+
+
+def gather(run: Run) -> Run:
+    """The whole run as NumPy arrays. Every host must ask at the same point."""
+    if jax.process_count() > 1:
+        run = replace(run, states=multihost_utils.process_allgather(run.states, tiled=True))
+    return jax.device_get(run)
+
+
+def spread(run: Run, mesh: Mesh) -> Run:
+    """The inverse of `gather`."""
+
+    def place(shares: jax.sharding.PartitionSpec, array: np.ndarray) -> jax.Array:
+        sharding = NamedSharding(mesh, shares)
+        return jax.make_array_from_callback(array.shape, sharding, array.__getitem__)
+
+    return jax.tree.map(place, jax.tree.broadcast(LAYOUT, run), run)

@@ -1,0 +1,65 @@
+"""Tells how a run is going, in its lines of metrics and on the terminal."""
+
+import sys
+import time
+
+from rich.progress import Progress
+
+from mjenv_agents.networks.network import Weights
+from mjenv_agents.training.config import Config
+from mjenv_agents.training.curve import Curve, is_due
+from mjenv_agents.training.folder import Line, RunFolder
+
+_LINES_WITHOUT_A_TERMINAL = 10
+
+
+class Monitor:
+    """Logs each iteration and shows the run's status. Only the first host has one."""
+
+    def __init__(
+        self, config: Config, curve: Curve, folder: RunFolder, bar: Progress, is_watched: bool
+    ) -> None:
+        self._config, self._curve = config, curve
+        self._folder, self._bar, self._is_watched = folder, bar, is_watched
+        self._task = bar.add_task("compiling", total=config.iterations)
+        self._started = time.monotonic() - (folder.lines or [{}])[-1].get("seconds", 0)
+
+    def note_records(self, weights: Weights, accuracy: float) -> None:
+        self._log(0, weights, {"stage": "imitation"}, accuracy)
+
+    def note_iteration(
+        self, iteration: int, weights: Weights, metrics: Line, accuracy: float | None
+    ) -> None:
+        """Logs an iteration. `accuracy` is that on new games, if it ends the warm start."""
+        is_imitating = iteration <= self._config.teacher_iterations
+        line = {"stage": "imitation" if is_imitating else "ppo"} | metrics
+        del line["kl" if is_imitating else "accuracy"]
+        self._log(iteration, weights, line, accuracy)
+        self._show_status(iteration)
+
+    def _log(self, iteration: int, weights: Weights, line: Line, accuracy: float | None) -> None:
+        if accuracy is not None:
+            self._say(f"The warm start makes {accuracy:.1%} of the choices in games it never saw")
+            line = line | {"held_out_accuracy": accuracy}
+        if self._curve.has_point_at(iteration):
+            line = line | self._curve.measure(weights)
+        steps, seconds = iteration * self._config.steps_per_iteration, self._seconds()
+        self._folder.log({"steps": steps, "seconds": round(seconds, 2)} | line)
+
+    def _show_status(self, iteration: int) -> None:
+        lines = self._folder.lines
+        steps, entropy = lines[-1]["steps"], lines[-1]["entropy"]
+        status = f"{steps:,} steps, {steps / self._seconds():,.0f}/s, entropy {entropy:.2f}"
+        if latest := next((line for line in reversed(lines) if "eval_mean" in line), None):
+            status += ", {eval_mean:+,.2f} +/- {eval_ci95:,.2f} against greedy".format(**latest)
+        self._bar.update(self._task, completed=iteration, description=status)
+        is_printed = is_due(iteration, self._config.iterations, _LINES_WITHOUT_A_TERMINAL)
+        if self._bar.disable and is_printed:
+            self._say(status)
+
+    def _seconds(self) -> float:
+        return time.monotonic() - self._started
+
+    def _say(self, text: str) -> None:
+        if self._is_watched:
+            print(text, file=sys.stderr)

@@ -1,0 +1,36 @@
+"""Charts for the commands, drawn without a screen. matplotlib is slow to import, so it waits."""
+
+import io
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from mjenv._util.files import write_atomically
+
+
+def panels(title: str, names: Sequence[str]) -> tuple[Any, list[Any]]:
+    """A figure with one titled panel for each name."""
+    from matplotlib.figure import Figure
+
+    columns = min(len(names), 3 if len(names) != 4 else 2)
+    rows = -(-len(names) // columns)
+    figure = Figure(figsize=(4.2 * columns + 2.5, 3.4 * rows + 0.6), layout="constrained")
+    figure.suptitle(title, parse_math=False)
+    axes = [figure.add_subplot(rows, columns, 1 + i, title=name) for i, name in enumerate(names)]
+    for panel in axes:
+        panel.grid(alpha=0.3)
+    return figure, axes
+
+
+def save(figure: Any, path: Path) -> None:
+    """Writes the figure as a PNG, with one legend for the labelled lines of all panels."""
+    lines = {
+        label: line
+        for panel in figure.axes
+        for line, label in zip(*panel.get_legend_handles_labels(), strict=True)
+    }
+    if lines:
+        figure.legend(lines.values(), lines, loc="outside right center", frameon=False)
+    picture = io.BytesIO()
+    figure.savefig(picture, format="png", dpi=110)
+    write_atomically(path, picture.getvalue())

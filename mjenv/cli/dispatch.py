@@ -1,0 +1,94 @@
+"""`mjenv COMMAND`. A command is a dataclass with a `run` method, in the group `mjenv.commands`."""
+
+import contextlib
+import io
+import os
+import re
+import sys
+import warnings
+from collections.abc import Sequence
+from importlib.metadata import entry_points
+from pathlib import Path
+from typing import Any
+
+import tyro
+
+from mjenv import __version__
+from mjenv._util.validation import InputError, choose
+
+BAD_INPUT = 2
+INTERNAL_ERROR = 70
+INTERRUPTED = 130
+
+_TRACEBACK = "--traceback"
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run a command, and return its exit status."""
+    words = list(sys.argv[1:] if arguments is None else arguments)
+    shows_traceback = _TRACEBACK in words
+    name, *rest = [word for word in words if word != _TRACEBACK] or ["--help"]
+    commands = {point.name: point for point in entry_points(group="mjenv.commands")}
+    if name == "--version":
+        print(f"mjenv {__version__}")
+        return 0
+    if name in ("-h", "--help"):
+        print("usage: mjenv COMMAND [--help] [--traceback]\n")
+        for point in commands.values():
+            print(f"  {point.name:8}{point.load().__doc__.splitlines()[0]}")
+        return 0
+    warnings.formatwarning = lambda message, *_: f"mjenv: warning: {message}\n"
+    try:
+        _cache_compilations()
+        command = _parse(commands[choose(name, commands, "command")].load(), name, rest)
+        return command.run() or 0
+    except BrokenPipeError:  # the reader has gone, as after `| head`
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 0
+    except KeyboardInterrupt:
+        return INTERRUPTED
+    except Exception as error:
+        if shows_traceback:
+            raise
+        return _report(error)
+
+
+def _report(error: Exception) -> int:
+    """Print one line about an error, and return the exit status for it."""
+    status, reason = BAD_INPUT, str(error)
+    if isinstance(error, OSError) and error.filename:
+        reason = f"{error.filename}: {error.strerror}"
+    elif not isinstance(error, InputError | OSError):
+        status = INTERNAL_ERROR
+        reason = (
+            f"internal error ({type(error).__name__}: {reason:.300}); add {_TRACEBACK} for more"
+        )
+    print(f"mjenv: {' '.join(reason.split())}", file=sys.stderr)
+    return status
+
+
+def _parse(command: type, name: str, arguments: Sequence[str]) -> Any:
+    complaint = io.StringIO()
+    config = (tyro.conf.FlagCreatePairsOff,)
+    try:
+        with contextlib.redirect_stderr(complaint):
+            return tyro.cli(command, prog=f"mjenv {name}", args=arguments, config=config)
+    except SystemExit as stop:
+        if not stop.code:
+            raise
+    # tyro draws its complaints in a box.
+    raise InputError(re.sub(r"\x1b\[[0-9;]*m|[\u2500-\u257f]", " ", complaint.getvalue()))
+
+
+def _cache_compilations() -> None:
+    """Keep compiled programs between runs, where only this user can write: they are code."""
+    import jax
+
+    if os.environ.get("JAX_COMPILATION_CACHE_DIR"):
+        return
+    with contextlib.suppress(OSError, RuntimeError):  # Without a cache, commands are only slower.
+        folder = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "mjenv"
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        status = folder.stat()
+        if os.name != "posix" or (status.st_uid == os.getuid() and not status.st_mode & 0o077):
+            jax.config.update("jax_compilation_cache_dir", str(folder / "compiled"))

@@ -1,0 +1,138 @@
+"""`mjenv score`."""
+
+import dataclasses
+import difflib
+import json
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any
+
+from tyro.conf import Positional, UseAppendAction
+
+from mjenv._util.files import decode, read_bytes
+from mjenv._util.json_text import json_values
+from mjenv._util.overrides import override
+from mjenv._util.validation import InputError, choose, require
+from mjenv.cli.flags import RuleFlags
+from mjenv.core.rules import Rules
+from mjenv.core.win import Win
+from mjenv.env.internals import rules_of
+from mjenv.registry import make
+from mjenv.scoring.batches import score_all
+from mjenv.scoring.case import Case, to_win
+from mjenv.tiles import notation
+
+MAX_BYTES = 64 << 20
+
+Repeated = Annotated[tuple[str, ...], UseAppendAction]
+
+_FIELDS = [field.name for field in dataclasses.fields(Case)]
+
+
+@dataclass(frozen=True)
+class Score(RuleFlags):
+    """Value a hand and list its patterns, with the environment's own scorer.
+
+    Example: mjenv score riichi 234m567p2267s8s --meld pung:777z --self-draw --dora 1m
+    """
+
+    id: Positional[str]
+    """The environment."""
+    hand: Positional[tuple[str, ...]] = ()
+    """The concealed tiles in mpsz notation, with the winning tile last."""
+    meld: Repeated = ()
+    """TYPE:TILES, where TYPE is chow, pung, kong or concealed_kong."""
+    self_draw: bool = False
+    seat_wind: str = "S"
+    """E for the dealer."""
+    round_wind: str = "E"
+    flag: Repeated = ()
+    """A circumstance, such as riichi, ippatsu, last_tile, replacement or robbing_kong."""
+    dora: str = ""
+    """The tiles turned up: indicators in riichi, the dora itself in Sparrow."""
+    ura_dora: str = ""
+    """The indicators under them."""
+    bonus: Repeated = ()
+    """A flower, season or animal, such as flower1 or cat."""
+    extracted: int = 0
+    """Norths set aside in sanma."""
+    file: Path | None = None
+    """Score each hand of a JSON lines file instead."""
+    json: bool = False
+    """Print one JSON object for each hand."""
+
+    def run(self) -> None:
+        require(bool(self.hand) != bool(self.file), "give either a hand or --file")
+        rules = self._rules({})
+        if self.file:
+            alone = Score(
+                self.id, file=self.file, json=self.json, preset=self.preset, option=self.option
+            )
+            require(self == alone, "with --file, each hand's circumstances come from the file")
+            names, hands = self._read(self.file)
+        else:
+            names, hands = [None], [(rules, to_win(rules, self._typed_case(rules)))]
+        for name, report in zip(names, score_all(hands), strict=True):
+            named = report if name is None else {"id": name} | report
+            print(json.dumps(named) if self.json else _describe(named))
+
+    def _rules(self, options: dict[str, Any]) -> Rules:
+        return rules_of(make(self.id, **self.rule_options() | options))
+
+    def _typed_case(self, rules: Rules) -> Case:
+        tile_set = rules.flow.tiles
+        tiles = [tile_set.name(tile) for tile in notation.parse(" ".join(self.hand), tile_set)]
+        require(tiles, "the hand is empty")
+        require(all(":" in meld for meld in self.meld), "--meld takes TYPE:TILES, as in pung:777z")
+        return Case(
+            concealed=" ".join(tiles[:-1]),
+            melds=tuple(
+                dict(zip(("type", "tiles"), meld.split(":", 1), strict=True)) for meld in self.meld
+            ),
+            win_tile=tiles[-1],
+            flags=self.flag,
+            **{name: getattr(self, name) for name in _FIELDS if hasattr(self, name)},
+        )
+
+    def _read(self, path: Path) -> tuple[list[Any], list[tuple[Rules, Win]]]:
+        names, hands, known = [], [], {}
+        for line, fields in _objects(path):
+            try:
+                case = _case(fields)
+                key = json.dumps(case.options, sort_keys=True)
+                if key not in known:
+                    known[key] = self._rules(case.options)
+                hands.append((known[key], to_win(known[key], case)))
+            except InputError as error:
+                raise InputError(f"{path}, line {line}: {error}") from None
+            names.append(fields.get("id"))
+        require(hands, f"{path} holds no hands")
+        return names, hands
+
+
+def _case(fields: Any) -> Case:
+    """Fields of the user's own are ignored, unless they look like a slip for one of ours."""
+    require(isinstance(fields, dict), "each hand must be a JSON object")
+    for name in fields.keys() - _FIELDS:
+        if difflib.get_close_matches(name.lower(), set(_FIELDS) - fields.keys(), cutoff=0.85):
+            choose(name, _FIELDS, "field")
+    given = {name: fields[name] for name in _FIELDS if fields.get(name) is not None}
+    return override(Case(), given, "field")
+
+
+def _objects(path: Path) -> Iterator[tuple[int, Any]]:
+    text = decode(read_bytes(path, MAX_BYTES))
+    try:
+        yield from json_values(text)
+    except InputError as error:
+        raise InputError(f"{path}, {error}") from None
+
+
+def _describe(report: dict[str, Any]) -> str:
+    figures = [f"{name} {report[name]}" for name in report if name not in ("elements", "legal")]
+    counts = Counter(report["elements"])
+    elements = [name if count == 1 else f"{name} x{count}" for name, count in counts.items()]
+    verdict = "" if report["legal"] else " (not a legal win: incomplete, or below the minimum)"
+    return f"{', '.join(figures)}: {', '.join(elements) or 'no patterns'}{verdict}"

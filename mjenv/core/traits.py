@@ -1,0 +1,42 @@
+"""What a variant tells the parts outside the core: agents, pictures, records and `score`."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+
+class Flag(NamedTuple):
+    """What a circumstance of a win implies, so that a typed hand can be checked."""
+
+    self_draw: bool | None = None  # how the winning tile must have come; None for either way
+    has_tile: bool = True  # False for a win that needs no winning tile, nor a complete hand
+
+
+@dataclass(frozen=True, kw_only=True)
+class Indicators:
+    """The tiles of the wall that are turned up to name a dora."""
+
+    label: str  # what a picture calls them
+    places: tuple[int, ...]  # in the wall, in the order in which they are turned up
+    dora: tuple[int, ...]  # for each kind of indicator, the kind that it makes a dora
+    planes: tuple[str, ...]  # those of the observation that show them
+    has_ura: bool = False  # a winner who declared tenpai also turns up the tile under each
+
+
+@dataclass(frozen=True, kw_only=True)
+class Traits:
+    """Facts about a game that play no part in its step."""
+
+    encoding: Literal["four_sets", "two_sets"]  # the family of planes and actions that it shares
+    match_planes: frozenset[str]  # those that a single hand always starts with the same values in
+    has_winds: bool = True  # seats and rounds are named after them
+    indicators: Indicators | None = None
+    tenpai_declaration: str | None = None  # the action that makes `Rules.known_tenpai` true
+
+    flags: Mapping[str, Flag] = field(default_factory=dict)  # the circumstances that can score
+    units: Mapping[str, str] = field(default_factory=dict)  # names for `doubles` and `minipoints`
+    valued_winds: tuple[str, ...] = ()  # of "seat_wind" and "round_wind": those whose pung scores
+    scoring_bonus: tuple[int, ...] = ()  # by seat wind: the bits of the bonus tiles that score
+    open_simples_score: bool = False  # a hand of all simples scores even with claimed melds
+
+    speaks_mjai: bool = False  # other programs play and record it, without stating the wall

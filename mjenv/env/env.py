@@ -1,0 +1,407 @@
+"""The pgx face of the core."""
+
+import dataclasses
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cached_property, partial
+from typing import Any, NamedTuple
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+import pgx
+from jax import Array
+from jax.typing import ArrayLike
+
+from mjenv._util.validation import choose, require
+from mjenv._xla.arrays import i32, iota, when
+from mjenv._xla.kernels import fused
+from mjenv.core import deal
+from mjenv.core.resample import resample
+from mjenv.core.rules import Rules
+from mjenv.core.table import CLAIMED_WIN, ILLEGAL_ACTION, NOBODY, Match
+from mjenv.env import episode, given, tokens
+from mjenv.env.state import State
+from mjenv.env.tokens import Tokens
+from mjenv.hand import packed
+
+jit_method = partial(jax.jit, static_argnums=0)
+
+
+class Outcome(NamedTuple):
+    """How the episode's latest finished hand ended.
+
+    Attributes:
+        hands: `int32[]`, how many hands have ended in this episode.
+        ending: `int32[]`, an index into `Env.ending_names`; 0 if no hand has ended.
+        winners: `bool[player]`, who won.
+        discarder: `int32[]`, who gave up the winning tile, or -1.
+        payments: `int32[player]`, the points gained or lost when the hand was settled.
+        points: `int32[player]`, the value of each hand that was scored.
+        doubles: `float32[player]`, its han or tai, in games that have them.
+        minipoints: `int32[player]`, its fu, or the points that its doubles multiply.
+        patterns: `int32[player, pattern]`, what it scored for, by `Env.pattern_names`.
+    """
+
+    hands: Array
+    ending: Array
+    winners: Array
+    discarder: Array
+    payments: Array
+    points: Array
+    doubles: Array
+    minipoints: Array
+    patterns: Array
+
+
+def turned(start: dict[str, Any], places: int) -> dict[str, Any]:
+    """Keywords of `Env.init_from`, with everyone moved that many seats on."""
+    moved = {name: np.roll(x, places) if np.ndim(x) else x for name, x in start.items()}
+    return moved | {"dealer": (start["dealer"] + places) % len(start["scores"])}
+
+
+class Env(pgx.Env):
+    """One game under fixed rules, as `make` gives it.
+
+    Its methods take one table, and refuse a batch: `jax.vmap` them. All can be jitted.
+
+    Example:
+        >>> env = mjenv.make("sparrow_mahjong")
+        >>> state = env.init(jax.random.key(0))
+        >>> while not state.terminated:
+        ...     state = env.step(state, state.legal_action_mask.argmax())
+        >>> int(env.outcome(state).hands)
+        1
+    """
+
+    def __init__(self, rules: Rules, preset: str) -> None:
+        self._rules = rules
+        self._preset = preset
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Env) and type(other) is type(self) and self._rules == other._rules
+
+    def __hash__(self) -> int:
+        return hash(self._rules)
+
+    def __repr__(self) -> str:
+        options = "".join(f", {name}={value!r}" for name, value in self.options.items())
+        return f"mjenv.make({self.id!r}{options})"
+
+    @property
+    def id(self) -> str:
+        """The name that `make` knows the game by."""
+        return self._rules.id
+
+    @property
+    def version(self) -> str:
+        """The game's version, which rises whenever its play, rewards or observations change."""
+        return self._rules.version
+
+    @property
+    def options(self) -> dict[str, Any]:
+        """Every keyword of `mjenv.make` with its value: `make(env.id, **env.options) == env`."""
+        return {"preset": self._preset, **dataclasses.asdict(self._rules)}
+
+    @property
+    def num_players(self) -> int:
+        """The number of players at a table."""
+        return self._rules.flow.seats
+
+    @property
+    def num_actions(self) -> int:
+        """The length of the action mask."""
+        return len(self.action_names)
+
+    @property
+    def observation_shape(self) -> tuple[int, int]:
+        """The numbers of kinds and of planes."""
+        return len(self.kind_names), len(self.plane_names)
+
+    @property
+    def reward_scale(self) -> int:
+        """The points that make a reward of 1."""
+        return self._rules.reward_scale
+
+    @property
+    def starting_points(self) -> int:
+        """Each player's points when an episode begins."""
+        return self._rules.flow.starting_points
+
+    @property
+    def action_names(self) -> tuple[str, ...]:
+        """What each action does, such as `discard 5m` or `pung`."""
+        return self._rules.flow.actions.names
+
+    @property
+    def kind_names(self) -> tuple[str, ...]:
+        """The kind of tile in each row of the observation, in mpsz notation."""
+        return self._rules.flow.tiles.kinds
+
+    @property
+    def plane_names(self) -> tuple[str, ...]:
+        """What each plane of the observation shows."""
+        return self._rules.plane_names
+
+    @property
+    def pattern_names(self) -> tuple[str, ...]:
+        """The scoring patterns, in the order of `Outcome.patterns`."""
+        return self._rules.patterns.names
+
+    @property
+    def ending_names(self) -> tuple[str, ...]:
+        """The ways in which a hand can end, by `Outcome.ending`."""
+        return self._rules.endings
+
+    @cached_property
+    def token_roles(self) -> tuple[str, ...]:
+        """What a token stands for, by `Tokens.role`."""
+        return tokens.roles(self._rules)
+
+    @property
+    def token_tiles(self) -> tuple[str, ...]:
+        """The tile that a token names, by `Tokens.tile`."""
+        return tokens.tile_names(self._rules)
+
+    def init(self, key: Array) -> State:
+        """Deals the first hand of an episode, with a random dealer.
+
+        Args:
+            key: One JAX key, typed or old-style. It decides every wall of the episode.
+
+        Returns:
+            The first `State`.
+        """
+        given.one_key(key, "init")
+        return self._init(key)
+
+    def step(self, state: State, action: ArrayLike, key: Array | None = None) -> State:
+        """Plays the current player's action, and goes on to the next decision.
+
+        Args:
+            state: One table.
+            action: `int32[]`, an index into `action_names`. Any other number than a legal action
+                ends the episode, with a reward of -1 for that player.
+            key: Ignored, since the state holds its own.
+
+        Returns:
+            The next `State`. A finished one stays as it is, and pays nothing.
+        """
+        given.one_table(state, "step")
+        return self._step(state, given.action(action), None)
+
+    def observe(self, state: State, player_id: ArrayLike | None = None) -> Array:
+        """Shows what a player may know.
+
+        Args:
+            state: One table.
+            player_id: `int32[]`; by default the current player.
+
+        Returns:
+            The planes, as `bool[kind, plane]`.
+        """
+        return self._observe(state, self._player(state, player_id, "observe"))
+
+    def observe_hidden(self, state: State, player_id: ArrayLike | None = None) -> Array:
+        """Shows every concealed hand, for critics and analysis but never for a policy.
+
+        Args:
+            state: One table.
+            player_id: `int32[]`, whose hand comes first; by default the current player's.
+
+        Returns:
+            `bool[kind, 5 * player]`, in turn order: at least 1, 2, 3 and 4 copies, then a red one.
+        """
+        table, num_kinds = state._table, len(self.kind_names)
+        seat = self._seat(state, self._player(state, player_id, "observe_hidden"))
+        order = table.seat_after(seat, table.seats)
+        copies = packed.unpack(table.hands[order], num_kinds).T[..., None]
+        reds = packed.unpack(table.reds[order], num_kinds).T[..., None]
+        return jnp.concatenate([copies > iota(4), reds > 0], axis=-1).reshape(num_kinds, -1)
+
+    def observe_tokens(self, state: State, player_id: ArrayLike | None = None) -> Tokens:
+        """Shows what a player may know as a padded sequence, for sequence models.
+
+        Args:
+            state: One table.
+            player_id: `int32[]`; by default the current player.
+
+        Returns:
+            `Tokens` of a length that is fixed for the env.
+        """
+        return self._observe_tokens(state, self._player(state, player_id, "observe_tokens"))
+
+    def resample(self, state: State, player_id: ArrayLike, key: Array) -> State:
+        """Deals again all that a player cannot see, a match's later walls included.
+
+        A hand that is known to be in tenpai is replaced by another in tenpai.
+
+        Args:
+            state: One table.
+            player_id: `int32[]`, whose knowledge is kept.
+            key: One JAX key.
+
+        Returns:
+            A `State` that this player cannot tell from the given one.
+
+        Example:
+            >>> env = mjenv.make("sparrow_mahjong")
+            >>> state = env.init(jax.random.key(0))
+            >>> other = env.resample(state, 0, jax.random.key(1))
+            >>> bool((env.observe(other, 0) == env.observe(state, 0)).all())
+            True
+        """
+        given.one_key(key, "resample")
+        return self._resample(state, self._player(state, player_id, "resample"), key)
+
+    def scores(self, state: State) -> Array:
+        """Reads each player's points from a state, as `int32[player]`."""
+        return state._table.match.scores
+
+    def dealer(self, state: State) -> Array:
+        """Reads who deals the current hand from a state, as `int32[]`."""
+        return state._table.match.dealer
+
+    def outcome(self, state: State) -> Outcome:
+        """Reads a state's latest `Outcome`. In a match it stands until the next hand ends."""
+        given.one_table(state, "outcome")
+        return self._outcome(state)
+
+    def wall(self, state: State) -> Array:
+        """Reads the current hand's whole wall from a state, as `uint8[tile]` for `init_from`."""
+        return state._table.wall
+
+    def init_from(
+        self,
+        wall: str | Sequence[str] | Sequence[int] | Array,
+        *,
+        dealer: ArrayLike = 0,
+        scores: ArrayLike | Sequence[int] | None = None,
+        passes: ArrayLike = 0,
+        hands_played: ArrayLike | None = None,
+        key: Array | None = None,
+        **situation: Any,
+    ) -> State:
+        """Starts an episode from a given wall.
+
+        Args:
+            wall: Every tile of the game, as mpsz text, a list of names, or `uint8[tile]`. Whole
+                hands come first, from the dealer on, then the draws. Replacements come off the end.
+            dealer: `int32[]`, the player who deals.
+            scores: `int32[player]`; by default the starting points.
+            passes: `int32[]`, how often the deal has moved on to the next player.
+            hands_played: `int32[]`; by default as many as `passes`.
+            key: A JAX key for the walls of a match's later hands.
+            **situation: What else the game carries from hand to hand, such as `honba`.
+
+        Returns:
+            The first `State`.
+
+        Example:
+            >>> env = mjenv.make("sparrow_mahjong")
+            >>> state = env.init(jax.random.key(0))
+            >>> int(env.init_from(env.wall(state), dealer=2).current_player)
+            2
+        """
+        progress = {
+            "dealer": dealer,
+            "scores": scores,
+            "passes": passes,
+            "hands_played": hands_played,
+        }
+        start, ledger = self._situation(key, **progress, **situation)
+        return self._init_from(start, ledger, given.wall(wall, self._rules.flow.tiles))
+
+    def _situation(
+        self,
+        key: Any = None,
+        *,
+        dealer: Any,
+        scores: Any,
+        passes: Any,
+        hands_played: Any = None,
+        **situation: Any,
+    ) -> tuple[Match, Any]:
+        rules = self._rules
+        start = replace(
+            deal.new_match(rules, np.zeros(2, np.uint32) if key is None else key),
+            dealer=given.player(dealer, self.num_players),
+            dealer_rotations=given.counts(passes, (), "passes"),
+            hand_number=given.counts(
+                passes if hands_played is None else hands_played, (), "hands_played"
+            ),
+        )
+        if scores is not None:
+            start = replace(start, scores=given.points(scores, self.num_players))
+        ledger = rules.new_ledger()
+        for name, value in situation.items():
+            shape = np.shape(getattr(ledger, choose(name, rules.situation, f"{self.id} situation")))
+            ledger = replace(ledger, **{name: given.counts(value, shape, name)})
+        return start, ledger
+
+    def _init_seated(self, wall: Any, start: dict[str, Any], players: list[int], key: Any) -> State:
+        """Deals from a record's `start`, whose seats hold `players`."""
+        return self._init_from(*self._situation(key, **turned(start, players[0])), wall)
+
+    @cached_property
+    def _for_one_hand(self) -> "Env":
+        """Plays the same hands, numbers the players by seat, and stops after one."""
+        return Env(self._rules.for_one_hand, self._preset)
+
+    @jit_method
+    def _init_from(self, start: Match, ledger: Any, wall: Array) -> State:
+        table = deal.deal_wall(self._rules, start, ledger, wall)
+        return episode.first_state(self._rules, table, start.scores)
+
+    @jit_method
+    def _init(self, key: Array) -> State:
+        return episode.first_state(self._rules, *episode.first_table(self._rules, key))
+
+    @jit_method
+    def _step(self, state: State, action: ArrayLike, reset_key: Array | None) -> State:
+        require(state._rules == self._rules, "this state belongs to an env with other rules")
+        if self._rules.flow.automatic_wins:  # Only a step with no claims is light enough to gain.
+            return fused(episode.step, state, i32(action), reset_key)
+        return episode.step(state, i32(action), reset_key)
+
+    @jit_method
+    def _outcome(self, state: State) -> Outcome:
+        table = state._table
+        result, values = table.match.result, table.match.result.values
+        outcome = Outcome(
+            hands=result.hands,
+            ending=result.ending,
+            winners=result.winners,
+            discarder=jnp.where(result.ending == CLAIMED_WIN, result.turn, NOBODY),
+            payments=result.payments,
+            points=values.points,
+            doubles=values.doubles,
+            minipoints=values.minipoints,
+            patterns=self._rules.patterns.unpack(values.patterns),
+        )
+        nothing = jax.tree.map(jnp.zeros_like, outcome)
+        forfeit = nothing._replace(
+            hands=result.hands + 1, ending=table.ending, discarder=i32(NOBODY)
+        )
+        return when(table.ending == ILLEGAL_ACTION, forfeit, outcome)
+
+    @jit_method
+    def _observe(self, state: State, player_id: ArrayLike) -> Array:
+        return self._rules.observe(state._table, self._seat(state, player_id))
+
+    @jit_method
+    def _observe_tokens(self, state: State, player_id: Array) -> Tokens:
+        return tokens.observe(self._rules, state._table, self._seat(state, player_id))
+
+    @jit_method
+    def _resample(self, state: State, player_id: Array, key: Array) -> State:
+        table = resample(self._rules, state._table, self._seat(state, player_id), key)
+        return episode.with_table(state, table)
+
+    def _player(self, state: State, player_id: ArrayLike | None, method: str) -> Array:
+        given.one_table(state, method)
+        is_current = player_id is None
+        return given.player(state.current_player if is_current else player_id, self.num_players)
+
+    def _seat(self, state: State, player_id: ArrayLike) -> Array:
+        return i32(player_id)

@@ -1,0 +1,121 @@
+"""Episodes as pgx counts them: rewards, end flags and illegal actions around the core's step."""
+
+from dataclasses import replace
+from functools import partial
+from typing import NamedTuple
+
+import jax.numpy as jnp
+from jax import Array
+
+from mjenv._xla.arrays import bit, i32, iota, when
+from mjenv._xla.hints import once
+from mjenv._xla.rarely import rarely
+from mjenv._xla.threefry import second_key
+from mjenv.core import deal, match
+from mjenv.core.actions import NO_ACTION
+from mjenv.core.rules import Rules
+from mjenv.core.step import legal_actions, play, to_act
+from mjenv.core.table import ENDED, Table
+from mjenv.env.state import State
+
+
+class _Account(NamedTuple):
+    """A table after a step, and what the step earned."""
+
+    table: Table
+    rewards: Array  # float32[seat]
+    rewarded: Array  # int32[seat]: the scores that rewards now account for
+    is_over: Array  # bool[]: the episode that was stepped has ended
+
+
+def first_table(rules: Rules, key: Array) -> tuple[Table, Array]:
+    """Deals an episode's first hand. Also returns the scores before the deal's own payouts."""
+    start = deal.new_match(rules, key)
+    return deal.deal(rules, start, rules.new_ledger()), start.scores
+
+
+def first_state(rules: Rules, table: Table, scores: Array) -> State:
+    no = jnp.bool_(False)
+    account = _Account(table, jnp.zeros(table.num_seats, jnp.float32), scores, no)
+    return _state(rules, account, step_count=i32(0), terminated=no, truncated=no)
+
+
+def step(state: State, action: Array, reset_key: Array | None) -> State:
+    """Plays one action. With a `reset_key`, an episode that ends is replaced by a new one."""
+    rules, table, resets = state._rules, state._table, reset_key is not None
+    is_live = ~(state.terminated | state.truncated | table.match.is_over)
+    is_legal = once(bit(state._legal, action))
+    is_offender = table.seats == to_act(table)
+    table = play(rules, table, once(jnp.where(is_live & is_legal, action, NO_ACTION)))
+    table = when(is_live & ~is_legal, match.forfeit(table), table)
+
+    account = rarely(
+        partial(_conclude, rules),
+        is_live & (table.phase == ENDED) | table.match.is_over & resets,
+        _account(rules, table, state._rewarded),
+        state._rewarded,
+        reset_key,
+        one_in=rules.flow.hand_ends_one_in,
+    )
+    penalty = jnp.where(is_offender, -1, jnp.float32(1 / (table.num_seats - 1)))
+    is_new = account.is_over & resets
+    account = account._replace(
+        rewards=jnp.where(is_live, jnp.where(is_legal, account.rewards, penalty), 0),
+        rewarded=jnp.where(is_live | is_new, account.rewarded, state._rewarded),
+    )
+    step_count = (state._step_count + is_live) * ~is_new
+    return _state(rules, account, step_count, state.terminated, state.truncated)
+
+
+def with_table(state: State, table: Table) -> State:
+    """The same moment of an episode, at another table."""
+    account = _Account(table, state.rewards, state._rewarded, state.terminated)
+    seen = _state(state._rules, account, state._step_count, state.terminated, state.truncated)
+    # After an automatic reset the end flag is set, but the mask is that of the new episode.
+    mask = jnp.where(state.legal_action_mask.all(), True, _mask(state._rules, seen._legal))
+    return replace(seen, current_player=state.current_player, legal_action_mask=mask)
+
+
+def _mask(rules: Rules, legal: Array) -> Array:
+    return bit(legal, iota(len(rules.flow.actions.names)))
+
+
+def _conclude(
+    rules: Rules, account: _Account, rewarded: Array, reset_key: Array | None
+) -> _Account:
+    table = match.finish_hand(rules, account.table)
+    if reset_key is None:
+        return _account(rules, table, rewarded)
+    account = _account(rules, when(account.is_over, account.table, table), rewarded)
+    table, scores = first_table(rules, second_key(reset_key))
+    restarted = account._replace(table=table, rewarded=scores)
+    return restarted if rules.episode == "hand" else when(account.is_over, restarted, account)
+
+
+def _account(rules: Rules, table: Table, rewarded: Array) -> _Account:
+    scores, is_over = table.match.scores, table.match.is_over
+    rewards = (scores - rewarded).astype(jnp.float32) / rules.reward_scale
+    if rules.reward != "points":
+        placement = rules.placement_rewards(table) * is_over
+        rewards = placement if rules.reward == "placement" else rewards + placement
+    return _Account(table, rewards, scores, is_over)
+
+
+def _state(
+    rules: Rules, account: _Account, step_count: Array, terminated: Array, truncated: Array
+) -> State:
+    table = account.table
+    legal, seat = once((legal_actions(rules, table), to_act(table)))
+    return State(
+        current_player=seat,
+        observation=rules.observe(table, seat),
+        rewards=account.rewards,
+        terminated=terminated | account.is_over,
+        truncated=truncated,
+        legal_action_mask=_mask(rules, legal) | (terminated | table.match.is_over),
+        _step_count=step_count,
+        _table=table,
+        _legal=legal,
+        _rewarded=account.rewarded,
+        _rules=rules,
+    )

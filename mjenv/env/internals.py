@@ -1,0 +1,70 @@
+"""The one door by which mjenv's other parts reach inside an env or a state. It is not public."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from jax import Array
+from jax.typing import ArrayLike
+
+from mjenv.core.rules import Rules
+from mjenv.core.table import Match, Table
+from mjenv.core.traits import Traits
+from mjenv.env.env import Env
+from mjenv.env.state import State
+
+
+def rules_of(owner: Env | State) -> Rules:
+    return owner._rules
+
+
+def traits_of(env: Env) -> Traits:
+    return env._rules.traits
+
+
+def table_of(state: State) -> Table:
+    return state._table
+
+
+def with_table(state: State, table: Table) -> State:
+    """Swaps the table of a state, and leaves its public fields as they were."""
+    return replace(state, _table=table)
+
+
+def rewarded_scores(state: State) -> Array:
+    """The scores that rewards have accounted for, as int32[seat]."""
+    return state._rewarded
+
+
+def for_one_hand(env: Env) -> Env:
+    """An env that plays the same hands, numbers the players by seat, and stops after one."""
+    return env._for_one_hand
+
+
+def situation(env: Env, key: Any = None, **start: Any) -> tuple[Match, Any]:
+    """The match and the ledger that keywords of `Env.init_from` describe."""
+    return env._situation(key, **start)
+
+
+def deal(env: Env, start: Match, ledger: Any, wall: Array) -> State:
+    """The first state of a hand, with no check on the wall."""
+    return env._init_from(start, ledger, wall)
+
+
+def deal_recorded(
+    env: Env, wall: np.ndarray, start: dict[str, Any], players: list[int], key: np.ndarray
+) -> State:
+    """The first state of a recorded hand, whose seats hold `players`."""
+    return env._init_seated(wall, start, players, key)
+
+
+def as_sequel(before: State, dealt: State) -> State:
+    """Gives `dealt` the rewards and the result of the step that led to `before`."""
+    match = replace(dealt._table.match, packed_result=before._table.match.packed_result)
+    table = replace(dealt._table, match=match)
+    return replace(dealt, rewards=before.rewards, _step_count=before._step_count, _table=table)
+
+
+def step_and_reset(env: Env, state: State, action: ArrayLike, key: Array) -> State:
+    """Steps, and in the same pass starts a new episode from `key` if that one ends."""
+    return env._step(state, action, key)

@@ -1,0 +1,1 @@
+"""Kinds of tile, bonus tiles, and tiles as text."""

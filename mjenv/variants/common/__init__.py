@@ -1,0 +1,1 @@
+"""What several games share: four-set rules and planes, flowers, liability and losing hands."""

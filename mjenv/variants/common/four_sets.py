@@ -1,0 +1,96 @@
+"""What the games with hands of four sets and a pair have in common."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import jax.numpy as jnp
+from jax import Array
+from jax.typing import ArrayLike
+
+from mjenv._util.validation import require
+from mjenv._xla.arrays import any_of
+from mjenv._xla.rarely import rarely
+from mjenv.core.deal import no_values
+from mjenv.core.rules import Rules
+from mjenv.core.table import SELF_DRAW, Source, Table, Value
+from mjenv.core.traits import Flag, Traits
+from mjenv.core.win import Win, for_seats, win_at
+from mjenv.variants.common import planes
+
+# The circumstances that the core can tell.
+FLAGS = {
+    "last_tile": Flag(),
+    "replacement": Flag(self_draw=True),
+    "robbing_kong": Flag(self_draw=False),
+}
+
+
+@dataclass(frozen=True, kw_only=True)
+class FourSetRules(Rules):
+    """A game with claims and melds, and with the planes of `planes`."""
+
+    @cached_property
+    def traits(self) -> Traits:
+        return Traits(
+            encoding="four_sets",
+            match_planes=frozenset({"passes", *planes.by_player("score", self.flow.seats)}),
+            flags=FLAGS,
+            valued_winds=("seat_wind", "round_wind"),
+        )
+
+    def win(self, table: Table, seat: Array, self_draw: ArrayLike) -> Win:
+        """Builds `seat`'s hand and circumstances, were it to win on the draw or the offer."""
+        return win_at(self.flow, table, seat, self_draw)
+
+    def may_win(self, table: Table, complete: Array, source: Source) -> Array:
+        return self.meets_minimum(table, complete, source)
+
+    def meets_minimum(self, table: Table, doubtful: Array, source: Source) -> Array:
+        """Which of the seats in bool[seat] `doubtful` have a hand that is worth enough to win."""
+        if source == Source.DEAL:  # A dealer's first hand is worth enough in every game.
+            return doubtful
+
+        def check(seats: Array, table: Table) -> Array:
+            def is_legal(seat: Array) -> Array:
+                return self.score(self.win(table, seat, source == Source.WALL))[1]
+
+            return for_seats(seats, is_legal, seats)
+
+        return rarely(check, any_of(doubtful), doubtful, table, one_in=64)
+
+    def scored_seats(self, table: Table) -> Array:
+        return table.winners
+
+    def values(self, table: Table) -> Value:
+        def value(seat: Array) -> Value:
+            return self.score(self.win(table, seat, table.ending == SELF_DRAW))[0]
+
+        return for_seats(self.scored_seats(table), value, no_values(self))
+
+    @property
+    def own_plane_names(self) -> tuple[str, ...]:
+        return ()
+
+    def own_planes(self, table: Table, seat: Array) -> list[Array]:
+        """The variant's planes, each made by a function of `planes`."""
+        return []
+
+    @cached_property
+    def plane_names(self) -> tuple[str, ...]:
+        return planes.names(self.flow.seats, self.own_plane_names)
+
+    def observe(self, table: Table, seat: Array) -> Array:
+        own = self.own_planes(table, seat)
+        is_named = self.plane_names and len(own) == len(self.own_plane_names)
+        require(is_named, "own_plane_names must name each of own_planes")
+        return planes.observe(self.flow, table, seat, own)
+
+
+def has_discarded(table: Table) -> Array:
+    """Who has discarded in this hand, as bool[seat]."""
+    return any_of(table.discarded)
+
+
+def has_melds(table: Table) -> Array:
+    """Whether any meld, even a concealed kong, is on the table."""
+    return jnp.any(table.melds.chows | table.melds.alike)

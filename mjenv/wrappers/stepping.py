@@ -1,0 +1,28 @@
+"""What the Gymnasium and PettingZoo wrappers share, to step one table from Python."""
+
+from typing import Any
+
+import jax
+import numpy as np
+from jax import Array
+
+from mjenv.env import given
+from mjenv.env.env import Env
+from mjenv.env.state import State
+
+RENDER_MODES = ["ansi", "human"]
+
+
+def next_key(rng: np.random.Generator) -> Array:
+    return jax.random.PRNGKey(0) + rng.integers(2**32, size=2, dtype=np.uint32)
+
+
+def as_action(action: Any, env: Env) -> np.int32:
+    """One out of range stays so, even where an env would count a negative one from the end."""
+    return given.action(np.asarray(action if action >= 0 else env.num_actions))
+
+
+def render(state: State, render_mode: str | None) -> str | None:
+    if render_mode == "human":
+        print(state.to_text())
+    return state.to_text() if render_mode == "ansi" else None

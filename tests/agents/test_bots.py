@@ -1,0 +1,67 @@
+"""The bots and the shipped weights."""
+
+import json
+from itertools import permutations
+from pathlib import Path
+
+import jax
+import numpy as np
+import pytest
+from scipy import stats
+
+import mjenv_agents
+from mjenv_agents.training import checkpoint
+from tests.support import games
+from tests.support.envs import HANDS, over
+
+CONFIGS = Path(__file__).parents[2] / "configs"
+SIX = {name: env for name, env in HANDS.items() if name == env.id}
+NEW = {name: env for name, env in HANDS.items() if "sparrow" not in env.id}
+
+
+@over(NEW)
+def test_four_greedy_bots_end_most_hands_in_a_win(env):
+    states = [games.final_states(env, seed, bot_share=1) for seed in range(3)]
+    outcomes = [jax.vmap(env.outcome)(state) for state in states]
+    assert not any(
+        (outcome.ending == env.ending_names.index("illegal_action")).any() for outcome in outcomes
+    )
+    assert np.mean([outcome.winners.any(-1) for outcome in outcomes]) >= 0.7
+
+
+@pytest.mark.xdist_group("riichi")
+@pytest.mark.thorough
+def test_careful_deals_in_less_than_greedy():
+    env, deal_ins = HANDS["riichi"], {}
+    for name in ("greedy", "careful"):
+        finals = [games.final_states(env, seed, bot_share=1, first=name) for seed in range(10)]
+        deal_ins[name] = np.concatenate([jax.vmap(env.outcome)(s).discarder == 0 for s in finals])
+    spared, added = (deal_ins[a] > deal_ins[b] for a, b in permutations(deal_ins))
+    assert (
+        stats.binomtest(spared.sum(), (spared | added).sum(), alternative="greater").pvalue < 1e-3
+    )
+
+
+@over(SIX)
+def test_the_shipped_weights_come_from_their_recipe_and_win_hands(env):
+    file = Path(mjenv_agents.__file__).with_name("weights") / f"{env.id}.npz"
+    recipe = mjenv_agents.Config.from_file(CONFIGS / f"{env.id}-cpu.toml")
+    saved = checkpoint.load(file, env)
+    assert saved.config == recipe and not recipe.records
+    assert saved.steps == recipe.iterations * recipe.steps_per_iteration
+    assert file.stat().st_size <= 2_000_000
+    finals = [games.final_states(env, seed, bot_share=0, first="ppo") for seed in range(2)]
+    assert np.mean([jax.vmap(env.outcome)(state).winners[:, 0] for state in finals]) > 0.3
+
+
+@pytest.mark.thorough
+def test_train_then_lose_to_greedy_in_matches(run, tmp_path):
+    (tmp_path / "run.toml").write_text(
+        "env = 'suzume_jong'\ntables = 8\nrollout_steps = 8\nsteps = 128\nhidden_sizes = [8, 8]"
+    )
+    option = ("--option", "episode=match")
+    assert run("train", tmp_path / "run.toml", "--out", tmp_path / "run", *option)[0] == 0
+    flags = ("--agent", tmp_path / "run", "--deals", 16, *option, "--json")
+    report = json.loads(run("eval", "suzume_jong", *flags)[1])
+    assert report["hands"] == 16 * 3 * 12
+    assert report["mean"] + report["ci95"] < 0 and report["placement"] > 2.5

@@ -1,0 +1,72 @@
+"""`mjenv bench`. Nothing here depends on how fast anything is."""
+
+import json
+
+import jax
+import numpy as np
+import pytest
+from jax.experimental.compilation_cache import compilation_cache
+from matplotlib import image
+
+import mjenv
+from mjenv._xla.sharding import mesh_of
+from mjenv_benchmarks import timing, workloads
+
+QUICK = ("bench", "sparrow_mahjong", "--seconds", 0.01)
+
+
+@pytest.fixture(autouse=True)
+def keep_caches(monkeypatch):
+    """The command compiles from cold, which the other tests of this process should not pay for."""
+    monkeypatch.setattr(jax, "clear_caches", lambda: None)
+    yield
+    jax.config.update("jax_enable_compilation_cache", True)
+    compilation_cache.reset_cache()
+
+
+def test_a_sweep_has_the_peer_stops_where_memory_ends_and_is_kept(run, refusal, tmp_path):
+    sweep = (*QUICK, "--tables", 4, 10**6, 10**7, "--devices", 2, "--memory-gb", 0.1)
+    jax.jit(lambda x: -x)(1)  # by now JAX has settled on using its cache
+    events = []
+    jax.monitoring.register_event_listener(lambda name, **_: events.append(name))
+    status, output, errors = run(*sweep, "--out", tmp_path, "--json")
+    assert not [name for name in events if "cache_hits" in name or "use_cache" in name]
+    report = json.loads(output)
+    assert status == 0 and "Stopped at sparrow_mahjong play, 1,000,000 tables" in errors
+    measured, stopped = (
+        [(row["engine"], row["devices"], row["tables"]) for row in report[key]]
+        for key in ("results", "stopped")
+    )
+    assert measured == [("sparrow_mahjong", 2, 4), ("pgx", 2, 4)]
+    assert stopped == [("sparrow_mahjong", 2, 10**6), ("pgx", 2, 10**6)]
+    assert "100 MB are free" in report["stopped"][0]["reason"]
+    for row in report["results"]:
+        assert 0 < row["slowest"] <= row["steps_per_s"] <= row["fastest"]
+        assert row["peak_bytes"] > 2 * row["bytes_per_table"] > 2 * 11 * 15
+    assert report["versions"]["jax"] == jax.__version__ and report["format"] == 1
+    assert json.loads((tmp_path / "bench.json").read_text()) == report
+    assert image.imread(tmp_path / "bench.png").std() > 0
+    assert "--overwrite" in refusal(*sweep, "--out", tmp_path)
+
+
+@pytest.mark.thorough
+def test_every_part_gets_a_row(run):
+    status, output, _ = run(*QUICK, "--tables", 4, "--devices", 1, "--part", "all", "--no-peers")
+    parts = [line.split()[1] for line in output.splitlines() if "sparrow_mahjong" in line]
+    assert status == 0
+    assert parts == ["play", "step", "observation", "reset", "ppo", "bot", "pgx_reset", "python"]
+
+
+def test_the_replay_of_a_bot_ends_where_its_recording_did():
+    engine = workloads.Engine(mjenv.make("sparrow_mahjong"))
+    workload = workloads.bot(engine, 4, mesh_of(jax.devices()[:1]))
+    position = jax.jit(workload.start)()
+    (first, recorded, *_), (_, replayed, *_) = position[0], jax.jit(workload.advance)(position)[0]
+    np.testing.assert_array_equal(replayed.observation, recorded.observation)
+    assert (first.observation != recorded.observation).any()
+
+
+def test_a_program_whose_plan_does_not_fit_is_never_run():
+    huge = timing.Workload(lambda: jax.numpy.zeros(10**12, bool), lambda x: x, 1, 1)
+    with pytest.raises(MemoryError, match="it needs 1,000,000 MB"):
+        timing.time_workload(huge, 0.01, room=10**9)

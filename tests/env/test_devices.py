@@ -1,0 +1,132 @@
+"""The same games on any number of devices, and programs that accelerators can run."""
+
+import re
+
+import jax
+import numpy as np
+import pytest
+from jax.sharding import NamedSharding, PartitionSpec
+
+import mjenv
+import mjenv_agents
+from mjenv._xla.sharding import TABLES, mesh_of
+from tests.support import games
+from tests.support.envs import ALIKE, HANDS, MATCHES, over
+from tests.support.games import assert_same, batched, keys, lane
+
+# One env of each variant, with as much of the core in its program as it can have.
+FULLEST = {"sparrow_mahjong": HANDS["sparrow_mahjong"]} | MATCHES
+SPARROW = HANDS["sparrow_mahjong"]
+
+
+def stepper(env):
+    """Not shared with other tests, so that it is lowered afresh."""
+    return jax.jit(jax.vmap(mjenv.auto_reset(env.step, env.init)))
+
+
+def shapes(env, tables):
+    step_keys = jax.ShapeDtypeStruct((tables, 2), np.uint32)
+    states = jax.eval_shape(jax.vmap(env.init), step_keys)
+    return states, jax.ShapeDtypeStruct((tables,), np.int32), step_keys
+
+
+@pytest.mark.xdist_group("sparrow_mahjong")
+def test_a_rollout_plays_the_same_games_on_one_device_and_on_all():
+    env = SPARROW
+    first, policy = lane(batched(env)[0](keys(0)), slice(10)), mjenv_agents.load("random", env)
+    alone, shared = (
+        mjenv.rollout(env, policy, 150, devices=devices)(first, jax.random.key(1))
+        for devices in (jax.devices()[:1], None)
+    )
+    assert jax.local_device_count() == 3  # so ten tables do not share out evenly
+    assert_same(alone, shared)
+    assert shared[1].terminated.any(0).all()
+
+
+@pytest.mark.xdist_group("sparrow_mahjong")
+def test_a_rollout_keeps_each_decision_and_leaves_the_tables_on_their_devices():
+    init, step = batched(SPARROW)
+
+    def policy(observation, mask, key, preferences):
+        return (mask * preferences).argmax()
+
+    preferences, state = np.arange(1, 12), init(keys(0))
+    play = mjenv.rollout(SPARROW, policy, 6, devices=jax.devices()[:2])
+    last, kept = play(state, jax.random.PRNGKey(0), preferences)
+    assert len(last.observation.sharding.device_set) == 2
+    for moment in range(6):
+        actions = (state.legal_action_mask * preferences).argmax(-1).astype(np.int32)
+        after, is_first_episode = step(state, actions), np.asarray(~state.terminated)
+        seen = state.observation, state.legal_action_mask, state.current_player
+        expected = mjenv.Transition(*seen, actions, after.rewards, after.terminated)
+        assert_same(lane(lane(kept, moment), is_first_episode), lane(expected, is_first_episode))
+        state = after
+
+
+def test_a_rollout_refuses_a_single_table_and_no_steps():
+    policy, key = mjenv_agents.load("random", SPARROW), jax.random.key(0)
+    with pytest.raises(ValueError, match="one batch of tables"):
+        mjenv.rollout(SPARROW, policy, 1)(SPARROW.init(key), key)
+    with pytest.raises(ValueError, match="steps must be above 0"):
+        mjenv.rollout(SPARROW, policy, 0)
+
+
+@pytest.mark.xdist_group("sparrow_mahjong")
+@pytest.mark.parametrize("how", ["jit", "shard_map", "pmap"])
+def test_users_can_share_tables_out_themselves(how):
+    mesh, shares = mesh_of(jax.devices()[:2]), PartitionSpec(TABLES)
+    step = jax.vmap(SPARROW.step)
+
+    def by_pmap(*batch):
+        halves = jax.tree.map(lambda x: x.reshape(2, len(x) // 2, *x.shape[1:]), batch)
+        return jax.tree.map(np.concatenate, jax.device_get(in_halves(*halves)))
+
+    in_halves = jax.pmap(step, devices=jax.devices()[:2])
+    spread = {
+        "jit": jax.jit(step, in_shardings=NamedSharding(mesh, shares)),
+        "shard_map": jax.jit(jax.shard_map(step, mesh=mesh, in_specs=shares, out_specs=shares)),
+        "pmap": by_pmap,
+    }[how]
+    for before, actions, after in games.playout(SPARROW, seed=1):
+        assert_same(spread(before, actions), after)
+
+
+@over(FULLEST)
+def test_the_step_lowers_for_accelerators_without_callbacks_or_64_bit_types(env):
+    exported = jax.export.export(stepper(env), platforms=("cuda", "tpu"))(*shapes(env, 1024))
+    program = exported.mlir_module()
+    assert "stablehlo.scatter" in program  # the way of visiting tables that is theirs
+    assert not re.search(r"stablehlo\.(custom_call|infeed|outfeed|send|recv)|xla_cpu", program)
+    operations = re.sub(r"<\{.*?\}>", "", program)  # their attributes are no arrays
+    assert not re.search(r"tensor<(\d+x)*(u?i|f)64>", operations)
+
+
+@over(FULLEST, thorough=[f"{name}-match" for name in ALIKE])
+def test_64_bit_mode_and_the_accelerators_chunks_change_no_result(env, monkeypatch):
+    moves = [move for move, _ in zip(games.playout(env, seed=1), range(200), strict=False)]
+    assert moves[-1][2]._table.match.result.hands.all()
+    monkeypatch.setenv("MJENV_CHUNK_SCALE", "2")
+    with jax.enable_x64():
+        assert_same(jax.jit(jax.vmap(env.init))(keys(1)), moves[0][0])
+        step = jax.jit(jax.vmap(env.step))
+        for before, actions, after in moves:
+            ours = step(before, actions.astype(np.int64))
+            assert_same(ours, after)
+        assert_same(*(jax.tree.map(lambda x: x.dtype.name, state) for state in (ours, after)))
+
+
+@over(FULLEST)
+def test_no_table_of_constants_is_copied_for_each_lane(env):
+    tables = 7919  # no other axis is this long
+    program = stepper(env).lower(*shapes(env, tables)).as_text()
+    sizes = [
+        np.prod([int(length) for length in shape.split("x")]) // tables
+        for shape in set(re.findall(rf"tensor<((?:\d+x)*{tables}(?:x\d+)*)x[a-z]", program))
+    ]
+    assert max(sizes) <= 2 * np.prod(env.observation_shape) + 32 * 11
+    assert "stablehlo.scatter" not in program  # on a CPU, all rare work is done in native loops
+
+
+def test_a_riichi_table_takes_at_most_2_kb_beside_its_observation():
+    state = jax.eval_shape(HANDS["riichi"].init, jax.random.key(0)).replace(observation=None)
+    assert sum(x.size * x.dtype.itemsize for x in jax.tree.leaves(state)) <= 2000

@@ -1,0 +1,127 @@
+"""`resample` and tokens: what search and sequence models are given."""
+
+import functools
+from collections import Counter
+
+import jax
+import numpy as np
+import pytest
+from mahjong.shanten import Shanten
+from scipy import stats
+
+from mjenv.core import host_table as host
+from mjenv.core.table import CLAIMS
+from mjenv.hand import packed
+from tests.support import games
+from tests.support.envs import HANDS, every_game, over
+from tests.support.games import TABLES, assert_same, keys, lane, whole_games
+from tests.support.scenes import Scene
+from tests.support.tables import moments, resampler, tiles_in_play
+
+
+@functools.cache
+def viewer(env):
+    return jax.jit(jax.vmap(lambda *seen: (env.observe(*seen), env.observe_tokens(*seen))))
+
+
+@every_game
+def test_resample_keeps_the_view_and_a_sound_table(env):
+    changed = asked = 0
+    for seed, (states, players) in enumerate(moments(env, 8)):
+        new = jax.device_get(resampler(env)(states, players, keys(seed)))
+        assert_same(viewer(env)(new, players), viewer(env)(states, players))
+        is_own = players == states.current_player
+        assert_same(*(games.public(lane(each, is_own)) for each in (new, states)))
+        assert new.legal_action_mask.any(-1).all() and (new.terminated == states.terminated).all()
+        assert_same(np.sort(new._table.wall), np.sort(states._table.wall))
+        for table in range(TABLES):
+            found, taken = tiles_in_play(env, lane(new._table, table))
+            assert found == taken
+        # Had anything hidden leaked through, a second resampling would show it.
+        other = resampler(env)(states, players, keys(99))
+        assert_same(resampler(env)(other, players, keys(seed)), new)
+        changed += (new._table.hands != states._table.hands).any((1, 2))[~states.terminated].mean()
+        asked += (states._table.phase == CLAIMS).sum()
+    assert changed > 7.8 and (asked or env._rules.flow.automatic_wins)
+    last = games.final_states(env, 0, start=new, bot_share=0.8)
+    assert "illegal_action" not in np.array(env.ending_names)[last._table.ending]
+
+
+@over({name: HANDS[name] for name in ("riichi", "sanma")})
+def test_an_opponent_in_riichi_gets_another_tenpai_hand(env):
+    checked = kept = 0
+    for seed, (states, players) in enumerate(moments(env, 12)):
+        tables = jax.device_get(resampler(env)(states, players, keys(seed))._table)
+        is_other = (np.arange(env.num_players) != players[:, None]) & ~states.terminated[:, None]
+        for table, seat in np.argwhere((tables.ledger.stage > 0) & is_other):
+            counts = np.bincount(packed.to_kinds(tables.hands[table, seat]), minlength=34)
+            assert Shanten().calculate_shanten(counts.tolist()) <= 0
+            checked += 1
+            kept += (tables.hands[table, seat] == states._table.hands[table, seat]).all()
+    assert checked > 30 and kept <= checked // 20
+
+
+@over({name: HANDS[name] for name in ("sparrow_mahjong", "singapore")})
+def test_hidden_tiles_are_equally_likely_everywhere(env):
+    states = lane(whole_games(env)[0], (np.zeros(TABLES, int), 0))
+    player, flow, places = states.current_player, env._rules.flow, [Counter() for _ in range(4)]
+    for seed in range(40):
+        tables = jax.device_get(resampler(env)(states, player, keys(seed))._table)
+        next_draw = flow.dealt + int(tables.draws[0])
+        places[0].update(tables.wall[:, next_draw].tolist())
+        places[1].update(tables.wall[:, -1 - flow.reserve].tolist())
+        for table in range(TABLES):
+            for after in (1, 2):
+                hand = host.concealed_tiles(lane(tables, table), (player[0] + after) % flow.seats)
+                places[1 + after].update([hand[(seed + table) % len(hand)]])
+    for first, second in (places[:2], places[2:]):
+        tiles = sorted(first | second)
+        assert (
+            stats.chi2_contingency([[each[x] for x in tiles] for each in (first, second)])[1] > 1e-3
+        )
+
+
+@every_game
+def test_tokens_agree_with_the_table(env):
+    for states, players in moments(env, 2):
+        tokens = jax.device_get(viewer(env)(states, players)[1])
+        assert not tokens.role[:, -1].any() and all(x.dtype == np.int32 for x in tokens)
+        for index in range(TABLES):
+            table, own = lane(states._table, index), lane(tokens, index)
+            seat, name = env._rules.players(table).index(players[index]), env._rules.flow.tiles.name
+
+            def of(role, own=own):
+                chosen = lane(own, own.role == env.token_roles.index(role))
+                return [
+                    (p - 1, env.token_tiles[t])
+                    for p, t in zip(chosen.player, chosen.tile, strict=True)
+                ]
+
+            assert of("hand") == [(0, name(tile)) for tile in host.concealed_tiles(table, seat)]
+            thrown = host.discards(table)
+            assert of("discard") == [
+                ((x.seat - seat) % env.num_players, name(x.tile)) for x in thrown
+            ]
+            assert not np.any([field[own.role == 0] for field in own])
+
+
+@pytest.mark.xdist_group("riichi")
+def test_the_tokens_of_a_known_position():
+    hands = ["147m258p369s1234z", "258m147p369s1234z", "110m369p147s1234z"]
+    scene = Scene("riichi", hands, draws="9m", honba=2).play("0 discard 1m, 2 pung")
+    states = lane(jax.tree.map(lambda x: np.asarray(x)[None], scene.state), np.zeros(TABLES, int))
+    env, tokens = scene.env, lane(viewer(scene.env)(states, np.full(TABLES, 2, np.int32))[1], 0)
+    rows = zip(*(field.tolist() for field in tokens), strict=True)
+    found = [
+        (env.token_roles[role], player, env.token_tiles[tile], value)
+        for role, player, tile, value in rows
+    ]
+    assert {
+        ("dealer", 3, "none", 0),
+        ("turn", 1, "none", 69),
+        ("score", 4, "none", 25000),
+        ("honba", 0, "none", 2),
+        ("hand", 1, "5mr", 0),
+        ("pung", 1, "1m", 0),
+        ("discard", 3, "1m", 8),  # claimed two seats on
+    } <= set(found)

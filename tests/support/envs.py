@@ -1,0 +1,65 @@
+"""The envs that tests share, so that each is compiled once, and marks to run over them."""
+
+import pytest
+
+import mjenv
+
+HANDS = {env_id: mjenv.make(env_id) for env_id in mjenv.available_envs()}
+HANDS["pgx_v1"] = mjenv.make("sparrow_mahjong", preset="pgx_v1")
+MATCHES = {
+    f"{env_id}-match": mjenv.make(env_id, episode="match")
+    for env_id in mjenv.available_envs()
+    if env_id != "sparrow_mahjong"
+}
+ALIKE = ("suzume_jong", "sanma", "singapore", "zung_jung")  # to JAX, much as Sparrow or riichi
+
+
+def over(envs, thorough=()):
+    """The envs named in `thorough` run only with that flag."""
+
+    def marks(name):
+        return [pytest.mark.xdist_group(name), *[pytest.mark.thorough] * (name in thorough)]
+
+    return pytest.mark.parametrize(
+        "env", [pytest.param(env, id=name, marks=marks(name)) for name, env in envs.items()]
+    )
+
+
+every_game, every_episode = over(HANDS), over(HANDS | MATCHES)
+
+
+# Between them, these sets hold every value of every option.
+HOUSES = {
+    "singapore": [
+        {},
+        {
+            **{"limit": 10, "pinghu_flowerless": 3.5, "flush_combo_bonus": 2, "min_doubles": 2},
+            **{"pinghu_wait": "any", "all_green": "limit", "seven_pairs": True, "humanly": False},
+            **{"payment": "shooter", "paid_as_self_draw": "all_limit_hands", "concealed": False},
+            **{"final_discard": True, "dealer_on_draw": "stay", "rounds": 1, "max_hands": 6},
+        },
+        {
+            **{"limit": 3, "pinghu_flowerless": 1, "min_doubles": 0, "all_green": "off"},
+            **{"early_honour_win": True, "paid_as_self_draw": "none", "instant_payouts": False},
+            **{"bao": False, "missed_discard": False, "dealer_on_draw": "pass", "rounds": 2},
+        },
+        {
+            "scoring": "classical",
+            "limit": 8,
+            "seven_pairs": True,
+            "early_honour_win": True,
+            "rounds": 1,
+        },
+    ],
+    "zung_jung": [
+        {},
+        {
+            "challenge_counters": True,
+            "earth_payment": "shared",
+            "kong_after_claim": True,
+            "rounds": 1,
+            "max_hands": 12,
+        },
+        {"min_points": 5, "payoff": "uniform", "rounds": 2},
+    ],
+}

@@ -1,0 +1,131 @@
+"""Lists the public surface. `make generated` writes it to tests/surface.txt."""
+
+import dataclasses
+import inspect
+import json
+import tomllib
+from importlib.metadata import entry_points
+from pathlib import Path
+from types import SimpleNamespace
+
+import jax
+
+import mjenv
+import mjenv.kit
+import mjenv_agents
+from mjenv import registry
+from mjenv.cli.records import _Report
+from mjenv.core.deal import no_values
+from mjenv.records.replay import Mismatch
+from mjenv.wrappers.single import SingleAgentState
+from mjenv_agents import loading
+from mjenv_agents.networks.network import NetworkPolicy
+from mjenv_agents.web import html
+from mjenv_agents.web.server import application
+from mjenv_benchmarks import report
+from mjenv_benchmarks.soak.command import Result
+
+ROOT = Path(__file__).parents[2]
+NAME_LISTS = "action_names", "plane_names", "pattern_names", "ending_names", "token_roles"
+
+# The kit's classes also have members for the built-in games, which are not public.
+KIT_MEMBERS = {
+    "FixedDealRules": "episode reward rounds max_hands flow reward_scale score settle dealer_stays",
+    "Flow": "seats tiles shapes reserve starting_points allows_chows bans_swap_discards"
+    " final_discard",
+    "Patterns": "names most titles pack",
+    "Reading": "is_complete is_closed is_seven_pairs is_thirteen_orphans all_chows all_pungs"
+    " half_flush full_flush straight outside nine_gates kinds chows pungs concealed_pungs"
+    " kongs pair",
+    "Shapes": "seven_pairs thirteen_orphans",
+    "Table": "seats winners turn ending match",
+    "Value": "points patterns doubles minipoints",
+    "Win": "hand seat_wind round_wind flags",
+}
+
+
+def fields(kind):
+    return list(getattr(kind, "__dataclass_fields__", ()))
+
+
+def arguments(name, function):
+    yield name
+    for place, each in enumerate(inspect.signature(function).parameters.values()):
+        is_plain = isinstance(each.default, str | int | float | tuple | None)
+        default = f"={each.default!r}" if is_plain else "" if each.default is each.empty else "=..."
+        where = place if each.kind == each.POSITIONAL_OR_KEYWORD else each.kind.description
+        if each.name != "self":
+            yield f"{name}({where}: {each.name}{default})"
+
+
+def members(name, kind):
+    for place, each in enumerate(getattr(kind, "_fields", ())):
+        yield f"{name}[{place}] is {each}"
+    for member in {*fields(kind), *vars(kind)}:
+        value, full_name = getattr(kind, member, None), f"{name}.{member}"
+        if not member.startswith("_"):
+            yield from arguments(full_name, value) if callable(value) else [full_name]
+
+
+def exports():
+    for package in (mjenv, mjenv.kit, mjenv_agents):
+        for name in package.__all__:
+            value, full_name = getattr(package, name), f"{package.__name__}.{name}"
+            yield from arguments(full_name, value) if inspect.isfunction(value) else [full_name]
+            if package is mjenv.kit:
+                kept = set(KIT_MEMBERS.get(name, "").split())
+                yield from (f"{full_name}.{each}" for each in kept & {*fields(value), *dir(value)})
+            elif inspect.isclass(value):
+                yield from members(full_name, value)
+    yield from arguments("mjenv.SingleAgentEnv", mjenv.SingleAgentEnv)
+    yield from members("a single agent's state", SingleAgentState)
+    yield from arguments("a trained policy.probabilities", NetworkPolicy.probabilities)
+
+
+def games():
+    for env_id in registry._BUILT_IN:
+        env = mjenv.make(env_id)
+        for names in NAME_LISTS:
+            yield f"{env_id} {names}: {', '.join(getattr(env, names))}"
+        yield from (f"{env_id} situation {name}" for name in env._rules.situation)
+        worthless = jax.tree.map(lambda x: x[0], no_values(env._rules))
+        yield from (f"json of score {env_id}: {name}" for name in env._rules.report(worthless, {}))
+        yield from (f"{env_id} flag {name}" for name in env._rules.traits.flags)
+        for preset in registry.presets_of(env_id):
+            yield f"{env_id} preset {preset}"
+            for name, value in mjenv.make(env_id, preset=preset).options.items():
+                if preset == env.options["preset"] or value != env.options[name]:
+                    yield f"{env_id} {preset} option {name} = {json.dumps(value)}"
+    yield from (f"agent {name}" for name in loading._BY_NAME)
+    for name, value in mjenv_agents.Config().to_dict().items():
+        yield f"config {name} = {value!r}"
+
+
+def commands():
+    for point in entry_points(group="mjenv.commands"):
+        for field in dataclasses.fields(point.load()):
+            default = "" if field.default is dataclasses.MISSING else f" = {field.default!r}"
+            is_positional = "Positional" in str(field.type)
+            flag = field.name.upper() if is_positional else f"--{field.name.replace('_', '-')}"
+            yield f"mjenv {point.name} {flag}{default}"
+    outputs = {
+        "replay": _Report,
+        "bench results": report.Row,
+        "bench stopped": report.Stop,
+        "soak results": Result,
+    }
+    for what, kind in outputs.items():
+        yield from (f"json of {what}: {name}" for name in fields(kind))
+    yield from (f"json of replay mismatches: {name}" for name in Mismatch._fields)
+    game = SimpleNamespace(layout=html.layout_of(mjenv.make("riichi")._rules.flow))
+    yield from (f"route {min(x.methods)} {x.path}" for x in application(game, "", set()).routes)
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    yield from (f"extra {name}" for name in project["optional-dependencies"])
+
+
+def listing():
+    return sorted({*exports(), *games(), *commands()})
+
+
+if __name__ == "__main__":
+    print("\n".join(listing()))

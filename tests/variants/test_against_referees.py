@@ -1,0 +1,165 @@
+"""Singapore, Zung Jung and Suzume-jong against their plain-Python referees."""
+
+import functools
+import json
+import random
+from collections import Counter
+
+import jax
+import numpy as np
+import pytest
+
+import mjenv
+from mjenv.scoring.batches import score_all
+from mjenv.scoring.case import Case, to_win
+from tests.reference import singapore, sparrow, zung_jung
+from tests.support import games
+from tests.support.envs import HOUSES
+from tests.support.games import TABLES
+
+REFEREES = {"singapore": singapore, "zung_jung": zung_jung}
+
+RARE_EVENTS = {
+    "singapore": {"eight_flowers", "robbing_eighth", "blocked_win", "bao_limit", "bao_fresh_win"},
+    "zung_jung": {"chicken_hand", "immunity_own_discard", "immunity_earlier_discarder"},
+}
+every_house = pytest.mark.parametrize(
+    ("env_id", "options"),
+    [
+        pytest.param(
+            env_id,
+            options,
+            id=f"{env_id}-{number}",
+            marks=pytest.mark.xdist_group(f"{env_id}-house"),
+        )
+        for env_id, houses in HOUSES.items()
+        for number, options in enumerate(houses)
+    ],
+)
+
+
+@pytest.mark.parametrize(
+    ("env_id", "file"), [("singapore", "singapore"), ("zung_jung", "zung-jung")]
+)
+def test_shared_cases_through_the_command(env_id, file, shared, run, tmp_path):
+    lines = (shared / "cases" / f"{file}-cases.jsonl").read_text().splitlines()
+    cases = [json.loads(line) for line in lines]
+    expected = [case.pop("expect") for case in cases]
+    (tmp_path / "hands.jsonl").write_text("\n".join(map(json.dumps, cases)))
+    status, output, errors = run("score", env_id, "--file", tmp_path / "hands.jsonl", "--json")
+    assert (status, errors) == (0, "")
+    for expect, ours in zip(expected, map(json.loads, output.splitlines()), strict=True):
+        assert (ours["value"], ours["legal"]) == (expect["value"], expect.get("legal", True)), ours
+        assert ours["elements"] in map(
+            sorted, [expect["elements"], *expect.get("elements_alt", [])]
+        ), ours
+
+
+@every_house
+def test_generated_hands(env_id, options, full):
+    referee, rules, rng = REFEREES[env_id], mjenv.make(env_id, **options)._rules, random.Random(0)
+    cases = [referee.generate(rng, **options) for _ in range(100_000 if full else 4000)]
+    reached = set()
+    for case, ours in zip(
+        cases, score_all([(rules, to_win(rules, Case(**case))) for case in cases]), strict=True
+    ):
+        theirs = referee.score(case)
+        assert (ours["value"], ours["legal"]) == (theirs["value"], theirs["legal"]), case
+        assert ours["elements"] in theirs["elements"], (case, ours, theirs)
+        reached.update(ours["elements"])
+    if not options:
+        assert reached == set(referee.ELEMENTS) - {"seven_pairs"}
+
+
+@functools.cache
+def dealing(env):
+    return jax.jit(jax.vmap(lambda wall, dealer: env.init_from(wall, dealer=dealer)))
+
+
+def follow(env, seed, start=None, **how):
+    """Play matches beside the referee, to their end or, from `start`, for one hand."""
+    options = {name: value for name, value in env.options.items() if value is not None}
+    options = {name: options[name] for name in options.keys() - {"preset", "episode", "reward"}}
+    matches, events = {}, Counter()
+
+    def deal(table, state):
+        matches[table].deal(games.tile_names(env, state._table.wall[table]))
+
+    for before, actions, after in games.playout(env, seed, start=start, **how):
+        for table in range(TABLES if start is not None else 12) if not matches else ():
+            matches[table] = REFEREES[env.id].Match(
+                int(before._table.match.dealer[table]), **options
+            )
+            deal(table, before)
+        for table, match in list(matches.items()):
+            ours = {env.action_names[a] for a in np.flatnonzero(before.legal_action_mask[table])}
+            if match.hand_over:  # won by the deal itself
+                assert ours == {"pass"}
+            else:
+                assert (before.current_player[table], ours) == (match.to_act, match.legal()), table
+                match.play(env.action_names[actions[table]])
+            ours, result = after._table.match, after._table.match.result
+            assert result.hands[table] == match.hands_played
+            if match.hand_over:
+                assert np.flatnonzero(result.winners[table]).tolist() == [match.winner] * (
+                    match.winner is not None
+                )
+                assert after.terminated[table] == match.over
+                assert match.over or ours.dealer[table] == match.dealer
+                if env.id == "zung_jung":
+                    assert after._table.ledger.table_counters[table] == match.table_counters
+                    assert after._table.ledger.player_counters[table].tolist() == list(
+                        match.player_counters
+                    )
+                is_done = match.over or start is not None
+                if not match.over:
+                    deal(table, after)
+                if is_done:
+                    events += matches.pop(table).events
+            assert match.hand_over or ours.scores[table].tolist() == match.scores, match.events
+            assert not match.over or ours.scores[table].tolist() == match.scores
+        if not matches:
+            return events
+    raise AssertionError("the referee's match goes on")
+
+
+@every_house
+def test_every_decision_and_payment(env_id, options, full):
+    env = mjenv.make(env_id, episode="match", **options)
+    events = follow(env, seed=0, bot_share=0.95)
+    box, rng = env._rules.flow.tiles.tiles, np.random.default_rng(0)
+    for seed in range(12 if full or not options else 4):
+        walls = np.array([games.clustered(rng, box, box) for _ in range(TABLES)])
+        start = dealing(env)(walls, np.arange(TABLES) % 4)
+        events += follow(env, seed, start, bot_share=seed % 4 / 3, eager_share=0.6)
+    assert {"self_draw", "discard_win", "drawn_hand", "robbed_kong", "claimed_kong"} <= set(events)
+    if not options:
+        assert RARE_EVENTS[env_id] <= set(events)
+
+
+@pytest.mark.parametrize("num_players", [2, 3, 6])
+def test_suzume_jong_matches(num_players):
+    env = mjenv.make("suzume_jong", num_players=num_players, episode="match")
+    names = [name.replace("7z", "7zr") for name in env.action_names]
+    matches, hands, shortfalls = None, {}, 0
+    for before, actions, after in games.playout(env, seed=0):
+        matches = matches or [
+            sparrow.Match(num_players, int(dealer)) for dealer in before.current_player
+        ]
+        for table in np.flatnonzero(~before.terminated[:24]):
+            match = matches[table]
+            if table not in hands:
+                hands[table] = match.deal(games.tile_names(env, before._table.wall[table]))
+            hand = hands[table]
+            ours = {names[action] for action in np.flatnonzero(before.legal_action_mask[table])}
+            assert (before.current_player[table], ours) == (hand.to_act, hand.legal())
+            shared_planes = before.observation[table, :, : 3 + 4 * num_players]
+            assert shared_planes.tolist() == hand.observation(hand.to_act)
+            hand.play(names[actions[table]])
+            if hand.over:
+                match.finish(hands.pop(table))
+                shortfalls += 0 in match.scores
+            assert after._table.match.scores[table].tolist() == match.scores
+            assert after.terminated[table] == match.over
+    assert shortfalls or num_players == 6  # its short wall leaves most hands drawn
+    assert set(after._table.match.result.hands) == {4 * num_players}
