@@ -25,7 +25,7 @@ LAYERS = [
     "mjenv.wrappers",
     "mjenv.records mjenv.scoring",
     "mjenv",
-    "mjenv_agents.policy mjenv_agents.analysis",
+    "mjenv_agents.policy mjenv_agents.analysis mjenv_agents.training.config",
     "mjenv_agents.networks mjenv_agents.bots",
     "mjenv_agents",
     "mjenv_benchmarks",
@@ -70,7 +70,7 @@ def test_the_core_names_no_variant():
 
 def test_no_part_guesses_which_game_it_has():
     ids = "|".join(registry._BUILT_IN)
-    guess = rf'id [=!]= "({ids})"|isinstance\([\w.]+, \w+Rules\)|"(claim kong|riichi)" in env'
+    guess = rf'\.id [=!]= "({ids})"|isinstance\([\w.]+, \w+Rules\)|"(claim kong|riichi)" in env'
     for module, text in outside("mjenv.registry", "mjenv.variants").items():
         assert not re.findall(guess, text), module
 

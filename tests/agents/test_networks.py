@@ -50,7 +50,7 @@ def test_extracted_norths_are_seen_except_by_features_v1():
     assert after_discards(game)["7z"] == (0, {"4z"}, 2)
     for name, copies in (("v1", 3), ("v2", 2)):
         read = jax.jit(lambda planes, name=name: features(env, planes, FEATURE_SETS[name]))
-        north_wait = read(game.state.observation).moves[10]  # The slot of the 7z.
+        north_wait = read(game.state.observation).moves[11]  # The slot of the 7z.
         ukeire = north_wait[feature_names(env, FEATURE_SETS[name])["moves"].index("move/ukeire")]
         assert ukeire == ONE * copies // 32
 
