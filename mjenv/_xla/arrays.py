@@ -15,6 +15,7 @@ from jax import Array, lax
 from jax.typing import ArrayLike
 
 from mjenv._xla.hints import once
+from mjenv._xla.programs import shorthand
 
 T = TypeVar("T")
 
@@ -158,8 +159,16 @@ def bit(words: Array, index: ArrayLike) -> Array:
 
 def unpack_bits(words: Array, width: int) -> Array:
     """The lowest `width` bits of uint32[..., word], as bool[..., width]."""
+    types = (jax.core.ShapedArray((*words.shape[:-1], width), np.bool_),)
+    return _UNPACK_BITS.bind(words, width=width, types=types)[0]
+
+
+def _unpack_bits(words: Array, width: int) -> list[Array]:
     # Whole vectors are unpacked and the spare bits cut off, which is several times faster.
     each = 16 if width <= 16 else 32
     bits = (words[..., None] >> lax.iota(words.dtype, each)) & 1 != 0
     bits = lax.collapse(bits, words.ndim - 1)
-    return bits if bits.shape[-1] == width else once(bits)[..., :width]
+    return [bits if bits.shape[-1] == width else once(bits)[..., :width]]
+
+
+_UNPACK_BITS = shorthand("unpack_bits", _unpack_bits)

@@ -1,21 +1,35 @@
-"""Steers how XLA groups operations into loops."""
+"""Steers how XLA groups operations into loops on a CPU. Elsewhere the hint is the identity."""
 
 from typing import Any, TypeVar
 
 import jax
-from jax import lax
+from jax import Array, lax
+from jax.extend.core import Primitive
+from jax.interpreters import batching, mlir
 
 T = TypeVar("T")
 
 
 def once(tree: T) -> T:
-    """The identity, but XLA computes its argument once rather than again inside every reader.
+    """Has XLA compute some integer arrays once, rather than again inside every reader.
 
     On a CPU it repeats any amount of elementwise work, and drops `optimization_barrier` before it
     does so. It never repeats a reduction.
     """
+    return jax.tree.map(lambda x: ONCE.bind(x) if isinstance(x, jax.core.Tracer) else x, tree)
 
-    def pin(x: Any) -> Any:
-        return lax.reduce_or(lax.broadcast(x, (2,)), [0]) if isinstance(x, jax.core.Tracer) else x
 
-    return jax.tree.map(pin, tree)
+def _as_reduction(x: Array) -> Array:
+    return lax.reduce_or(lax.broadcast(x, (2,)), [0])
+
+
+def _lower_as_identity(_: Any, x: Any) -> list[Any]:
+    return [x]
+
+
+ONCE = Primitive("once")
+ONCE.def_impl(lambda x: x)
+ONCE.def_abstract_eval(lambda aval: aval)
+batching.defvectorized(ONCE)
+mlir.register_lowering(ONCE, _lower_as_identity)
+mlir.register_lowering(ONCE, mlir.lower_fun(_as_reduction, multiple_results=False), platform="cpu")

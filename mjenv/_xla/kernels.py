@@ -1,35 +1,30 @@
 """Has XLA compile many small operations for a CPU as one native function."""
 
-import os
-from collections.abc import Callable, Iterator, Sequence
-from typing import Any, TypeVar
+from collections.abc import Callable, Iterator
+from typing import Any
 
 import jax
 import jax.numpy as jnp
 from jax import Array, lax
 from jax.experimental.xla_metadata import set_xla_metadata
-from jax.extend.core import ClosedJaxpr, Primitive, jaxpr_as_fun
-from jax.interpreters import batching, mlir
+from jax.extend.core import ClosedJaxpr
+from jax.interpreters import mlir
 
-from mjenv._xla.arrays import size_of
-
-T = TypeVar("T")
-Leaves = list[Array]
-
-CHUNK_SCALE = "MJENV_CHUNK_SCALE"  # if this variable is set, a CPU works as an accelerator does
+from mjenv._xla.programs import Leaves
 
 _FIRST_UNTRIED_JAX = (0, 13)  # kernels rest on a hint that XLA does not promise to keep
-_MOST_FUSED_BYTES = 2 << 20  # a larger batch is left to XLA's threads
+
 
 # What XLA can compile as part of a kernel. It cannot scatter or sort there, for example.
 _KERNEL_PRIMITIVES = frozenset(
     """
     abs add and argmax argmin bitcast_convert_type broadcast_in_dim ceil clamp clz concatenate cond
-    convert_element_type copy cumsum div dynamic_slice dynamic_update_slice eq floor gather ge gt
-    integer_pow iota jit le lt max min mul ne neg not optimization_barrier or pad population_count
-    pvary random_bits random_split random_unwrap random_wrap rarely reduce_and reduce_max reduce_min
-    reduce_or reduce_sum rem reshape rev round select_n shift_left shift_right_arithmetic
-    shift_right_logical sign slice split squeeze stack sub tile transpose unstack while xor
+    convert_element_type copy cumsum div dynamic_slice dynamic_update_slice eq floor for_marked
+    gather ge gt integer_pow iota jit le lt max min mul ne neg not once optimization_barrier
+    or pad population_count pvary random_bits random_split random_unwrap random_wrap rarely
+    reduce_and reduce_max reduce_min reduce_or reduce_sum rem reshape rev round select_n shift_left
+    shift_right_arithmetic shift_right_logical short_loop sign slice split squeeze stack sub tile
+    transpose unpack_bits unstack while xor
     """.split()  # noqa: SIM905
 )
 
@@ -50,14 +45,19 @@ def as_kernel(function: Callable[..., Leaves], *operands: Array) -> Leaves:
 
 
 def as_call(function: Callable[..., Leaves], *operands: Array) -> Leaves:
-    results = jax.jit(function)(*operands)
+    """Calls `function` without inlining it. XLA fails on such a call if it splits its one result
+    between threads, so there is always a second."""
+    *results, _ = jax.jit(lambda *given: [*function(*given), jnp.int32(0)])(*operands)
     return [set_xla_metadata(x, inlineable="false", xla_cpu_small_call="true") for x in results]
 
 
 def suits_one_kernel(program: ClosedJaxpr, context: mlir.LoweringRuleContext) -> bool:
-    is_known = jax.__version_info__ < _FIRST_UNTRIED_JAX and not os.environ.get(CHUNK_SCALE)
-    is_simple = _KERNEL_PRIMITIVES.issuperset(_primitives(program))
-    return is_known and is_simple and not _is_partitioned(context)
+    is_known = jax.__version_info__ < _FIRST_UNTRIED_JAX
+    return (
+        is_known
+        and not is_partitioned(context)
+        and _KERNEL_PRIMITIVES.issuperset(_primitives(program))
+    )
 
 
 def _primitives(program: ClosedJaxpr) -> Iterator[str]:
@@ -68,50 +68,9 @@ def _primitives(program: ClosedJaxpr) -> Iterator[str]:
                 yield from _primitives(inner)
 
 
-def _is_partitioned(context: mlir.LoweringRuleContext) -> bool:
+def is_partitioned(context: mlir.LoweringRuleContext) -> bool:
     """Whether XLA has yet to split the batch between devices, unlike inside `shard_map`."""
     axes: Any = context.module_context.axis_context
     if hasattr(axes, "mesh"):
         return set(axes.mesh.axis_names) != set(axes.manual_axes)
     return getattr(axes, "num_devices", 1) > 1
-
-
-def fused(function: Callable[..., T], *arguments: Any) -> T:
-    """Calls `function`, which a CPU then runs as one kernel, for a whole batch under `vmap`.
-
-    For light work, handing operations to other threads costs more than it saves. Like `rarely`,
-    this is a primitive, and `function` must take every traced array as an argument.
-    """
-    program, shapes = jax.make_jaxpr(jax.jit(function), return_shape=True)(*arguments)
-    results = _FUSED.bind(*jax.tree.leaves(arguments), program=program)
-    return jax.tree.unflatten(jax.tree.structure(shapes), results)
-
-
-def _inline(*operands: Array, program: ClosedJaxpr) -> Leaves:
-    return jaxpr_as_fun(program)(*operands)
-
-
-def _in_one_kernel(*operands: Array, program: ClosedJaxpr) -> Leaves:
-    return as_kernel(jaxpr_as_fun(program), *operands)
-
-
-def _widen(
-    operands: Leaves, axes: Sequence[int | None], program: ClosedJaxpr
-) -> tuple[Leaves, list[int]]:
-    results = fused(jax.vmap(jaxpr_as_fun(program), tuple(axes)), *operands)
-    return results, [0] * len(results)
-
-
-def _lower_for_cpu(context: mlir.LoweringRuleContext, *operands: Any, program: ClosedJaxpr) -> Any:
-    is_small = 0 < size_of(program.out_avals) <= _MOST_FUSED_BYTES
-    run = _in_one_kernel if is_small and suits_one_kernel(program, context) else _inline
-    return mlir.lower_fun(run)(context, *operands, program=program)
-
-
-_FUSED = Primitive("fused")
-_FUSED.multiple_results = True
-_FUSED.def_impl(_inline)
-_FUSED.def_abstract_eval(lambda *_, program: program.out_avals)
-batching.primitive_batchers[_FUSED] = _widen
-mlir.register_lowering(_FUSED, mlir.lower_fun(_inline))
-mlir.register_lowering(_FUSED, _lower_for_cpu, platform="cpu")

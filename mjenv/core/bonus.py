@@ -9,6 +9,7 @@ from jax import Array, lax
 
 from mjenv._xla.arrays import any_of, columns, i32, iota, row, u32, union_of, when
 from mjenv._xla.hints import once
+from mjenv._xla.loops import short_loop
 from mjenv._xla.rarely import rarely
 from mjenv.core import wall
 from mjenv.core.rules import Rules
@@ -43,7 +44,7 @@ def replace_drawn(rules: Rules, table: Table, has_drawn: Array) -> Table:
     def holds_bonus(table: Table) -> Array:
         return as_bit(table.drawn) != 0
 
-    chain = partial(lax.while_loop, holds_bonus, replace_once)
+    chain = partial(short_loop, holds_bonus, replace_once, usually=6)
     return rarely(chain, has_drawn & holds_bonus(table), table, one_in=10)
 
 
@@ -65,7 +66,8 @@ def replace_dealt(rules: Rules, table: Table, dealt: Array) -> Table:
     def in_order(_: Table, table: Table, dealt: Array) -> Table:
         return _one_by_one(rules, table, dealt)
 
-    return rarely(in_order, rules.bonus_order_matters(at_once), at_once, table, dealt, one_in=32)
+    order_matters = rules.bonus_order_matters(at_once)
+    return rarely(in_order, order_matters, at_once, table, dealt, one_in=10**7)
 
 
 def _all_at_once(rules: Rules, table: Table, dealt: Array) -> Table:

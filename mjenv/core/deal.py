@@ -8,6 +8,7 @@ import jax.numpy as jnp
 from jax import Array, lax
 
 from mjenv._xla.arrays import i32, iota, padded, row, u32
+from mjenv._xla.loops import short_loop
 from mjenv._xla.threefry import random_words
 from mjenv.core import bonus, turn, wall
 from mjenv.core.actions import NO_ACTION
@@ -74,7 +75,8 @@ def shuffle(rules: Rules, match: Match, ledger: Any) -> tuple[Array, Array]:
         return number + 1, tiles, i32(lots[-1] % flow.seats), is_good
 
     start = u32(0), jnp.zeros(len(flow.tiles.tiles), jnp.uint8), i32(0), jnp.bool_(False)
-    _, tiles, lot, _ = lax.while_loop(lambda carry: ~carry[-1], attempt, start)
+    attempts = 3 if flow.automatic_wins else 1
+    _, tiles, lot, _ = short_loop(lambda carry: ~carry[-1], attempt, start, usually=attempts)
     return tiles, lot
 
 

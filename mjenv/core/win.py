@@ -1,21 +1,16 @@
 """A winning hand and its circumstances: all that a scorer may look at."""
 
-from collections.abc import Callable
-from typing import TypeVar
-
 import jax.numpy as jnp
 from flax import struct
-from jax import Array, lax
+from jax import Array
 from jax.typing import ArrayLike
 
-from mjenv._xla.arrays import any_of, i32, row, u32, with_row
+from mjenv._xla.arrays import i32, row, u32
 from mjenv.core import wall
 from mjenv.core.flow import Flow
 from mjenv.core.table import ABSENT, FROM_ADDED_KONG, FROM_DISCARD, Table
 from mjenv.hand.readings import Hand
 from mjenv.tiles.kinds import NO_TILE, kind_of
-
-T = TypeVar("T")
 
 MAX_INDICATORS = 5
 
@@ -60,17 +55,3 @@ def win_at(flow: Flow, table: Table, seat: Array, self_draw: ArrayLike) -> Win:
 
 def round_wind(table: Table) -> Array:
     return table.match.dealer_rotations // table.num_seats % 4
-
-
-def for_seats(seats: Array, compute: Callable[[Array], T], default: T) -> T:
-    """Puts `compute(seat)` in the rows of `default` that bool[seat] `seats` marks.
-
-    It takes them one after another, since nearly always there is one or none.
-    """
-
-    def next_seat(carry: tuple[Array, T]) -> tuple[Array, T]:
-        remaining, results = carry
-        seat = lax.argmax(remaining, 0, jnp.int32)
-        return with_row(remaining, seat, False), with_row(results, seat, compute(seat))
-
-    return lax.while_loop(lambda carry: any_of(carry[0]), next_seat, (seats, default))[1]

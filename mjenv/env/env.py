@@ -15,7 +15,8 @@ from jax.typing import ArrayLike
 
 from mjenv._util.validation import choose, require
 from mjenv._xla.arrays import i32, iota, when
-from mjenv._xla.kernels import fused
+from mjenv._xla.fused import fused
+from mjenv._xla.programs import jit_method
 from mjenv.core import deal
 from mjenv.core.resample import resample
 from mjenv.core.rules import Rules
@@ -24,8 +25,6 @@ from mjenv.env import episode, given, tokens
 from mjenv.env.state import State
 from mjenv.env.tokens import Tokens
 from mjenv.hand import packed
-
-jit_method = partial(jax.jit, static_argnums=0)
 
 
 class Outcome(NamedTuple):
@@ -350,18 +349,15 @@ class Env(pgx.Env):
 
     @jit_method
     def _init_from(self, start: Match, ledger: Any, wall: Array) -> State:
-        table = deal.deal_wall(self._rules, start, ledger, wall)
-        return episode.first_state(self._rules, table, start.scores)
+        return episode.start_from(self._rules, start, ledger, wall)
 
     @jit_method
     def _init(self, key: Array) -> State:
-        return episode.first_state(self._rules, *episode.first_table(self._rules, key))
+        return episode.start(self._rules, key)
 
     @jit_method
     def _step(self, state: State, action: ArrayLike, reset_key: Array | None) -> State:
         require(state._rules == self._rules, "this state belongs to an env with other rules")
-        if self._rules.flow.automatic_wins:  # Only a step with no claims is light enough to gain.
-            return fused(episode.step, state, i32(action), reset_key)
         return episode.step(state, i32(action), reset_key)
 
     @jit_method
@@ -387,7 +383,7 @@ class Env(pgx.Env):
 
     @jit_method
     def _observe(self, state: State, player_id: ArrayLike) -> Array:
-        return self._rules.observe(state._table, self._seat(state, player_id))
+        return episode.observe(state, self._seat(state, player_id))
 
     @jit_method
     def _observe_tokens(self, state: State, player_id: Array) -> Tokens:
@@ -395,7 +391,9 @@ class Env(pgx.Env):
 
     @jit_method
     def _resample(self, state: State, player_id: Array, key: Array) -> State:
-        table = resample(self._rules, state._table, self._seat(state, player_id), key)
+        table = fused(
+            partial(resample, self._rules), state._table, self._seat(state, player_id), key
+        )
         return episode.with_table(state, table)
 
     def _player(self, state: State, player_id: ArrayLike | None, method: str) -> Array:

@@ -2,12 +2,14 @@
 
 from dataclasses import replace
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import jax.numpy as jnp
 from jax import Array
+from jax.typing import ArrayLike
 
 from mjenv._xla.arrays import bit, i32, iota, when
+from mjenv._xla.fused import fused
 from mjenv._xla.hints import once
 from mjenv._xla.rarely import rarely
 from mjenv._xla.threefry import second_key
@@ -15,8 +17,10 @@ from mjenv.core import deal, match
 from mjenv.core.actions import NO_ACTION
 from mjenv.core.rules import Rules
 from mjenv.core.step import legal_actions, play, to_act
-from mjenv.core.table import ENDED, Table
+from mjenv.core.table import ABSENT, ENDED, Match, Table
 from mjenv.env.state import State
+
+_SHOWN = "current_player", "observation", "legal_action_mask"
 
 
 class _Account(NamedTuple):
@@ -34,14 +38,70 @@ def first_table(rules: Rules, key: Array) -> tuple[Table, Array]:
     return deal.deal(rules, start, rules.new_ledger()), start.scores
 
 
-def first_state(rules: Rules, table: Table, scores: Array) -> State:
-    no = jnp.bool_(False)
-    account = _Account(table, jnp.zeros(table.num_seats, jnp.float32), scores, no)
-    return _state(rules, account, step_count=i32(0), terminated=no, truncated=no)
+def start(rules: Rules, key: Array) -> State:
+    """Starts an episode on a shuffled wall."""
+    return shown(fused(lambda key: bare_state(rules, *first_table(rules, key)), key))
+
+
+def start_from(rules: Rules, situation: Match, ledger: Any, wall: Array) -> State:
+    """Starts an episode on a given wall."""
+
+    def dealt(situation: Match, ledger: Any, wall: Array) -> State:
+        return bare_state(rules, deal.deal_wall(rules, situation, ledger, wall), situation.scores)
+
+    return shown(fused(dealt, situation, ledger, wall))
+
+
+def bare_state(rules: Rules, table: Table, scores: Array) -> State:
+    """Makes an episode's first state, but for what `shown` fills in."""
+    return State(
+        **dict.fromkeys(_SHOWN, ABSENT),
+        rewards=jnp.zeros(table.num_seats, jnp.float32),
+        terminated=jnp.bool_(False),
+        truncated=jnp.bool_(False),
+        _step_count=i32(0),
+        _table=table,
+        _legal=ABSENT,
+        _rewarded=scores,
+        _rules=rules,
+    )
 
 
 def step(state: State, action: Array, reset_key: Array | None) -> State:
     """Plays one action. With a `reset_key`, an episode that ends is replaced by a new one."""
+    return fused(_step, _without(state, *_SHOWN), action, reset_key)
+
+
+def _step(state: State, action: Array, reset_key: Array | None) -> State:
+    return shown(fused(_advance, state, action, reset_key), state.terminated)
+
+
+def shown(state: State, was_terminated: ArrayLike = False) -> State:
+    """Fills in who is to act, and what they may do and see."""
+    seat, legal, mask = fused(_decision, _without(state, *_SHOWN, "_legal"), was_terminated)
+    seen = {"observation": observe(state, seat), "legal_action_mask": mask}
+    return replace(state, current_player=seat, _legal=legal, **seen)
+
+
+def observe(state: State, seat: Array) -> Array:
+    return fused(_observe, _without(state, *_SHOWN, "_legal"), seat)
+
+
+def _without(state: State, *fields: str) -> State:
+    return replace(state, **dict.fromkeys(fields, ABSENT))
+
+
+def _observe(state: State, seat: Array) -> Array:
+    return state._rules.observe(state._table, seat)
+
+
+def _decision(state: State, was_terminated: Array) -> tuple[Array, Array, Array]:
+    rules, table = state._rules, state._table
+    legal, seat = once((legal_actions(rules, table), to_act(table)))
+    return seat, legal, _mask(rules, legal) | (was_terminated | table.match.is_over)
+
+
+def _advance(state: State, action: Array, reset_key: Array | None) -> State:
     rules, table, resets = state._rules, state._table, reset_key is not None
     is_live = ~(state.terminated | state.truncated | table.match.is_over)
     is_legal = once(bit(state._legal, action))
@@ -59,18 +119,19 @@ def step(state: State, action: Array, reset_key: Array | None) -> State:
     )
     penalty = jnp.where(is_offender, -1, jnp.float32(1 / (table.num_seats - 1)))
     is_new = account.is_over & resets
-    account = account._replace(
+    return replace(
+        state,
         rewards=jnp.where(is_live, jnp.where(is_legal, account.rewards, penalty), 0),
-        rewarded=jnp.where(is_live | is_new, account.rewarded, state._rewarded),
+        terminated=state.terminated | account.is_over,
+        _step_count=(state._step_count + is_live) * ~is_new,
+        _table=account.table,
+        _rewarded=jnp.where(is_live | is_new, account.rewarded, state._rewarded),
     )
-    step_count = (state._step_count + is_live) * ~is_new
-    return _state(rules, account, step_count, state.terminated, state.truncated)
 
 
 def with_table(state: State, table: Table) -> State:
     """The same moment of an episode, at another table."""
-    account = _Account(table, state.rewards, state._rewarded, state.terminated)
-    seen = _state(state._rules, account, state._step_count, state.terminated, state.truncated)
+    seen = shown(replace(state, _table=table))
     # After an automatic reset the end flag is set, but the mask is that of the new episode.
     mask = jnp.where(state.legal_action_mask.all(), True, _mask(state._rules, seen._legal))
     return replace(seen, current_player=state.current_player, legal_action_mask=mask)
@@ -99,23 +160,3 @@ def _account(rules: Rules, table: Table, rewarded: Array) -> _Account:
         placement = rules.placement_rewards(table) * is_over
         rewards = placement if rules.reward == "placement" else rewards + placement
     return _Account(table, rewards, scores, is_over)
-
-
-def _state(
-    rules: Rules, account: _Account, step_count: Array, terminated: Array, truncated: Array
-) -> State:
-    table = account.table
-    legal, seat = once((legal_actions(rules, table), to_act(table)))
-    return State(
-        current_player=seat,
-        observation=rules.observe(table, seat),
-        rewards=account.rewards,
-        terminated=terminated | account.is_over,
-        truncated=truncated,
-        legal_action_mask=_mask(rules, legal) | (terminated | table.match.is_over),
-        _step_count=step_count,
-        _table=table,
-        _legal=legal,
-        _rewarded=account.rewarded,
-        _rules=rules,
-    )

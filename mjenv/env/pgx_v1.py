@@ -12,11 +12,13 @@ from jax import Array, lax
 from jax.typing import ArrayLike
 
 from mjenv._xla.arrays import bit, i32, row, u32
+from mjenv._xla.fused import fused
+from mjenv._xla.programs import jit_method
 from mjenv._xla.rarely import rarely
 from mjenv.core import deal, match, river, wall
 from mjenv.core.table import NOBODY, TURN, Source, Table
 from mjenv.env import episode
-from mjenv.env.env import Env, Outcome, jit_method
+from mjenv.env.env import Env, Outcome
 from mjenv.env.state import State
 from mjenv.hand import packed
 from mjenv.tiles.kinds import NO_TILE, kind_of
@@ -61,6 +63,9 @@ class PgxEnv(Env):
 
     @jit_method
     def _init(self, key: Array) -> State:
+        return self._for_players(episode.shown(fused(self._deal, key)))
+
+    def _deal(self, key: Array) -> State:
         rules = self._rules
         start = replace(deal.new_match(rules, key), dealer=i32(0))
 
@@ -74,7 +79,7 @@ class PgxEnv(Env):
             return key, deal.deal_wall(rules, start, players, tiles)
 
         _, table = lax.while_loop(lambda x: x[1].phase != TURN, attempt, attempt((key, None)))
-        return self._for_players(episode.first_state(rules, table, start.scores))
+        return episode.bare_state(rules, table, start.scores)
 
     @jit_method
     def _step(self, state: State, action: ArrayLike, reset_key: None) -> State:

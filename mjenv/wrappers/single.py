@@ -14,9 +14,10 @@ from jax.typing import ArrayLike
 
 from mjenv._util.validation import require
 from mjenv._xla.arrays import i32
+from mjenv._xla.programs import jit_method
 from mjenv.core.rules import Rules
 from mjenv.env import given
-from mjenv.env.env import Env, jit_method
+from mjenv.env.env import Env
 from mjenv.env.internals import rules_of
 from mjenv.env.state import State
 

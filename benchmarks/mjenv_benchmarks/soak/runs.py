@@ -90,7 +90,7 @@ def _advance(before: State, action: Array, key: Array) -> Advanced:
     counts = Counts(after.terminated, has_ended, has_ended & result.winners.any(), broken)
 
     def restart(ended: State, key: Array) -> State:
-        fresh = episode.first_state(rules, *episode.first_table(rules, key))
+        fresh = episode.start(rules, key)
         return dataclasses.replace(fresh, observation=ended.observation)
 
     one_in = rules.flow.hand_ends_one_in

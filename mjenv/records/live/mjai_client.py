@@ -50,7 +50,7 @@ def _advance(
     table = replace(table, claims=table.claims * (table.seats == own))
     table = wall.refresh_waits(flow, table, own, (table.phase != TURN) | (table.turn != own))
     table = when(news == _DRAW, turn.draw(rules, table), table)
-    state = episode.first_state(rules, table, table.match.scores)
+    state = episode.shown(episode.bare_state(rules, table, table.match.scores))
     is_asked = (step.to_act(table) == own) & state.legal_action_mask.any()
     return replace(state, legal_action_mask=state.legal_action_mask & is_asked)
 

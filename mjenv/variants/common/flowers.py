@@ -43,3 +43,8 @@ def end_on_all_eight(table: Table, laid_out: Array, was_robbed: Array) -> Table:
     won = end_hand(table, jnp.where(was_robbed, CLAIMED_WIN, SELF_DRAW))
     won = replace(won, winners=winners, turn=seat, offer=i32(NO_TILE), drawn=i32(NO_TILE))
     return when(any_of(winners) & any_of(laid_out), won, table)
+
+
+def may_have_won(table: Table) -> Array:
+    """Whether all eight are laid out and one seat has seven or more, so that order decides."""
+    return has_all_eight(union_of(table.bonus)) & any_of(count(table.bonus, FLOWERS) >= 7)

@@ -9,12 +9,13 @@ from jax.typing import ArrayLike
 
 from mjenv._util.validation import require
 from mjenv._xla.arrays import any_of
+from mjenv._xla.loops import for_marked
 from mjenv._xla.rarely import rarely
 from mjenv.core.deal import no_values
 from mjenv.core.rules import Rules
 from mjenv.core.table import SELF_DRAW, Source, Table, Value
 from mjenv.core.traits import Flag, Traits
-from mjenv.core.win import Win, for_seats, win_at
+from mjenv.core.win import Win, win_at
 from mjenv.variants.common import planes
 
 # The circumstances that the core can tell.
@@ -54,7 +55,7 @@ class FourSetRules(Rules):
             def is_legal(seat: Array) -> Array:
                 return self.score(self.win(table, seat, source == Source.WALL))[1]
 
-            return for_seats(seats, is_legal, seats)
+            return for_marked(seats, is_legal, seats)
 
         return rarely(check, any_of(doubtful), doubtful, table, one_in=64)
 
@@ -65,7 +66,7 @@ class FourSetRules(Rules):
         def value(seat: Array) -> Value:
             return self.score(self.win(table, seat, table.ending == SELF_DRAW))[0]
 
-        return for_seats(self.scored_seats(table), value, no_values(self))
+        return for_marked(self.scored_seats(table), value, no_values(self))
 
     @property
     def own_plane_names(self) -> tuple[str, ...]:

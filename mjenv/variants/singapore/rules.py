@@ -8,7 +8,7 @@ import jax.numpy as jnp
 from jax import Array
 from jax.typing import ArrayLike
 
-from mjenv._xla.arrays import any_of, either, i32, row, u32, union_of
+from mjenv._xla.arrays import any_of, either, i32, row, u32
 from mjenv.core.actions import Move
 from mjenv.core.flow import Flow
 from mjenv.core.table import (
@@ -164,7 +164,7 @@ class SingaporeRules(SingaporeOptions, FixedDealRules):
         return payments.after_bonus(self, self.flow, table, tiles, dealt)
 
     def bonus_order_matters(self, table: Table) -> Array:
-        return flowers.has_all_eight(union_of(table.bonus))
+        return flowers.may_have_won(table)
 
     def scored_seats(self, table: Table) -> Array:
         return table.winners | any_of(table.winners) & (not self.is_modern)

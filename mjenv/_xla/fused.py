@@ -1,0 +1,65 @@
+"""Hands a whole stage of a table's step to the way of running it that suits the platform."""
+
+import functools
+import os
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import jax
+import jax.numpy as jnp
+from jax.extend.core import ClosedJaxpr
+
+from mjenv._xla import usual_path, ways
+from mjenv._xla.arrays import size_of
+from mjenv._xla.kernels import as_kernel, suits_one_kernel
+from mjenv._xla.programs import Leaves, batch_of, on_tables, table_primitive, trace, trimmed
+from mjenv._xla.rarely import is_plain
+
+T = TypeVar("T")
+
+_MOST_KERNEL_BYTES = int(os.environ.get("KB", 2 << 20))  # A larger batch is left to XLA's threads.
+
+
+def fused(function: Callable[..., T], *arguments: Any) -> T:
+    """Calls `function`, which must take every traced array as an argument.
+
+    Under `vmap` a CPU runs it as one kernel, and an accelerator as `usual_path` describes.
+    """
+    if is_plain():
+        return function(*arguments)
+    whole, structure = trace(function, *arguments)
+    inputs, given = jax.tree.leaves(arguments), list(whole.jaxpr.invars)
+    # A result that is just an argument goes round the primitive, and so may carry a gradient.
+    results = [inputs[given.index(var)] if var in given else None for var in whole.jaxpr.outvars]
+    computed = [place for place, result in enumerate(results) if result is None]
+    program, used = trimmed(whole, computed)
+    is_update = structure == jax.tree.structure(arguments[0])
+    replaces = tuple(used.index(i) if is_update and i in used else None for i in computed)
+    operands = [jnp.asarray(inputs[place]) for place in used]
+    found = _FUSED.bind(*operands, program=program, replaces=replaces)
+    for place, result in zip(computed, found, strict=True):
+        results[place] = result
+    return jax.tree.unflatten(structure, results)
+
+
+def _lower(
+    platform: str, context: Any, program: ClosedJaxpr, replaces: Any
+) -> Callable[..., Leaves]:
+    batch = batch_of(program, context.avals_in)
+    way, run = ways.chosen(platform, batch[0] if batch else 1), on_tables(program, batch)
+    if way in ("chunk", "everywhere") and batch and batch[0]:
+        everywhere = way == "everywhere"
+        return functools.partial(
+            usual_path.run,
+            program=program,
+            replaces=replaces,
+            everywhere=everywhere,
+            on_tpu=platform == "tpu",
+        )
+    is_small = 0 < size_of(context.avals_out) <= _MOST_KERNEL_BYTES
+    if (platform, way) == ("cpu", "native") and is_small and suits_one_kernel(program, context):
+        return functools.partial(as_kernel, run)
+    return run
+
+
+_FUSED = table_primitive("fused", _lower)

@@ -1,0 +1,54 @@
+"""Plays again, the exact way, the few tables for which an accelerator's usual path fell short."""
+
+import math
+from collections.abc import Sequence
+
+import jax
+import jax.numpy as jnp
+from jax import Array, lax
+from jax.extend.core import ClosedJaxpr
+
+from mjenv._xla import batched, visits
+from mjenv._xla.batched import Batch, Batched, Values
+from mjenv._xla.programs import Leaves, on_tables
+
+_TURNS = 8  # The loop gets through a whole batch in so many.
+
+
+Replaces = Sequence[int | None]  # for each result, the operand whose place it takes
+
+
+def play_again(
+    waiting: Array, program: ClosedJaxpr, operands: Values, results: Values, replaces: Replaces
+) -> Values:
+    """Mends the `results` of the bool[table] `waiting`, which hold the operands that they replace.
+
+    The loop carries the results packed. Apart, a GPU would copy each in a kernel of its own.
+    """
+    batch, types = operands[0].batch, program.out_avals
+    others = {place: x.whole for place, x in enumerate(operands) if place not in replaces}
+    chunk = Batch(math.ceil(batch.size / _TURNS), batch.on_tpu)
+
+    def turn(carry: tuple[Array, Leaves]) -> tuple[Array, Leaves]:
+        waiting, packed = carry
+        places, queue = visits.line_up(waiting, chunk.size)
+        kept = batched.unpack(batched.take_packed(packed, queue), types, chunk)
+        old = dict(zip(replaces, kept, strict=True))
+        taken = [
+            batched.take(others[i], queue) if i in others else old[i].whole
+            for i in range(len(operands))
+        ]
+        found = [Batched(chunk, whole=x) for x in on_tables(program, (chunk.size,))(*taken)]
+        words, *long = batched.take_packed(batched.pack(found, types, chunk), places)
+        is_done = waiting & (places < chunk.size)
+        long = [jax.vmap(lax.select)(is_done, *pair) for pair in zip(long, packed[1:], strict=True)]
+        return waiting & ~is_done, [
+            batch.laid_out(jnp.where(is_done, words, packed[0]), axis=1),
+            *long,
+        ]
+
+    start = waiting, batched.pack(results, types, batch)
+    with jax.named_scope("overflow"):
+        nobody, (words, *long) = lax.while_loop(lambda carry: carry[0].any(), turn, start)
+    # This changes nothing, but a GPU merges the kernels that unpack only if they share an input.
+    return batched.unpack([jnp.where(nobody, 0, words), *long], types, batch)

@@ -1,0 +1,33 @@
+"""The ways of doing rare work, and how one is chosen. All of them give the same results."""
+
+import math
+import os
+
+from mjenv._util.validation import choose, require
+
+WAY = "MJENV_RARE_WORK"
+CHUNK_SCALE = "MJENV_CHUNK_SCALE"
+
+WAYS = ("native", "chunk", "everywhere", "loop")
+
+
+def chosen(platform: str, tables: int) -> str:
+    """The user's way if they named one, otherwise the best known for a platform and a batch."""
+    if way := os.environ.get(WAY):
+        return choose(way, WAYS, WAY)
+    if platform == "cpu":
+        return "loop" if os.environ.get(CHUNK_SCALE) else "native"
+    return "chunk"
+
+
+def chunk_size(expected: float) -> int:
+    """Makes room for the tables that need some work on nearly every step, given their mean."""
+    return math.ceil(chunk_scale() * (expected + 4 * math.sqrt(expected) + 2))
+
+
+def chunk_scale() -> float:
+    """Reads the user's factor for a chunk's size."""
+    text = os.environ.get(CHUNK_SCALE) or "1"
+    is_number = text.replace(".", "", 1).isdecimal()
+    require(is_number and float(text) > 0, f"{CHUNK_SCALE} must be above 0, not {text!r}")
+    return float(text)
