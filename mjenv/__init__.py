@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 from mjenv._util.lazy import exports
 
 if TYPE_CHECKING:
+    from mjenv._xla.cores import use_all_cores
     from mjenv.env.env import Env, Outcome
     from mjenv.env.state import State, save_svg_animation
     from mjenv.env.tokens import Tokens
@@ -38,11 +39,13 @@ __all__ = [
     "save_svg_animation",
     "to_gymnasium",
     "to_pettingzoo",
+    "use_all_cores",
 ]
 
 __getattr__, __dir__ = exports(
     __name__,
     {
+        "_xla.cores": ["use_all_cores"],
         "env.env": ["Env", "Outcome"],
         "records.dataset": ["Lessons", "lessons"],
         "records.record": ["Record"],

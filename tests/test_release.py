@@ -12,9 +12,9 @@ import pytest
 import mjenv
 import mjenv_agents
 from mjenv import registry
+from mjenv_benchmarks import pins
 from tests.support import games, surface
 from tests.support.envs import HANDS, every_game, over
-from tests.support.games import TABLES
 
 ROOT = Path(__file__).parent.parent
 STORED = ROOT / "tests" / "stored"
@@ -25,35 +25,6 @@ def test_the_surface_is_as_listed():
     present = set(surface.listing())
     assert not listed - present, "released programs may use these: they cannot go or change"
     assert not present - listed, "these would be kept for good: list them, or make them private"
-
-
-def trajectory(env, steps=320):
-    """A digest of seeded play that relies on no bot, nor on JAX's or NumPy's newer generators."""
-    init, step = games.batched(env)
-    rng, digest = np.random.RandomState(0), hashlib.sha256()
-    state = init(np.arange(2 * TABLES, dtype=np.uint32).reshape(TABLES, 2))
-    names, kinds = env.action_names, len(env.kind_names)
-    eagerness = np.array([{"win": 99, "riichi": 50, "pass": 0.7}.get(name, 0) for name in names])
-    is_near = np.abs(np.arange(kinds) - np.arange(kinds)[:, None]).clip(max=3)
-    hand = [env.plane_names.index(f"hand/{copies}") for copies in range(1, 5)]
-    for _ in range(steps):
-        seen = games.public(state)
-        seen["rewards"] = np.round(seen["rewards"] * env.reward_scale).astype(np.int32)
-        digest.update(b"".join(field.tobytes() for field in seen.values()))
-        company = seen["observation"][..., hand].sum(-1) @ np.array([4, 2, 1, 0])[is_near]
-        liking = eagerness + rng.random_sample((TABLES, len(names)))
-        liking[:, :kinds] += 20 / (1 + company)  # the loneliest tile goes, so that hands are won
-        actions = np.where(seen["legal_action_mask"], liking, -1).argmax(-1)
-        state = step(state, actions.astype(np.int32))
-    assert len(np.unique(state._table.match.scores)) > 5
-    return digest.hexdigest()[:16]
-
-
-def pinned_env(env_id, preset):
-    """As much of a game as it has, in an env that other tests compile anyway."""
-    options = {} if env_id == "sparrow_mahjong" else {"episode": "match"}
-    options |= {"reward": "both"} if env_id == "riichi" else {}
-    return mjenv.make(env_id, preset=preset, **options)
 
 
 def group_of(env_id, preset):
@@ -69,26 +40,28 @@ def group_of(env_id, preset):
     ],
 )
 def test_play_is_that_of_its_version(env_id, preset):
-    env, pins = pinned_env(env_id, preset), json.loads((STORED / "trajectories.json").read_text())
-    pin = pins.get(f"{env_id} {preset} {env.version}")
-    assert trajectory(env) == pin, "play has changed: raise the version, and pin the new one"
+    env = pins.pinned_env(env_id, preset)
+    init, step = games.batched(env)
+    digest, last = pins.trajectory(env, init(pins.KEYS), step)
+    assert len(np.unique(last._table.match.scores)) > 5
+    assert digest == pins.pin(env), "play has changed: raise the version, and pin the new one"
 
 
 @over({name: env for name, env in HANDS.items() if name == env.id})
 def test_the_agents_play_as_they_were_released(env):
     """The pins are `greedy`'s moves, and at each step the mean action of the shipped weights."""
-    pins = json.loads((STORED / "agents.json").read_text())[env.id]
+    pinned = json.loads((STORED / "agents.json").read_text())[env.id]
     init, step = games.batched(env)
-    keys, digest = np.arange(2 * TABLES, dtype=np.uint32).reshape(TABLES, 2), hashlib.sha256()
+    keys, digest = pins.KEYS, hashlib.sha256()
     state = init(keys)
-    for pin in pins["ppo"]:
+    for pin in pinned["ppo"]:
         seen = state.observation, state.legal_action_mask
         actions = np.asarray(games.batched_policy(env, "greedy")(*seen, keys))
         digest.update(actions.tobytes())
         chances = np.asarray(games.batched_probabilities(env)(*seen), np.float64)
         assert (chances @ np.arange(env.num_actions)).mean() == pytest.approx(pin, abs=2e-4)
         state = step(state, actions)
-    assert digest.hexdigest()[:16] == pins["greedy"]
+    assert digest.hexdigest()[:16] == pinned["greedy"]
 
 
 @every_game

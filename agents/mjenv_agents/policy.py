@@ -7,11 +7,13 @@ import jax.numpy as jnp
 from jax import Array
 
 from mjenv._util.validation import InputError
+from mjenv._xla.programs import usual_promotion
 
 # (observation, legal_action_mask, key) -> action, for one table.
 Policy = Callable[[Array, Array, Array], Array]
 
 
+@usual_promotion()
 def sample(weights: Array, key: Array) -> Array:
     """An index along the last axis, in proportion to `weights`. One random number a row."""
     so_far = jnp.cumsum(weights, axis=-1, dtype=jnp.float32)
@@ -26,6 +28,7 @@ def random_policy(observation: Array, mask: Array, key: Array) -> Array:
     return sample(mask, key)
 
 
+@usual_promotion()
 def best_legal(preferences: Array, mask: Array) -> Array:
     return jnp.argmax(jnp.where(mask, preferences, -jnp.inf)).astype(jnp.int32)
 

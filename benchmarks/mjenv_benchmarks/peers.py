@@ -2,11 +2,11 @@
 
 import importlib.util
 import multiprocessing
-import os
 import random
 import time
 from collections.abc import Callable
 
+from mjenv._xla.cores import usable_cores
 from mjenv.env.env import Env
 from mjenv.env.internals import traits_of
 from mjenv_benchmarks.timing import ROUNDS, Timing
@@ -41,7 +41,7 @@ def installed_peers(envs: list[Env]) -> list[str]:
 
 def time_riichienv(seconds: float) -> Timing:
     """Times RiichiEnv's Rust engine and feature encoder, with one process on each core."""
-    cores = os.cpu_count() or 1
+    cores = usable_cores()
     with multiprocessing.get_context("spawn").Pool(cores) as pool:
         rounds = [pool.map(_riichienv_rate, [seconds] * cores, 1) for _ in range(1 + ROUNDS)]
     return Timing([sum(rates) for rates in rounds[1:]])

@@ -15,9 +15,13 @@ from rich import box
 from rich.table import Table
 
 from mjenv._util import plots
+from mjenv._xla import ways
+from mjenv._xla.cores import usable_cores
 from mjenv_benchmarks.timing import Timing
 
 FORMAT = 1
+
+Finding = tuple[str, Any]  # a key of the report, and one entry for it
 
 
 @dataclass(frozen=True)
@@ -32,15 +36,26 @@ class Row:
     compile_s: float | None
     bytes_per_table: int | None
     peak_bytes: int | None
+    way: str | None = None  # of doing rare work, if a survey chose it
+
+    @property
+    def label(self) -> str:
+        return f"{self.engine} ({self.way})" if self.way else self.engine
 
     @classmethod
     def of(
-        cls, engine: str, part: str, devices: int | None, tables: int | None, timing: Timing
+        cls,
+        engine: str,
+        part: str,
+        devices: int | None,
+        tables: int | None,
+        timing: Timing,
+        way: str | None = None,
     ) -> Self:
         median, slowest, fastest = (round(f(timing.rates)) for f in (statistics.median, min, max))
         compile_s = timing.compile_seconds and round(timing.compile_seconds, 2)
         sizes = timing.bytes_per_table, timing.peak_bytes
-        return cls(engine, part, devices, tables, median, slowest, fastest, compile_s, *sizes)
+        return cls(engine, part, devices, tables, median, slowest, fastest, compile_s, *sizes, way)
 
 
 @dataclass(frozen=True)
@@ -52,9 +67,11 @@ class Stop:
     devices: int | None
     tables: int | None
     reason: str
+    way: str | None = None
 
 
-def machine(peer_names: Sequence[str]) -> dict[str, Any]:
+def machine(envs: Sequence[Any], peer_names: Sequence[str]) -> dict[str, Any]:
+    """Describes the hardware, and the versions of all that is timed."""
     device = jax.local_devices()[0]
     versions = {name: version(name) for name in ("mjenv", "jax", "jaxlib", *peer_names)}
     return {
@@ -62,12 +79,13 @@ def machine(peer_names: Sequence[str]) -> dict[str, Any]:
         "device": device.device_kind,
         "local_devices": jax.local_device_count(),
         "cpu": _cpu_name(),
-        "cpu_cores": os.cpu_count(),
+        "cpu_cores": usable_cores(),
         "system": f"{platform.system()} {platform.machine()}",
+        "envs": {env.id: env.version for env in envs},
         "versions": versions | {"python": platform.python_version()},
         "variables": {
             name: os.environ[name]
-            for name in ("XLA_FLAGS", "MJENV_CHUNK_SCALE")
+            for name in ("XLA_FLAGS", ways.WAY, ways.CHUNK_SCALE)
             if name in os.environ
         },
     }
@@ -100,21 +118,21 @@ def table(rows: Sequence[Row], host: dict[str, Any]) -> Table:
             (row.peak_bytes and row.peak_bytes / 1e6, ",.1f"),
         )
         cells = ("" if figure is None else format(figure, style) for figure, style in figures)
-        result.add_row(row.engine, row.part, *cells)
+        result.add_row(row.label, row.part, *cells)
     return result
 
 
 def plot(rows: Sequence[Row], host: dict[str, Any], path: Path) -> None:
     """Steps a second by batch size, with a panel for each part."""
     parts = list(dict.fromkeys(row.part for row in rows))
-    engines = list(dict.fromkeys(row.engine for row in rows))
+    engines = list(dict.fromkeys(row.label for row in rows))
     counts = sorted({row.devices or 1 for row in rows})
     figure, panels = plots.panels(title(host), parts)
     for part, panel in zip(parts, panels, strict=True):
         lines: dict[tuple[str, int], list[Row]] = {}
-        for row in rows:
+        for row in sorted(rows, key=lambda row: row.tables or 0):
             if row.part == part:
-                lines.setdefault((row.engine, row.devices or 1), []).append(row)
+                lines.setdefault((row.label, row.devices or 1), []).append(row)
         for (engine, devices), line in lines.items():
             style = {
                 "color": f"C{engines.index(engine)}",

@@ -37,23 +37,34 @@ def time_workload(workload: Workload, seconds: float, room: int) -> Timing:
     try:
         start = jax.jit(workload.start).lower().compile()
         _check_fit(start, room)
-        position = jax.block_until_ready(start())
         jax.clear_caches()  # An earlier workload may have done some of the tracing.
         started = time.perf_counter()
-        advance = jax.jit(workload.advance).lower(position).compile()
-        compile_seconds = time.perf_counter() - started
-        peak_bytes = _check_fit(advance, room)
-
-        def call() -> int:
-            nonlocal position
-            position = jax.block_until_ready(advance(position))
-            return workload.steps
-
-        return Timing(rates(call, seconds), compile_seconds, workload.bytes_per_table, peak_bytes)
+        advance = jax.jit(workload.advance).lower(start.out_info).compile()
+        return time_compiled(workload, start, advance, seconds, time.perf_counter() - started, room)
     except jax.errors.JaxRuntimeError as error:
         if "RESOURCE_EXHAUSTED" not in str(error):
             raise
         raise MemoryError("the device ran out of memory") from None
+
+
+def time_compiled(
+    workload: Workload,
+    start: Any,
+    advance: Any,
+    seconds: float,
+    compile_seconds: float,
+    room: int | None = None,
+) -> Timing:
+    """Times the workload's two programs. By default the `room` is what is free on one device."""
+    peak_bytes = _check_fit(advance, free_bytes(1) if room is None else room)
+    position = start()
+
+    def call() -> int:
+        nonlocal position
+        position = jax.block_until_ready(advance(position))
+        return workload.steps
+
+    return Timing(rates(call, seconds), compile_seconds, workload.bytes_per_table, peak_bytes)
 
 
 def rates(call: Callable[[], int], seconds: float) -> list[float]:
@@ -69,9 +80,14 @@ def rates(call: Callable[[], int], seconds: float) -> list[float]:
 
 def _check_fit(compiled: Any, room: int) -> int:
     """Checks XLA's plan before anything is allocated, since a host kills a greedy process."""
+    require_room(peak := planned_bytes(compiled), room)
+    return peak
+
+
+def planned_bytes(compiled: Any) -> int:
+    """The memory that XLA plans for a program's arguments, results and scratch on one device."""
     plan = compiled.memory_analysis()
     peak = plan.argument_size_in_bytes + plan.output_size_in_bytes + plan.temp_size_in_bytes
-    require_room(peak - plan.alias_size_in_bytes, room)
     return peak - plan.alias_size_in_bytes
 
 

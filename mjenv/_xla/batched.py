@@ -90,7 +90,7 @@ def pack(arrays: Sequence[Batched], types: Sequence[Any], batch: Batch) -> list[
     matrix = jnp.stack(words) if words else jnp.zeros((0, batch.size), np.uint32)
     return [
         batch.laid_out(matrix, axis=1),
-        *(array.whole for array, is_packed in pairs if not is_packed),
+        *(batch.laid_out(array.whole) for array, is_packed in pairs if not is_packed),
     ]
 
 

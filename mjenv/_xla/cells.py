@@ -54,7 +54,8 @@ def _broadcast(x: Cells, shape: Any, broadcast_dimensions: Any, **_: Any) -> Cel
 
 
 def _slice(x: Cells, start_indices: Any, limit_indices: Any, strides: Any) -> Cells:
-    return x[(*map(slice, start_indices, limit_indices, strides or [1] * x.ndim), ...)]
+    window: Any = *map(slice, start_indices, limit_indices, strides or [1] * x.ndim), ...
+    return x[window]
 
 
 def _pad(x: Cells, filler: Cells, padding_config: Any) -> Cells | None:
@@ -84,7 +85,7 @@ def _reduce(join: Callable[..., Any], x: Cells, axes: Any, **_: Any) -> Cells:
 def pick(index: Any, candidates: Sequence[Any]) -> Any:
     """Picks a cell by an index that is clamped into range, as XLA clamps it."""
     if isinstance(index, np.generic):
-        return candidates[np.clip(index, 0, len(candidates) - 1)]
+        return candidates[min(max(int(index), 0), len(candidates) - 1)]
     chosen = candidates[0]
     for place, candidate in enumerate(candidates[1:], 1):
         chosen = select(index >= place, chosen, candidate)

@@ -1,7 +1,6 @@
 """Hands a whole stage of a table's step to the way of running it that suits the platform."""
 
 import functools
-import os
 from collections.abc import Callable
 from typing import Any, TypeVar
 
@@ -17,7 +16,7 @@ from mjenv._xla.rarely import is_plain
 
 T = TypeVar("T")
 
-_MOST_KERNEL_BYTES = int(os.environ.get("KB", 2 << 20))  # A larger batch is left to XLA's threads.
+_MOST_KERNEL_BYTES = 8 << 20  # A larger batch is left to XLA's threads.
 
 
 def fused(function: Callable[..., T], *arguments: Any) -> T:

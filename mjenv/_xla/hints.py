@@ -20,7 +20,9 @@ def once(tree: T) -> T:
 
 
 def _as_reduction(x: Array) -> Array:
-    return lax.reduce_or(lax.broadcast(x, (2,)), [0])
+    axis = min(x.ndim, 1)  # The batch stays the outer loop.
+    others = [each for each in range(x.ndim + 1) if each != axis]
+    return lax.reduce_or(lax.broadcast_in_dim(x, (*x.shape[:1], 2, *x.shape[1:]), others), [axis])
 
 
 def _lower_as_identity(_: Any, x: Any) -> list[Any]:

@@ -12,7 +12,7 @@ from mjenv._xla import batched, visits
 from mjenv._xla.batched import Batch, Batched, Values
 from mjenv._xla.programs import Leaves, on_tables
 
-_TURNS = 8  # The loop gets through a whole batch in so many.
+_TURNS = 32  # The loop gets through a whole batch in so many.
 
 
 Replaces = Sequence[int | None]  # for each result, the operand whose place it takes
@@ -41,7 +41,10 @@ def play_again(
         found = [Batched(chunk, whole=x) for x in on_tables(program, (chunk.size,))(*taken)]
         words, *long = batched.take_packed(batched.pack(found, types, chunk), places)
         is_done = waiting & (places < chunk.size)
-        long = [jax.vmap(lax.select)(is_done, *pair) for pair in zip(long, packed[1:], strict=True)]
+        long = [
+            batch.laid_out(jax.vmap(lax.select)(is_done, *pair))
+            for pair in zip(long, packed[1:], strict=True)
+        ]
         return waiting & ~is_done, [
             batch.laid_out(jnp.where(is_done, words, packed[0]), axis=1),
             *long,
@@ -50,5 +53,6 @@ def play_again(
     start = waiting, batched.pack(results, types, batch)
     with jax.named_scope("overflow"):
         nobody, (words, *long) = lax.while_loop(lambda carry: carry[0].any(), turn, start)
-    # This changes nothing, but a GPU merges the kernels that unpack only if they share an input.
-    return batched.unpack([jnp.where(nobody, 0, words), *long], types, batch)
+    if not batch.on_tpu:  # A GPU merges the kernels that unpack only if they share an input.
+        words = jnp.where(nobody, 0, words)
+    return batched.unpack([words, *long], types, batch)

@@ -8,7 +8,7 @@ and is played again by a last loop that seldom turns.
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any
+from typing import Any, cast
 
 import jax
 import jax.numpy as jnp
@@ -17,7 +17,7 @@ from jax import Array, lax
 from jax.extend.core import ClosedJaxpr, JaxprEqn, Literal
 
 from mjenv._xla import batched, cells, overflow, visits, ways
-from mjenv._xla.arrays import iota
+from mjenv._xla.arrays import iota, stack
 from mjenv._xla.batched import MOST_CELLS, Batch, Batched, Values
 from mjenv._xla.loops import loop_operands
 from mjenv._xla.overflow import Replaces
@@ -41,7 +41,7 @@ class UsualPath:
 
         def read(var: Any) -> Batched:
             if isinstance(var, Literal):
-                return Batched(self.batch, shared=np.asarray(var.val, var.aval.dtype))
+                return Batched(self.batch, shared=np.asarray(var.val, cast(Any, var.aval).dtype))
             return values[var]
 
         for equation in jaxpr.eqns:
@@ -88,7 +88,7 @@ class UsualPath:
             case "for_marked":
                 return self._every_row(operands[0].whole, operands[1:], params["body"])
             case "unpack_bits":
-                return [self._unpack_bits(operands[0].whole, params["width"])]
+                return [self._unpack_bits(stack([x.whole for x in operands]), params["width"])]
         return self._on_cells(equation, operands) or self._on_wholes(equation, operands)
 
     def _is_small(self, aval: Any) -> bool:
@@ -113,7 +113,8 @@ class UsualPath:
         arrays = [x.whole if x.shared is None else x.shared for x in operands]
         if 0 not in axes:
             return [Batched(self.batch, shared=x) for x in bind(*arrays)]
-        return list(map(self._whole, jax.vmap(bind, axes)(*arrays)))
+        found = jax.vmap(bind, axes)(*arrays)
+        return [self._whole(x if self.uses_cells else self.batch.laid_out(x)) for x in found]
 
     def _whole(self, array: Array) -> Batched:
         return Batched(self.batch, whole=array)
@@ -189,7 +190,7 @@ class UsualPath:
         if width <= 32:
             return self._whole(self.batch.laid_out(_bits(words[..., 0], width)))
         if self.batch.on_tpu:
-            bits = lax.optimization_barrier(self.batch.laid_out(_bits(words, 32)))
+            bits = self.batch.laid_out(_bits(words, 32))
         else:
             octets = lax.collapse(lax.bitcast_convert_type(words, np.uint8), words.ndim - 1)
             bits = _bits(lax.optimization_barrier(octets), 8)
@@ -203,4 +204,4 @@ def _bits(words: Array, count: int) -> Array:
 def run(*operands: Array, on_tpu: bool, everywhere: bool, **params: Any) -> Leaves:
     path = UsualPath(Batch(len(operands[0]), on_tpu), everywhere)
     results = path.exactly([Batched(path.batch, whole=x) for x in operands], **params)
-    return [x.whole for x in results]
+    return [path.batch.laid_out(x.whole) for x in results]

@@ -11,40 +11,28 @@ from jax import Array, lax
 from jax.extend.core import ClosedJaxpr, jaxpr_as_fun
 
 from mjenv._xla import ways
-from mjenv._xla.arrays import i32, iota, sum_of
+from mjenv._xla.arrays import i32, iota, row, sum_of
 from mjenv._xla.kernels import as_call, as_kernel
 from mjenv._xla.programs import Leaves, on_tables
 
-_MOST_COMPARISONS = 1 << 25
+_BLOCK = 128
 
 
 def line_up(needed: Array, length: int) -> tuple[Array, Array]:
     """Queues the tables in need. Returns each table's place, and the first `length` in the queue.
 
-    The queue is padded with an index past the end of the batch, at which writes are dropped.
+    Past its end the queue holds indices past the batch's, at which writes are dropped.
     """
-    places = _places(needed)
-    if length * len(needed) <= _MOST_COMPARISONS:  # One kernel counts, where three would scatter.
-        return places, sum_of(places < iota(length)[:, None])
-    return places, _scattered(places, needed, length)
-
-
-def _places(needed: Array) -> Array:
     size = len(needed)
     # Newer JAX exports `cumsum` as a loop with a 64-bit counter. XLA makes this form as fast.
-    return lax.reduce_window(i32(needed), i32(0), lax.add, (size,), (1,), [(size - 1, 0)]) - 1
-
-
-def _scattered(places: Array, needed: Array, length: int) -> Array:
-    slots = jnp.full(length, len(needed), jnp.int32).at[jnp.where(needed, places, length)]
-    return slots.set(iota(len(needed)), mode="drop", wrap_negative_indices=False)
-
-
-def _put_back(batch: Leaves, lanes: Array, updated: Leaves) -> Leaves:
-    return [
-        leaf.at[lanes].set(new, mode="drop", wrap_negative_indices=False)
-        for leaf, new in zip(batch, updated, strict=True)
-    ]
+    places = lax.reduce_window(i32(needed), i32(0), lax.add, (size,), (1,), [(size - 1, 0)]) - 1
+    # Counting finds each table's block and then its place there, in fewer kernels than a scatter.
+    blocks = jnp.pad(places, (0, _BLOCK - size % _BLOCK), constant_values=length).reshape(
+        -1, _BLOCK
+    )
+    wanted = iota(length)[:, None]
+    block = sum_of(blocks[:, -1] < wanted)
+    return places, _BLOCK * block + sum_of(row(blocks, block) < wanted)
 
 
 def in_chunks(needed: Array, *leaves: Array, program: ClosedJaxpr, one_in: int) -> Leaves:
@@ -57,15 +45,17 @@ def in_chunks(needed: Array, *leaves: Array, program: ClosedJaxpr, one_in: int) 
     if size == 0:
         return old
     chunk = min(math.ceil(size / one_in * ways.chunk_scale()), size)
-    queue = _scattered(_places(needed), needed, size + chunk)
 
     def advance(carry: tuple[Array, Leaves]) -> tuple[Array, Leaves]:
-        done, batch = carry
-        lanes = lax.dynamic_slice_in_dim(queue, done, chunk, allow_negative_indices=False)
+        waiting, batch = carry
+        places, lanes = line_up(waiting, chunk)
         taken = [x.at[lanes].get(mode="clip", wrap_negative_indices=False) for x in batch + context]
-        return done + chunk, _put_back(batch, lanes, on_tables(program, (chunk,))(*taken))
+        return waiting & (places >= chunk), [
+            leaf.at[lanes].set(new, mode="drop", wrap_negative_indices=False)
+            for leaf, new in zip(batch, on_tables(program, (chunk,))(*taken), strict=True)
+        ]
 
-    return lax.while_loop(lambda carry: queue[carry[0]] < size, advance, (i32(0), old))[1]
+    return lax.while_loop(lambda carry: carry[0].any(), advance, (needed, old))[1]
 
 
 def in_one_kernel(needed: Array, *leaves: Array, program: ClosedJaxpr, one_in: int) -> Leaves:

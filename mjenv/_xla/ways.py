@@ -2,6 +2,9 @@
 
 import math
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 
 from mjenv._util.validation import choose, require
 
@@ -10,10 +13,12 @@ CHUNK_SCALE = "MJENV_CHUNK_SCALE"
 
 WAYS = ("native", "chunk", "everywhere", "loop")
 
+_IN_USE = ContextVar[str | None]("way", default=None)
+
 
 def chosen(platform: str, tables: int) -> str:
     """The user's way if they named one, otherwise the best known for a platform and a batch."""
-    if way := os.environ.get(WAY):
+    if way := _IN_USE.get() or os.environ.get(WAY):
         return choose(way, WAYS, WAY)
     if platform == "cpu":
         return "loop" if os.environ.get(CHUNK_SCALE) else "native"
@@ -31,3 +36,13 @@ def chunk_scale() -> float:
     is_number = text.replace(".", "", 1).isdecimal()
     require(is_number and float(text) > 0, f"{CHUNK_SCALE} must be above 0, not {text!r}")
     return float(text)
+
+
+@contextmanager
+def using(way: str | None) -> Iterator[None]:
+    """Makes programs that are lowered meanwhile use `way`, unless that is None."""
+    token = _IN_USE.set(way)
+    try:
+        yield
+    finally:
+        _IN_USE.reset(token)

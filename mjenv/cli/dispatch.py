@@ -13,7 +13,7 @@ from typing import Any
 
 import tyro
 
-from mjenv import __version__
+import mjenv
 from mjenv._util.validation import InputError, choose
 
 BAD_INPUT = 2
@@ -30,7 +30,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     name, *rest = [word for word in words if word != _TRACEBACK] or ["--help"]
     commands = {point.name: point for point in entry_points(group="mjenv.commands")}
     if name == "--version":
-        print(f"mjenv {__version__}")
+        print(f"mjenv {mjenv.__version__}")
         return 0
     if name in ("-h", "--help"):
         print("usage: mjenv COMMAND [--help] [--traceback]\n")
@@ -40,6 +40,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     warnings.formatwarning = lambda message, *_: f"mjenv: warning: {message}\n"
     try:
         _cache_compilations()
+        with contextlib.suppress(RuntimeError):  # A script that calls `main` may have started JAX.
+            mjenv.use_all_cores()
         command = _parse(commands[choose(name, commands, "command")].load(), name, rest)
         return command.run() or 0
     except BrokenPipeError:  # the reader has gone, as after `| head`

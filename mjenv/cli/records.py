@@ -1,17 +1,23 @@
 """`mjenv replay` and `mjenv convert`."""
 
 import json
+import multiprocessing
 import re
 from collections import defaultdict
+from collections.abc import Iterator
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import asdict, dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Any
 
+import jax
 from tyro.conf import Positional
 
 from mjenv._util.files import home_path, require_new
 from mjenv._util.progress import progress_bar
 from mjenv._util.validation import InputError, require
+from mjenv._xla.cores import usable_cores
 from mjenv.cli.flags import RuleFlags
 from mjenv.env.env import Env
 from mjenv.records import replay
@@ -22,6 +28,8 @@ from mjenv.records.record import Record
 
 MISMATCH = 1
 
+_FILES_AT_ONCE = 100
+_LEAST_PARTS_A_WORKER = 2  # Fewer would not repay a process's start.
 _SUFFIXES = re.compile(r"(\.(gz|mjlog|xml|jsonl?|mjson|mjai|txt))+$", re.IGNORECASE)
 
 
@@ -44,6 +52,10 @@ class _Report:
             return None
         self.games, self.hands = self.games + 1, self.hands + len(record._hands)
         return record
+
+    def add(self, part: "_Report") -> None:
+        for name, value in vars(part).items():
+            setattr(self, name, getattr(self, name) + value)
 
     def problems(self) -> list[str]:
         lines = [f"{each['file']}: skipped, {each['reason']}" for each in self.unsupported]
@@ -78,7 +90,6 @@ class _Replayer:
     def finish(self) -> None:
         for env in list(self._waiting):
             self._play(env)
-        self._report.mismatches.sort(key=lambda mismatch: (mismatch["file"], mismatch["hand"]))
 
     def _play(self, env: Env) -> None:
         hands = self._waiting.pop(env)
@@ -87,6 +98,39 @@ class _Replayer:
             if mismatch:
                 where = {"file": str(path), "hand": number}
                 self._report.mismatches.append(where | mismatch._asdict())
+
+
+def _replay(files: list[Path], options: dict[str, Any]) -> _Report:
+    report = _Report()
+    replayer = _Replayer(report)
+    for file in files:
+        if record := report.load(file, options):
+            replayer.add(file, record)
+    replayer.finish()
+    return report
+
+
+def _replay_in_parts(files: list[Path], options: dict[str, Any]) -> Iterator[_Report]:
+    """Uses a process for each core if there are many files, since most of the work is Python's."""
+    parts = [files[n : n + _FILES_AT_ONCE] for n in range(0, len(files), _FILES_AT_ONCE)]
+    replay_part = partial(_replay, options=options)
+    workers = min(usable_cores(), len(parts) // _LEAST_PARTS_A_WORKER)
+    if workers < 2:
+        yield from map(replay_part, parts)
+        return
+    cache = jax.config.values["jax_compilation_cache_dir"]
+    pool = ProcessPoolExecutor(
+        workers, multiprocessing.get_context("spawn"), _start_worker, (cache,)
+    )
+    try:
+        yield from pool.map(replay_part, parts)
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def _start_worker(cache: str | None) -> None:
+    jax.config.update("jax_compilation_cache_dir", cache)
+    jax.config.update("jax_platforms", "cpu")  # An accelerator serves only one process.
 
 
 @dataclass(frozen=True)
@@ -107,12 +151,12 @@ class Replay(RuleFlags):
         files, options = list(sources.find_files(self.paths)), self.rule_options()
         require(files, "there are no files to replay")
         report = _Report()
-        replayer = _Replayer(report)
         with progress_bar() as bar:
-            for file in bar.track(files, description=f"{len(files):,} files"):
-                if record := report.load(file, options):
-                    replayer.add(file, record)
-            replayer.finish()
+            task = bar.add_task(f"{len(files):,} files", total=len(files))
+            for part in _replay_in_parts(files, options):
+                report.add(part)
+                bar.advance(task, _FILES_AT_ONCE)
+        report.mismatches.sort(key=lambda mismatch: (mismatch["file"], mismatch["hand"]))
         print(json.dumps(asdict(report)) if self.json else report)
         if not report.mismatches:
             report.require_all_read()

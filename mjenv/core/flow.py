@@ -60,8 +60,8 @@ class Flow:
 
     @property
     def hand_ends_one_in(self) -> int:
-        """Sizes the share of a batch that is settled or dealt at once, so that once is enough."""
-        return self.num_draws * 4 // 7
+        """Sizes the share of a batch that is settled or dealt at once, to suit good players."""
+        return self.num_draws * 4 // 7 if self.allows_melds else min(self.num_draws // 2, 9)
 
     def tiles_left(self, table: Table) -> Array:
         """Draws still to come. A replacement uses one up."""

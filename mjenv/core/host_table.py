@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import jax
 import numpy as np
 
+from mjenv._xla.programs import usual_promotion
 from mjenv.core import river
 from mjenv.core.rules import Rules
 from mjenv.core.table import ABSENT, NOWHERE, HostTable, Table
@@ -43,6 +44,7 @@ class Public(NamedTuple):
 
 
 @partial(jax.jit, static_argnums=0)
+@usual_promotion()
 def _public(rules: Rules, table: Table) -> tuple[Any, Any, Any]:
     return rules.face_up(table), rules.stakes(table), rules.known_tenpai(table)
 

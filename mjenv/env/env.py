@@ -211,12 +211,7 @@ class Env(pgx.Env):
         Returns:
             `bool[kind, 5 * player]`, in turn order: at least 1, 2, 3 and 4 copies, then a red one.
         """
-        table, num_kinds = state._table, len(self.kind_names)
-        seat = self._seat(state, self._player(state, player_id, "observe_hidden"))
-        order = table.seat_after(seat, table.seats)
-        copies = packed.unpack(table.hands[order], num_kinds).T[..., None]
-        reds = packed.unpack(table.reds[order], num_kinds).T[..., None]
-        return jnp.concatenate([copies > iota(4), reds > 0], axis=-1).reshape(num_kinds, -1)
+        return self._observe_hidden(state, self._player(state, player_id, "observe_hidden"))
 
     def observe_tokens(self, state: State, player_id: ArrayLike | None = None) -> Tokens:
         """Shows what a player may know as a padded sequence, for sequence models.
@@ -384,6 +379,15 @@ class Env(pgx.Env):
     @jit_method
     def _observe(self, state: State, player_id: ArrayLike) -> Array:
         return episode.observe(state, self._seat(state, player_id))
+
+    @jit_method
+    def _observe_hidden(self, state: State, player_id: Array) -> Array:
+        table, num_kinds = state._table, len(self.kind_names)
+        seat = self._seat(state, player_id)
+        order = table.seat_after(seat, table.seats)
+        copies = packed.unpack(table.hands[order], num_kinds).T[..., None]
+        reds = packed.unpack(table.reds[order], num_kinds).T[..., None]
+        return jnp.concatenate([copies > iota(4), reds > 0], axis=-1).reshape(num_kinds, -1)
 
     @jit_method
     def _observe_tokens(self, state: State, player_id: Array) -> Tokens:

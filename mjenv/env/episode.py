@@ -79,8 +79,8 @@ def _step(state: State, action: Array, reset_key: Array | None) -> State:
 def shown(state: State, was_terminated: ArrayLike = False) -> State:
     """Fills in who is to act, and what they may do and see."""
     seat, legal, mask = fused(_decision, _without(state, *_SHOWN, "_legal"), was_terminated)
-    seen = {"observation": observe(state, seat), "legal_action_mask": mask}
-    return replace(state, current_player=seat, _legal=legal, **seen)
+    state = replace(state, current_player=seat, legal_action_mask=mask, _legal=legal)
+    return replace(state, observation=observe(state, seat))
 
 
 def observe(state: State, seat: Array) -> Array:

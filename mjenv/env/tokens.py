@@ -8,6 +8,7 @@ from jax import Array
 from jax.typing import ArrayLike
 
 from mjenv._xla.arrays import i32, iota, row
+from mjenv._xla.programs import usual_promotion
 from mjenv.core import river
 from mjenv.core.rules import Rules
 from mjenv.core.table import NOWHERE, Table
@@ -49,6 +50,7 @@ class _Group(NamedTuple):
     order: ArrayLike = 0  # within the group, before the place in the arrays
 
 
+@usual_promotion()
 def roles(rules: Rules) -> tuple[str, ...]:
     names: list[str] = []
 

@@ -1,7 +1,7 @@
 """Starting a new episode as soon as one ends."""
 
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import jax
@@ -10,6 +10,7 @@ from jax import Array
 from jax.typing import ArrayLike
 
 from mjenv._util.validation import require
+from mjenv._xla.programs import jit_method
 from mjenv._xla.rarely import rarely
 from mjenv.env import given, internals
 from mjenv.env.env import Env
@@ -38,27 +39,33 @@ def auto_reset(
         >>> step = mjenv.auto_reset(env.step, env.init)
         >>> state = step(state, state.legal_action_mask.argmax(), jax.random.key(1))
     """
+    return _AutoReset(step_fn, init_fn)
 
-    env: Any = getattr(step_fn, "__self__", None)
-    is_plain = type(env) is Env and (step_fn, init_fn) == (env.step, env.init)
 
-    def restart(state: State, key: Array) -> State:
-        ended = {name: getattr(state, name) for name in ("terminated", "truncated", "rewards")}
-        return replace(init_fn(jax.random.split(key)[1]), **ended)
+@dataclass(frozen=True)
+class _AutoReset:
+    """Is a class and not a closure, so that it can be sent to another process."""
 
-    @jax.jit
-    def advance(state: State, action: Array, key: Array) -> State:
-        cleared = jnp.zeros_like(state.terminated)
-        state = replace(state, terminated=cleared, truncated=cleared)
-        if is_plain:  # One pass settles and deals, and the observation is built only once.
-            return internals.step_and_reset(env, state, action, key)
-        state = step_fn(state, action, jax.random.split(key)[0])
-        has_ended = state.terminated | state.truncated
-        return rarely(restart, has_ended, state, key, one_in=rules_of(state).flow.hand_ends_one_in)
+    step_fn: Callable[..., State]
+    init_fn: Callable[[Array], State]
 
-    def step(state: State, action: ArrayLike, key: Array | None = None) -> State:
+    def __call__(self, state: State, action: ArrayLike, key: Array | None = None) -> State:
         require(key is not None, "auto_reset needs a key: call it as step(state, action, key)")
         given.one_table(state, "step")
-        return advance(state, given.action(action), key)
+        return self._advance(state, given.action(action), key)
 
-    return step
+    @jit_method
+    def _advance(self, state: State, action: Array, key: Array) -> State:
+        cleared = jnp.zeros_like(state.terminated)
+        state = replace(state, terminated=cleared, truncated=cleared)
+        env: Any = getattr(self.step_fn, "__self__", None)
+        if type(env) is Env and (self.step_fn, self.init_fn) == (env.step, env.init):
+            # One pass settles and deals, and the observation is built only once.
+            return internals.step_and_reset(env, state, action, key)
+        state = self.step_fn(state, action, jax.random.split(key)[0])
+        one_in = rules_of(state).flow.hand_ends_one_in
+        return rarely(self._restart, state.terminated | state.truncated, state, key, one_in=one_in)
+
+    def _restart(self, state: State, key: Array) -> State:
+        ended = {name: getattr(state, name) for name in ("terminated", "truncated", "rewards")}
+        return replace(self.init_fn(jax.random.split(key)[1]), **ended)

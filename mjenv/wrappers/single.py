@@ -144,11 +144,16 @@ class SingleAgentEnv(pgx.Env):
             key, choice_key = jax.random.split(jax.random.wrap_key_data(key, impl="threefry2x32"))
             theirs = self._opponent(game.observation, game.legal_action_mask, choice_key)
             game = self._env.step(game, jnp.where(acts, action, i32(theirs)))
-            return game, jax.random.key_data(key), earned + game.rewards[AGENT], jnp.bool_(False)
+            return game, jax.random.key_data(key), earned + game.rewards[AGENT], acts & False
 
-        game, key, earned, _ = lax.while_loop(
-            goes_on, move, (state._game, state._key, state._owed, acts)
+        # Inside `shard_map`, all that a loop carries must vary between devices from the start.
+        start = (
+            state._game,
+            state._key,
+            state._owed + 0 * state._game.rewards[AGENT],
+            acts | state._game.terminated & False,
         )
+        game, key, earned, _ = lax.while_loop(goes_on, move, start)
         return replace(
             state,
             observation=self._env.observe(game, AGENT),

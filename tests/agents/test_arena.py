@@ -39,6 +39,13 @@ def test_the_interval_covers_zero_19_times_in_20_between_equal_agents():
     assert 0.92 < points < 0.98 and 0.92 < places < 0.98
 
 
+def test_figures_are_the_same_on_any_number_of_devices(monkeypatch):
+    agents = load("greedy", ENV), load("random", ENV)
+    on_three = evaluate(ENV, *agents, deals=300)
+    monkeypatch.setattr(jax, "local_device_count", lambda: 1)
+    assert evaluate(ENV, *agents, deals=300) == on_three
+
+
 def test_an_agent_that_breaks_the_rules_is_reported():
     with pytest.raises(ValueError, match="illegal action"):
         evaluate(ENV, lambda view, mask, key: jnp.argmin(mask), load("random", ENV), deals=2)

@@ -125,6 +125,14 @@ def test_the_pool_holds_past_selves_and_tables_of_another_layout_are_dealt_again
     assert checkpoint.load(file, ENV).steps == 1024 + 8192
 
 
+@pytest.mark.thorough
+def test_a_run_resumes_on_another_number_of_devices(settings, tmp_path, monkeypatch):
+    config = Config.from_file(settings)
+    train_until(config, tmp_path, 13 * 256, monkeypatch)
+    train(replace(config, devices=1), tmp_path, resume=True, progress=False)
+    assert [line["steps"] for line in read_metrics(tmp_path)] == [*range(256, 9217, 256)]
+
+
 def test_resuming_with_other_settings_is_refused(settings, unbroken):
     config = Config.from_file(settings)
     with pytest.raises(ValueError, match="started with seed = 0, not 1"):

@@ -70,3 +70,24 @@ def test_a_program_whose_plan_does_not_fit_is_never_run():
     huge = timing.Workload(lambda: jax.numpy.zeros(10**12, bool), lambda x: x, 1, 1)
     with pytest.raises(MemoryError, match="it needs 1,000,000 MB"):
         timing.time_workload(huge, 0.01, room=10**9)
+
+
+@pytest.mark.thorough
+def test_a_survey_checks_the_pins_and_times_every_way(run, tmp_path):
+    flags = "--survey", "--tables", 64, "--no-peers", "--minutes", 30, "--out", tmp_path
+    status, output, _ = run(*QUICK, *flags)
+    report = json.loads((tmp_path / "bench.json").read_text())
+    assert (status, report["stopped"]) == (0, []) and "plays as pinned" in output
+    assert report["pins"] == [{"engine": "sparrow_mahjong", "version": "v1", "matches": True}]
+    assert [(row["part"], row["way"]) for row in report["results"]] == [
+        ("play", None),
+        ("ppo", None),
+        *(("play", way) for way in ("chunk", "everywhere", "loop")),
+    ]
+
+
+def test_a_survey_or_an_estimate_that_cannot_run_says_why(refusal):
+    assert "extra `tpu`" in refusal("bench", "--compile-for", "v5e")
+    assert "extra `cuda`" in refusal("bench", "--compile-for", "h100")
+    assert "too short" in refusal("bench", "--survey", "--minutes", 0.01)
+    assert "not both" in refusal("bench", "--survey", "--compile-for", "h100")

@@ -1,6 +1,10 @@
 """The same games on any number of devices, and programs that accelerators can run."""
 
+import os
+import pickle
 import re
+import subprocess
+import sys
 
 import jax
 import numpy as np
@@ -9,6 +13,8 @@ from jax.sharding import NamedSharding, PartitionSpec
 
 import mjenv
 import mjenv_agents
+from mjenv._xla import cores, usual_path, ways
+from mjenv._xla.batched import Batch
 from mjenv._xla.sharding import TABLES, mesh_of
 from tests.support import games
 from tests.support.envs import ALIKE, HANDS, MATCHES, over
@@ -91,21 +97,36 @@ def test_users_can_share_tables_out_themselves(how):
         assert_same(spread(before, actions), after)
 
 
-@over(FULLEST)
+@over(FULLEST, thorough=MATCHES)
 def test_the_step_lowers_for_accelerators_without_callbacks_or_64_bit_types(env):
     exported = jax.export.export(stepper(env), platforms=("cuda", "tpu"))(*shapes(env, 1024))
     program = exported.mlir_module()
-    assert "stablehlo.scatter" in program  # the way of visiting tables that is theirs
+    assert "overflow" in program  # This is the way of doing rare work that is theirs.
+    program = program.replace("custom_call @LayoutConstraint", "")
     assert not re.search(r"stablehlo\.(custom_call|infeed|outfeed|send|recv)|xla_cpu", program)
     operations = re.sub(r"<\{.*?\}>", "", program)  # their attributes are no arrays
     assert not re.search(r"tensor<(\d+x)*(u?i|f)64>", operations)
 
 
-@over(FULLEST, thorough=[f"{name}-match" for name in ALIKE])
-def test_64_bit_mode_and_the_accelerators_chunks_change_no_result(env, monkeypatch):
+@pytest.mark.parametrize(
+    ("name", "way"),
+    [
+        pytest.param(name, way, marks=[pytest.mark.xdist_group(name), pytest.mark.thorough])
+        for name, way in [
+            *((name, "chunk") for name in FULLEST),
+            *(("sparrow_mahjong", way) for way in ("everywhere", "loop", "tpu")),
+            ("riichi-match", "loop"),
+        ]
+    ],
+)
+def test_64_bit_mode_and_the_accelerators_ways_change_no_result(name, way, monkeypatch):
+    env = FULLEST[name]
     moves = [move for move, _ in zip(games.playout(env, seed=1), range(200), strict=False)]
     assert moves[-1][2]._table.match.result.hands.all()
-    monkeypatch.setenv("MJENV_CHUNK_SCALE", "2")
+    monkeypatch.setenv(ways.WAY, way.replace("tpu", "chunk"))
+    if way == "tpu":  # This is a TPU's packing, without the layouts that only it needs.
+        monkeypatch.setattr(usual_path, "Batch", lambda size, _: Batch(size, on_tpu=True))
+        monkeypatch.setattr(Batch, "laid_out", lambda self, array, axis=0: array)
     with jax.enable_x64():
         assert_same(jax.jit(jax.vmap(env.init))(keys(1)), moves[0][0])
         step = jax.jit(jax.vmap(env.step))
@@ -115,7 +136,7 @@ def test_64_bit_mode_and_the_accelerators_chunks_change_no_result(env, monkeypat
         assert_same(*(jax.tree.map(lambda x: x.dtype.name, state) for state in (ours, after)))
 
 
-@over(FULLEST)
+@over(FULLEST, thorough=[f"{name}-match" for name in ALIKE])
 def test_no_table_of_constants_is_copied_for_each_lane(env):
     tables = 7919  # no other axis is this long
     program = stepper(env).lower(*shapes(env, tables)).as_text()
@@ -125,6 +146,91 @@ def test_no_table_of_constants_is_copied_for_each_lane(env):
     ]
     assert max(sizes) <= 2 * np.prod(env.observation_shape) + 32 * 11
     assert "stablehlo.scatter" not in program  # on a CPU, all rare work is done in native loops
+
+
+def some_play(env):
+    """Deals, plays with resets, and asks the env all that it can be asked, for one table."""
+    step, policy = mjenv.auto_reset(env.step, env.init), mjenv_agents.load("random", env)
+
+    def play(key):
+        def decide(state, key):
+            return step(state, policy(state.observation, state.legal_action_mask, key), key), None
+
+        state = jax.lax.scan(decide, env.init(key), jax.random.split(key, 90))[0]
+        views = env.observe_hidden(state), env.observe_tokens(state), env.outcome(state)
+        return state, views, env.resample(state, 0, key)
+
+    return jax.vmap(play)
+
+
+@over({name: HANDS[name] for name in ("sparrow_mahjong", "riichi")}, thorough=["riichi"])
+def test_jax_as_people_write_it(env):
+    expected, shares = jax.jit(some_play(env))(keys(0)), PartitionSpec(TABLES)
+    mesh = jax.make_mesh((2,), (TABLES,), axis_types=(jax.sharding.AxisType.Auto,))
+    with jax.numpy_rank_promotion("raise"), jax.numpy_dtype_promotion("strict"):
+        spread = jax.shard_map(some_play(env), mesh=mesh, in_specs=shares, out_specs=shares)
+        assert_same(jax.jit(spread)(keys(0)), expected)
+
+
+@pytest.mark.xdist_group("sparrow_mahjong")
+def test_tables_on_a_mesh_with_explicit_axes():
+    init, step = batched(SPARROW)
+    mesh, actions = jax.make_mesh((2,), (TABLES,)), np.zeros(games.TABLES, np.int32)
+    with jax.set_mesh(mesh):
+        spread = jax.device_put((keys(0), actions), NamedSharding(mesh, PartitionSpec(TABLES)))
+        after = step(init(spread[0]), spread[1])
+    assert len(after.observation.sharding.device_set) == 2
+    assert_same(after, step(init(keys(0)), actions))
+
+
+@pytest.mark.xdist_group("sparrow_mahjong")
+def test_gradients_pass_a_step_and_auto_reset_can_be_pickled():
+    step, key = mjenv.auto_reset(SPARROW.step, SPARROW.init), keys(0)[0]
+    state = SPARROW.init(key)
+
+    def total(rewards):
+        return (rewards * step(state.replace(rewards=rewards), 99, key).rewards).sum()
+
+    after = pickle.loads(pickle.dumps(step))(state, 99, key)
+    assert_same(jax.grad(total)(state.rewards), after.rewards)
+    assert after.rewards.min() == -1
+
+
+@pytest.mark.xdist_group("sparrow_mahjong")
+def test_an_untried_jax_gets_no_kernel_and_the_same_games(monkeypatch):
+    monkeypatch.setattr(jax, "__version_info__", (9, 0, 0))
+    before, actions, after = next(games.playout(SPARROW, seed=1))
+    lowered = jax.jit(jax.vmap(SPARROW.step)).lower(before, actions)
+    assert "xla_cpu" not in lowered.as_text()
+    assert_same(lowered.compile()(before, actions), after)
+
+
+@pytest.mark.parametrize(
+    ("files", "expected"),
+    [
+        ({"cpu.max": "150000 100000\n"}, 2),
+        ({"cpu.max": "max 100000\n"}, 3),
+        ({"cpu/cpu.cfs_quota_us": "50000\n", "cpu/cpu.cfs_period_us": "100000\n"}, 1),
+        ({"cpu/cpu.cfs_quota_us": "-1\n", "cpu/cpu.cfs_period_us": "100000\n"}, 3),
+    ],
+)
+def test_cores_keep_to_a_containers_quota_and_the_users_devices(
+    files, expected, tmp_path, monkeypatch
+):
+    (tmp_path / "cpu").mkdir()
+    for name, text in files.items():
+        (tmp_path / name).write_text(text)
+    monkeypatch.setattr(cores, "_CGROUP", tmp_path)
+    monkeypatch.setattr(os, "sched_getaffinity", lambda _: range(8), raising=False)
+    assert cores.usable_cores() == expected  # These tests give JAX three devices.
+
+
+def test_use_all_cores_gives_a_device_for_each_until_jax_has_started():
+    start = "import jax, mjenv, mjenv._xla.cores as c; c.usable_cores = lambda: 5;"
+    early = start + "assert mjenv.use_all_cores() == jax.device_count() == 5"
+    subprocess.run([sys.executable, "-c", early], check=True)
+    late = [sys.executable, "-c", start + "jax.devices(); mjenv.use_all_cores()"]
+    assert "before mjenv.make" in subprocess.run(late, capture_output=True, text=True).stderr
 
 
 def test_a_riichi_table_takes_at_most_2_kb_beside_its_observation():

@@ -48,6 +48,15 @@ def test_a_record_becomes_lessons_with_its_passes(tmp_path):
     assert np.flatnonzero(won_on).tolist() == [env.kind_names.index("4s")]
 
 
+@pytest.mark.thorough
+def test_several_processes_give_the_report_of_one(replay, monkeypatch):
+    records = RECORD, "junk", RECORD.replace("30,1000,0", "40,1000,0"), RECORD
+    alone = replay(*records)
+    monkeypatch.setattr("mjenv.cli.records._FILES_AT_ONCE", 1)
+    monkeypatch.setattr("mjenv.cli.records.usable_cores", lambda: 2)
+    assert replay(*records) == alone and (alone[0], alone[1]["games"]) == (1, 3)
+
+
 def test_records_read_alike_however_they_were_saved(replay):
     pretty = '<?xml version="1.0"?>\r\n<!-- a game -->\r\n' + RECORD.replace("><", ">\r\n  <")
     forms = [

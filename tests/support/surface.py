@@ -23,6 +23,7 @@ from mjenv_agents.networks.network import NetworkPolicy
 from mjenv_agents.web import html
 from mjenv_agents.web.server import application
 from mjenv_benchmarks import report
+from mjenv_benchmarks.estimates.compiling import Estimate
 from mjenv_benchmarks.soak.command import Result
 
 ROOT = Path(__file__).parents[2]
@@ -112,6 +113,7 @@ def commands():
         "replay": _Report,
         "bench results": report.Row,
         "bench stopped": report.Stop,
+        "bench estimates": Estimate,
         "soak results": Result,
     }
     for what, kind in outputs.items():

@@ -6,6 +6,7 @@ import jax.numpy as jnp
 from jax import Array
 
 from mjenv._xla.arrays import i32, row
+from mjenv._xla.programs import usual_promotion
 from mjenv.env import given
 from mjenv.env.env import Env
 from mjenv.env.internals import traits_of
@@ -58,7 +59,8 @@ def prospects(env: Env, observation: Array) -> Prospects:
         ((11,), (11, 11), (11,))
     """
     given.observation(observation, env.observation_shape)
-    return _BY_ENCODING[traits_of(env).encoding](env, observation)
+    with usual_promotion():
+        return _BY_ENCODING[traits_of(env).encoding](env, observation)
 
 
 def _of_four_sets(env: Env, observation: Array) -> Prospects:

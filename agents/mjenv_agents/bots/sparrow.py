@@ -6,6 +6,7 @@ import numpy as np
 from jax import Array
 from jax.typing import ArrayLike
 
+from mjenv._xla.programs import usual_promotion
 from mjenv.env import given
 from mjenv.env.env import Env
 from mjenv.variants.sparrow import scoring
@@ -52,6 +53,7 @@ def greedy(env: Env) -> Policy:
     chooses_red = np.array([name.endswith("r") for name in discards])
     others = np.array([np.inf if name == "win" else 0 for name in env.action_names[len(kinds) :]])
 
+    @usual_promotion()
     def policy(observation: Array, mask: Array, key: Array) -> Array:
         given.observation(observation, env.observation_shape)
         seen = observation.astype(jnp.int32)

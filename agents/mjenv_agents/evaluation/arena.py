@@ -8,11 +8,14 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
+from jax.sharding import PartitionSpec
 from jax.typing import ArrayLike
 
 from mjenv._util.progress import progress_bar
 from mjenv._util.validation import require
 from mjenv._xla.arrays import i32
+from mjenv._xla.programs import usual_promotion
+from mjenv._xla.sharding import TABLES, mesh_of, sharded
 from mjenv.core.actions import Move
 from mjenv.env.env import Env
 from mjenv.env.internals import rules_of
@@ -21,7 +24,7 @@ from mjenv_agents.evaluation.report import Report, Tally, count, no_tally, summa
 from mjenv_agents.networks.network import NetworkPolicy
 from mjenv_agents.policy import Policy, seed_key
 
-_DEALS_AT_ONCE = 128
+_DEALS_AT_ONCE = 64  # on each device, however many there are, so that no figure depends on that
 _EVALUATION_STREAM = 0xE7A1  # keeps these deals apart from those of a run with the same seed
 
 
@@ -84,7 +87,7 @@ class Arena:
     """Compiles once for a list of policies, whichever two meet and whatever their weights."""
 
     def __init__(self, env: Env) -> None:
-        self._play = jax.jit(partial(_play, env))
+        self._play = jax.jit(partial(_play_on_devices, env))
 
     def play(
         self,
@@ -97,10 +100,12 @@ class Arena:
         """Plays each deal from every seat, and returns arrays of [deal, the agent's seat]."""
         key = deals_key(seed, deals)
         trees = [p if isinstance(p, NetworkPolicy) else jax.tree_util.Partial(p) for p in policies]
+        trees, key = jax.device_get((trees, key))  # They may be bound to other devices.
         size, batches = min(deals, _DEALS_AT_ONCE), []
+        at_once = size * min(jax.local_device_count(), -(-deals // size))
         with progress_bar(progress) as bar:
-            for first in bar.track(range(0, deals, size), description=f"{deals:,} deals"):
-                numbers = first + np.arange(size, dtype=np.int32)
+            for first in bar.track(range(0, deals, at_once), description=f"{deals:,} deals"):
+                numbers = first + np.arange(at_once, dtype=np.int32).reshape(-1, size)
                 batches.append(jax.device_get(self._play(trees, np.array(pair), key, numbers)))
         return jax.tree.map(lambda *parts: np.concatenate(parts)[:deals], *batches)
 
@@ -114,6 +119,23 @@ def game_keys(key: Array, deal: ArrayLike, player: ArrayLike) -> tuple[Array, Ar
     """Makes a key for the walls, the same whichever `player` the agent is, and one for choices."""
     deal_key, choice_key = jax.random.split(jax.random.fold_in(key, deal))
     return deal_key, jax.random.fold_in(choice_key, player)
+
+
+@usual_promotion()
+def _play_on_devices(
+    env: Env, policies: Sequence[Policy], pair: Array, key: Array, numbers: Array
+) -> Tally:
+    """Plays the deals int32[device, deal] `numbers`, each row on a device of its own."""
+
+    def play_row(numbers: Array, policies: Sequence[Policy], pair: Array, key: Array) -> Tally:
+        return _play(env, policies, pair, key, numbers[0])
+
+    mesh, rows, everywhere = (
+        mesh_of(jax.local_devices()[: len(numbers)]),
+        PartitionSpec(TABLES),
+        PartitionSpec(),
+    )
+    return sharded(play_row, mesh, (rows, *[everywhere] * 3), rows)(numbers, policies, pair, key)
 
 
 def _play(env: Env, policies: Sequence[Policy], pair: Array, key: Array, numbers: Array) -> Tally:

@@ -11,6 +11,7 @@ from flax import struct
 from jax import Array
 
 from mjenv._util.validation import require
+from mjenv._xla.programs import usual_promotion
 from mjenv.env import given
 from mjenv.env.env import Env
 from mjenv.env.internals import traits_of
@@ -158,6 +159,7 @@ class NetworkPolicy:
     weights: Weights
     network: Network = struct.field(pytree_node=False)
 
+    @usual_promotion()
     def probabilities(self, observation: Array, legal_action_mask: Array) -> Array:
         """The probability of each action, as `float32[action]`."""
         given.observation(observation, self.network.env.observation_shape)

@@ -14,6 +14,7 @@ import numpy as np
 
 from mjenv._util.files import read_bytes, require_format, write_atomically
 from mjenv._util.validation import InputError, require
+from mjenv._xla.programs import usual_promotion
 from mjenv.env.env import Env
 from mjenv_agents.networks import network
 from mjenv_agents.networks.features.common import FEATURE_SETS, FeatureSet
@@ -97,6 +98,7 @@ def load(path: Path, env: Env) -> Checkpoint:
         raise InputError(f"cannot load {path}: {error}") from None
 
 
+@usual_promotion()
 def _read(data: bytes, env: Env) -> Checkpoint:
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
         size = sum(member.file_size for member in archive.infolist())

@@ -15,17 +15,24 @@ from mjenv_agents.training.ppo import LAYOUT, Run
 from mjenv_agents.training.resuming import StartingPoint
 
 _NEW, _FAILED = -1, -2
+_LEAST_ON_A_CORE = (
+    32  # decisions of a minibatch; with fewer, averaging gradients is most of the work
+)
 
 
-def training_mesh(count: int | None, tables: int) -> Mesh:
-    """Picks `count` devices, evenly over the hosts; by default all that share `tables` evenly."""
-    most, hosts = jax.device_count(), jax.process_count()
-    count = count or max(
-        (n for n in range(hosts, most + 1, hosts) if tables % n == 0), default=most
-    )
+def training_mesh(count: int | None, tables: int, decisions: int) -> Mesh:
+    """Picks `count` devices, the same number on each host.
+
+    By default those are as many as can share the `tables` evenly, and a minibatch's `decisions`.
+    """
+    hosts = jax.process_count()
+    by_host = [[d for d in jax.devices() if d.process_index == host] for host in range(hosts)]
+    most = hosts * min(map(len, by_host))
+    least_share = _LEAST_ON_A_CORE if jax.default_backend() == "cpu" else 1
+    useful = range(hosts, min(most, decisions // least_share) + 1, hosts)
+    count = count or max((n for n in useful if tables % n == 0), default=hosts)
     require(count <= most, f"the config asks for {count} devices, but there are {most}")
     require(count % hosts == 0, f"{count} devices do not share out over {hosts} hosts")
-    by_host = [[d for d in jax.devices() if d.process_index == host] for host in range(hosts)]
     return mesh_of([device for devices in by_host for device in devices[: count // hosts]])
 
 

@@ -107,7 +107,9 @@ def _set_up(config: Config, start: StartingPoint, key: Array) -> PPO:
     ppo = PPO(
         start.network,
         config,
-        hosts.training_mesh(config.devices, config.tables),
+        hosts.training_mesh(
+            config.devices, config.tables, config.steps_per_iteration // config.minibatches
+        ),
         teacher=load(config.teacher, env) if config.teacher else None,
         opponent=None if config.opponent in ("self", "pool") else load(config.opponent, env),
     )

@@ -16,7 +16,13 @@ from mjenv_agents.training import checkpoint, imitation
 from mjenv_agents.training.config import Config
 from mjenv_agents.training.folder import RunFolder
 
-_FREE_TO_CHANGE = ("checkpoint_seconds", "tensorboard", "evaluations", "evaluation_deals")
+_FREE_TO_CHANGE = (
+    "devices",
+    "checkpoint_seconds",
+    "tensorboard",
+    "evaluations",
+    "evaluation_deals",
+)
 
 
 class StartingPoint(NamedTuple):

@@ -1,6 +1,7 @@
 """Playing one set of rules for many steps."""
 
 import dataclasses
+import math
 import random
 import typing
 from collections.abc import Iterator
@@ -10,12 +11,14 @@ import jax
 import jax.numpy as jnp
 from jax import Array, lax
 from jax.experimental import checkify
+from jax.sharding import PartitionSpec
 
 import mjenv
 import mjenv_agents
 from mjenv import registry
 from mjenv._util.validation import InputError
 from mjenv._xla.rarely import as_plain_conditionals, rarely
+from mjenv._xla.sharding import TABLES, mesh_of, sharded
 from mjenv.env import episode
 from mjenv.env.env import Env
 from mjenv.env.internals import rules_of, table_of
@@ -44,27 +47,38 @@ class Soaker:
     """Compiles once for an env, whether the bot plays or chance does."""
 
     def __init__(self, env: Env, tables: int, check_indices: bool) -> None:
-        self._env, self._tables = env, tables
+        most = 1 if check_indices else jax.local_device_count()
+        devices = max(count for count in range(1, most + 1) if tables % count == 0)
+        self._env, self._shape = env, (devices, tables // devices)
         self._greedy = jax.vmap(mjenv_agents.load("greedy", env))
         self._advance = _checked_advance if check_indices else jax.vmap(_advance)
-        self._start, self._play = jax.jit(jax.vmap(env.init)), jax.jit(self._many_steps)
+        mesh, shares = mesh_of(jax.local_devices()[:devices]), PartitionSpec(TABLES)
+        self._start = jax.jit(sharded(jax.vmap(env.init), mesh, shares, shares))
+        takes = shares, shares, PartitionSpec()
+        self._play = jax.jit(
+            self._many_steps if check_indices else sharded(self._many_steps, mesh, takes, shares)
+        )
 
     def play(self, key: Array, is_bot: bool) -> Iterator[Counts]:
         """Yields, without end, the counts of each `STEPS_PER_CALL` steps at all tables."""
         key, first_key = jax.random.split(key)
-        states = self._start(jax.random.split(first_key, self._tables))
+        states = self._start(jax.random.split(first_key, math.prod(self._shape)))
         while True:
             key, call_key = jax.random.split(key)
-            states, counts, errors = self._play(states, call_key, is_bot)
-            counts = jax.tree.map(int, counts)
+            states, counts, errors = self._play(
+                states, jax.random.split(call_key, self._shape[0]), is_bot
+            )
+            counts = jax.tree.map(lambda x: int(x.sum()), jax.device_get(counts))
             if message := errors and errors.get():
                 counts.broken[message.strip()] = 1
             yield counts
 
-    def _many_steps(self, states: State, key: Array, is_bot: Array) -> Advanced:
+    def _many_steps(self, states: State, keys: Array, is_bot: Array) -> Advanced:
+        """Plays one device's tables, with the one key in `keys`."""
+
         def one_step(states: State, key: Array) -> tuple[State, Any]:
             choice_key, wayward_key, reset_key = jax.random.split(key, 3)
-            mask, keys = states.legal_action_mask, jax.random.split(reset_key, self._tables)
+            mask, keys = states.legal_action_mask, jax.random.split(reset_key, self._shape[1])
             by_chance = sample(mask, choice_key)
 
             def by_bot() -> Array:
@@ -77,8 +91,10 @@ class Soaker:
             # Only the bot needs observations, and they cost as much as the rest of a step.
             return dataclasses.replace(after, observation=states.observation), found
 
-        states, (counts, errors) = lax.scan(one_step, states, jax.random.split(key, STEPS_PER_CALL))
-        return states, jax.tree.map(jnp.sum, counts), errors
+        states, (counts, errors) = lax.scan(
+            one_step, states, jax.random.split(keys[0], STEPS_PER_CALL)
+        )
+        return states, jax.tree.map(lambda x: x.sum()[None], counts), errors
 
 
 def _advance(before: State, action: Array, key: Array) -> Advanced:

@@ -11,6 +11,7 @@ import numpy as np
 from jax import Array
 
 from mjenv._util.validation import require
+from mjenv._xla.programs import usual_promotion
 from mjenv.core import deal, match
 from mjenv.core.rules import Rules
 from mjenv.core.table import ILLEGAL_ACTION, Match, Table
@@ -24,6 +25,7 @@ from mjenv.records.live import narration
 
 
 @partial(jax.jit, static_argnums=0)
+@usual_promotion()
 def _prepare_next_hand(rules: Rules, table: Table) -> tuple[Array, Array, tuple[Match, Any, Array]]:
     is_last, closed, start, ledger = match.prepare_next_hand(rules, table)
     start = replace(start, is_over=jnp.bool_(False))

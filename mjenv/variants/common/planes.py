@@ -5,7 +5,7 @@ from jax import Array
 from jax.typing import ArrayLike
 
 from mjenv._util.validation import require
-from mjenv._xla.arrays import columns, either, iota, padded, row, stack, u32, unpack_bits
+from mjenv._xla.arrays import columns, either, iota, padded, row, u32, unpack_bits
 from mjenv._xla.hints import once
 from mjenv.core import river
 from mjenv.core.flow import Flow
@@ -79,7 +79,7 @@ def observe(flow: Flow, table: Table, seat: Array, own: list[Array]) -> Array:
         once(_shown(table, seat))[:NUM_KINDS],
         once(_private(flow, table, seat, own))[:NUM_KINDS],
     ]
-    return unpack_bits(once(stack(words)), NUM_PLANES)
+    return unpack_bits(words, NUM_PLANES)
 
 
 def _discards(table: Table, seat: Array) -> Array:

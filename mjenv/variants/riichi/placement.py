@@ -9,6 +9,7 @@ import jax.numpy as jnp
 
 from mjenv._util.overrides import override
 from mjenv._util.validation import choose, require
+from mjenv._xla.programs import usual_promotion
 from mjenv.variants.riichi import standings
 from mjenv.variants.riichi.options import MAX_POINTS
 from mjenv.variants.riichi.presets import RIICHI, SANMA
@@ -39,7 +40,10 @@ def placement(scores: Sequence[int], *, preset: str | None = None, **options: An
     )
     base = plain if preset is None else presets[choose(preset, presets, "preset")]
     rules, order = override(base, options, "option"), jnp.arange(len(scores), dtype=jnp.int32)
-    with jax.enable_x64():  # Under a large uma, 32 bits would round the scores away.
+    with (
+        jax.enable_x64(),
+        usual_promotion(),
+    ):  # Under a large uma, 32 bits would round the scores away.
         points = standings.results(
             rules, jnp.array(scores, jnp.int32), order, 0 * order, jnp.float64
         )

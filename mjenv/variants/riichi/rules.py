@@ -13,6 +13,7 @@ from jax.typing import ArrayLike
 from mjenv._util.validation import require
 from mjenv._xla.arrays import columns, i32, iota, row, sum_of, when
 from mjenv._xla.hints import once
+from mjenv._xla.programs import usual_promotion
 from mjenv.core.actions import LegalMoves, Move
 from mjenv.core.claims import completed_by_offer
 from mjenv.core.flow import Flow
@@ -80,7 +81,7 @@ class RiichiRules(RiichiOptions, FourSetRules):
     @cached_property
     def traits(self) -> Traits:
         common = super().traits
-        with jax.ensure_compile_time_eval():
+        with jax.ensure_compile_time_eval(), usual_promotion():
             dora = yaku.indicated(jnp.arange(STANDARD.num_kinds), self.seats).tolist()
         indicators = Indicators(
             label="dora indicator",

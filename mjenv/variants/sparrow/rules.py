@@ -8,7 +8,7 @@ import jax.numpy as jnp
 from jax import Array
 
 from mjenv._util.validation import require
-from mjenv._xla.arrays import i32, pack_fields, row, stack, unpack_bits
+from mjenv._xla.arrays import columns, i32, pack_fields, row, stack, unpack_bits
 from mjenv._xla.hints import once
 from mjenv.core import wall
 from mjenv.core.flow import Flow
@@ -81,7 +81,7 @@ class SuzumeRules(Rules):
         seats = self.num_players
         shared = planes.words(table, seat, dora(table)), len(planes.names(seats))
         own = planes.match_words(self.flow, table, seat), len(planes.match_names(seats))
-        return unpack_bits(once(pack_fields([shared, own])), len(self.plane_names))
+        return unpack_bits(columns(once(pack_fields([shared, own]))), len(self.plane_names))
 
     def face_up(self, table: Table) -> Array:
         return jnp.array([len(table.wall) - 1], jnp.int32)
@@ -150,7 +150,7 @@ class SparrowRules(SuzumeRules):
         return planes.names(self.num_players)
 
     def observe(self, table: Table, seat: Array) -> Array:
-        return unpack_bits(planes.words(table, seat, dora(table))[:, None], len(self.plane_names))
+        return unpack_bits([planes.words(table, seat, dora(table))], len(self.plane_names))
 
     def purses(self, table: Table) -> Array:
         return jnp.full(self.num_players, self.reward_scale, jnp.int32)

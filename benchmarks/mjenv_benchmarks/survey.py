@@ -1,0 +1,175 @@
+"""`mjenv bench --survey`: all that is worth knowing of a new device, within a time limit.
+
+Compiling takes far longer than timing. So a worker first compiles as many programs as it can, on
+several threads and the most telling first, and then times them in quiet. It reports each result as
+it comes, and is stopped when the time is up.
+"""
+
+import multiprocessing
+import os
+import queue
+import time
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from contextlib import suppress
+from dataclasses import asdict
+from threading import Semaphore
+from typing import Any, NamedTuple
+
+import jax
+import numpy as np
+
+import mjenv
+from mjenv._util.validation import InputError, require
+from mjenv._xla import ways
+from mjenv._xla.cores import usable_cores
+from mjenv._xla.sharding import mesh_of
+from mjenv_benchmarks import report, timing
+from mjenv_benchmarks.report import Finding, Row, Stop
+
+_COMPILING_SHARE = 0.6  # of the time, after which no compilation starts
+_SECONDS_TO_REPORT = 10
+_PPO_TABLES = 4096
+
+
+class Job(NamedTuple):
+    engine: str
+    part: str  # "pin", "play" or "ppo"
+    tables: int
+    way: str | None = None  # None leaves the choice to mjenv
+
+
+def findings(
+    env_ids: Sequence[str], batches: Sequence[int], with_peers: bool, seconds: float, limit: float
+) -> Iterator[Finding]:
+    """Yields `machine`, then entries of `pins`, `results` and `stopped`, for `limit` seconds."""
+    context, started = multiprocessing.get_context("spawn"), time.time()
+    news, deadline = context.Queue(), started + limit - _SECONDS_TO_REPORT
+    settings = news, env_ids, batches, with_peers, seconds, started + _COMPILING_SHARE * limit
+    worker = context.Process(target=_work, args=settings, daemon=True)
+    worker.start()
+    try:
+        heard = _listen(news, worker, deadline)
+        waiting: Any
+        key, waiting = next(
+            heard, ("refusal", "the survey could not start: is its time too short?")
+        )
+        require(key == "plan", waiting)
+        for finding in heard:
+            waiting = waiting[finding[0] != "machine" :]
+            yield finding
+    finally:
+        worker.kill()
+    yield from (_stop(job, "the time ran out, or the worker failed") for job in waiting)
+
+
+def _listen(news: Any, worker: Any, deadline: float) -> Iterator[Finding]:
+    while time.time() < deadline and (worker.is_alive() or not news.empty()):
+        with suppress(queue.Empty):
+            yield news.get(timeout=0.2)
+
+
+def _stop(job: Job, reason: str) -> Finding:
+    return "stopped", asdict(Stop(job.engine, job.part, 1, job.tables, reason, job.way))
+
+
+def _plan(env_ids: Sequence[str], batches: Sequence[int], peers: Sequence[str]) -> list[Job]:
+    """Lists the jobs, those that tell the most first."""
+    from mjenv_benchmarks import pins
+
+    is_cpu = jax.default_backend() == "cpu"
+    batches = batches or ((1024, 16384) if is_cpu else (16384, 1024, 262144))
+    first, engines = batches[0], [*env_ids, *peers]
+    others = [way for way in ways.WAYS if way != "native" or is_cpu]
+    return [
+        *(Job(name, "pin", pins.TABLES) for name in env_ids if pins.pin(mjenv.make(name))),
+        *(Job(name, "play", first) for name in engines),
+        *(Job(name, "ppo", min(first, _PPO_TABLES)) for name in env_ids),
+        *(Job(name, "play", tables) for tables in batches[1:] for name in engines),
+        *(
+            Job(name, "play", tables, way)
+            for tables in batches
+            for name in env_ids
+            for way in others
+            if way != ways.chosen(jax.default_backend(), tables)
+        ),
+    ]
+
+
+def _work(
+    news: Any,
+    env_ids: Sequence[str],
+    batches: Sequence[int],
+    with_peers: bool,
+    seconds: float,
+    compiled_by: float,
+) -> None:
+    from mjenv_benchmarks import peers  # Importing it starts JAX, which only this process may do.
+
+    jax.config.update("jax_enable_compilation_cache", False)
+    os.environ.pop(ways.WAY, None)
+    try:
+        envs = list(map(mjenv.make, env_ids))
+    except InputError as error:
+        return news.put(("refusal", str(error)))
+    others = [
+        name for name in peers.installed_peers(envs) if with_peers and name in peers.JAX_PEERS
+    ]
+    jobs = _plan(env_ids, batches, others)
+    news.put(("plan", jobs))
+    news.put(("machine", report.machine(envs, others)))
+    pool, free = ThreadPoolExecutor(usable_cores()), Semaphore(usable_cores())
+    started: dict[Job, Future[Callable[[], Finding]]] = {}
+    for job in jobs:
+        if free.acquire(timeout=max(compiled_by - time.time(), 0)) and time.time() < compiled_by:
+            started[job] = pool.submit(_lower(job, seconds))
+            started[job].add_done_callback(lambda _: free.release())
+    # A compilation that is still running would disturb the timing, so it gets a little longer.
+    wait(started.values(), timeout=(compiled_by - time.time()) + 60)
+    for job in jobs:
+        try:
+            is_ready = job in started and started[job].done()
+            news.put(started[job].result()() if is_ready else _stop(job, "no time to compile it"))
+        except (MemoryError, jax.errors.JaxRuntimeError) as error:
+            news.put(_stop(job, str(error)[:200]))
+    news.close()
+    news.join_thread()
+    os._exit(0)  # A normal exit would wait for the compilations that were given up.
+
+
+def _lower(job: Job, seconds: float) -> Callable[[], Callable[[], Finding]]:
+    """Traces a job now. Returns what compiles it, which in turn returns what runs it."""
+    from mjenv_benchmarks import peers, pins, workloads
+
+    started = time.perf_counter()
+    if job.part == "pin":
+        env = pins.pinned_env(job.engine)
+        init = jax.jit(jax.vmap(env.init)).lower(pins.KEYS)
+        actions = np.zeros(pins.TABLES, np.int32)
+        programs = init, jax.jit(jax.vmap(env.step)).lower(init.out_info, actions)
+    else:
+        peer = peers.JAX_PEERS.get(job.engine)
+        engine = peer() if peer else workloads.Engine(mjenv.make(job.engine))
+        workload = workloads.BATCHED[job.part](engine, job.tables, mesh_of(jax.devices()[:1]))
+        start = jax.jit(workload.start).lower()
+        with ways.using(job.way):
+            programs = start, jax.jit(workload.advance).lower(start.out_info)
+    tracing = time.perf_counter() - started
+
+    def compile_job() -> Callable[[], Finding]:
+        started = time.perf_counter()
+        first, advance = (program.compile() for program in programs)
+        compiling = tracing + time.perf_counter() - started
+
+        def check() -> Finding:
+            matches = pins.trajectory(env, first(pins.KEYS), advance)[0] == pins.pin(env)
+            return "pins", {"engine": job.engine, "version": env.version, "matches": matches}
+
+        def measure() -> Finding:
+            measured = timing.time_compiled(workload, first, advance, seconds, compiling)
+            row = Row.of(job.engine, job.part, 1, job.tables, measured, job.way)
+            return "results", asdict(row)
+
+        return check if job.part == "pin" else measure
+
+    return compile_job

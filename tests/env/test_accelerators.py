@@ -1,0 +1,133 @@
+"""The ways of doing rare work: the same games, few overflows, and the real compilers' counts."""
+
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import jax
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import mjenv
+import mjenv_agents
+from mjenv._xla import ways
+from mjenv._xla.arrays import row
+from mjenv._xla.batched import Batch, Batched
+from mjenv._xla.fused import fused
+from mjenv._xla.loops import for_marked, short_loop
+from mjenv._xla.programs import trace
+from mjenv._xla.rarely import rarely
+from mjenv._xla.usual_path import UsualPath
+from mjenv._xla.visits import line_up
+from mjenv.env import episode
+from tests.support.envs import HANDS, over
+from tests.support.games import assert_same
+
+CEILINGS = json.loads((Path(__file__).parents[1] / "stored" / "accelerators.json").read_text())
+
+
+@settings(max_examples=15)
+@given(st.lists(st.booleans(), min_size=300, max_size=300), st.sampled_from([1, 40, 300]))
+def test_the_queue_holds_the_first_tables_in_need(needed, length):
+    queue = jax.jit(line_up, static_argnums=1)(np.array(needed), length)[1].tolist()
+    first = np.flatnonzero(needed)[:length].tolist()
+    assert queue[: len(first)] == first and min(queue[len(first) :], default=300) >= 300
+
+
+def toy_step(table):
+    """Halves the even numbers until they are odd, and squares the chosen ones of a row."""
+
+    def halve(table):
+        odd = short_loop(lambda x: x % 2 == 0, lambda x: x // 2, table["number"], usually=2)
+        squared = for_marked(table["row"] > 5, lambda n: row(table["row"], n) ** 2, table["row"])
+        return {"number": odd, "row": squared}
+
+    return rarely(halve, table["number"] % 2 == 0, table, one_in=50)
+
+
+@pytest.mark.parametrize("way", ways.WAYS)
+def test_tables_that_overflow_are_played_again(way, monkeypatch):
+    monkeypatch.setenv(ways.WAY, way)
+    rng = np.random.default_rng(0)
+    numbers, rows = (
+        rng.integers(1, 999, 200, np.int32),
+        rng.integers(9, size=(200, 3), dtype=np.int32),
+    )
+    found = jax.jit(jax.vmap(lambda table: fused(toy_step, table)))(
+        {"number": numbers, "row": rows}
+    )
+    is_squared = (numbers[:, None] % 2 == 0) & (rows > 5)
+    assert_same(found, {"number": numbers // (numbers & -numbers), "row": rows ** (1 + is_squared)})
+
+
+def test_an_unknown_way_is_named(monkeypatch):
+    monkeypatch.setenv(ways.WAY, "chunks")
+    with pytest.raises(ValueError, match="MJENV_RARE_WORK 'chunks': did you mean 'chunk'"):
+        jax.jit(jax.vmap(lambda x: fused(lambda x: x + 1, x)))(np.arange(3))
+
+
+def overflowing_steps(env, agent, tables=16384, steps=200):
+    """Counts the steps on which any table overflows, in batches drawn from long play."""
+    policy, bare = (
+        mjenv_agents.load(agent, env),
+        lambda state: episode._without(state, *episode._SHOWN),
+    )
+    play = mjenv.rollout(
+        env, policy, 500, keep=lambda s, a, _: (bare(s), a), devices=jax.devices()[:1]
+    )
+    first = jax.jit(jax.vmap(env.init))(jax.random.split(jax.random.key(0), 128))
+    states, actions = jax.device_get(play(play(first, jax.random.key(1))[0], jax.random.key(2))[1])
+    leaves = jax.tree.leaves((states.replace(terminated=states.truncated), actions))
+    key = jax.random.PRNGKey(0)
+    program = trace(episode._advance, *jax.tree.map(lambda x: x[0, 0], (states, actions)), key)[0]
+
+    @jax.jit
+    def overflows(*operands):
+        path = UsualPath(Batch(tables, on_tpu=False), everywhere=False, uses_cells=False)
+        path.run(program, [Batched(path.batch, whole=x) for x in operands])
+        return path.overflows.any()
+
+    rng, count = np.random.default_rng(0), 0
+    for _ in range(steps):
+        chosen = rng.integers(500 * 128, size=tables)
+        keys = rng.integers(2**32, size=(tables, 2), dtype=np.uint32)
+        count += int(overflows(*(x.reshape(-1, *x.shape[2:])[chosen] for x in leaves), keys))
+    return count
+
+
+@pytest.mark.thorough
+@pytest.mark.parametrize("agent", ["random", "greedy"])
+@over({name: HANDS[name] for name in ("sparrow_mahjong", "riichi", "singapore")})
+def test_the_overflow_loop_turns_on_under_one_step_in_a_hundred(env, agent):
+    count = overflowing_steps(env, agent)
+    print(f"{env.id}, {agent}: {count} of 200 steps")
+    assert count < 2
+
+
+@pytest.mark.thorough
+@pytest.mark.parametrize(
+    ("chip", "env_id"),
+    [
+        # libtpu serves one process at a time.
+        pytest.param(chip, env_id, marks=pytest.mark.xdist_group(chip))
+        for chip, games in CEILINGS.items()
+        for env_id in games
+    ],
+)
+def test_no_count_of_the_real_compilers_has_grown(chip, env_id):
+    if not os.environ.get("MJENV_COMPILERS"):
+        pytest.skip("MJENV_COMPILERS does not name the folder that `make compilers` fills")
+    variables = os.environ | {"PYTHONPATH": f"{os.environ['MJENV_COMPILERS']}/{chip}"}
+    command = sys.executable, "-m", "mjenv", "bench", env_id, "--compile-for", chip, "--json"
+    done = subprocess.run(command, env=variables, capture_output=True, text=True, check=False)
+    assert done.returncode == 0, done.stderr
+    [found] = json.loads(done.stdout)["estimates"]
+    print(found)
+    assert found["fits"] and found["kernels"] > 30
+    assert {
+        name: found[name] for name, most in CEILINGS[chip][env_id].items() if found[name] > most
+    } == {}
