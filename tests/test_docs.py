@@ -31,14 +31,19 @@ PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 
 # Later flags win, so these make a documented command short.
 SMALLER = {
-    "train": "--steps 50000",
+    "train": "--steps 1",
     "eval": "--deals 2",
     "bench": "--tables 4 --devices 1 --seconds 0.01 --no-peers",
     "soak": "--steps 100 --tables 2",
     "play": "--port 0",
 }
 GROUPS = {"mjai.md": "riichi", "pictures.md": "riichi", "records.md": "riichi"}
-MANY_COMPILES = ("baselines.md", "correctness.md", "performance.md")
+MANY_COMPILES = ("baselines.md", "correctness.md", "performance.md", "training.md")
+
+
+def marks_of(page):
+    group = pytest.mark.xdist_group(GROUPS.get(page.name, page.name))
+    return [group, *[pytest.mark.thorough] * (page.name in MANY_COMPILES)]
 
 
 def blocks(page, language):
@@ -57,8 +62,11 @@ def workplace(tmp_path, monkeypatch):
     monkeypatch.setattr(registry, "_PRESETS", dict(registry._PRESETS))
     monkeypatch.setattr(uvicorn.Server, "run", lambda *_: None)  # or it would never return
     monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=":")
-    for folder in ("configs", "examples"):
-        Path(folder).symlink_to(ROOT / folder)
+    Path("examples").symlink_to(ROOT / "examples")
+    Path("configs").mkdir()
+    for recipe in ROOT.glob("configs/*.toml"):  # Each gets one short iteration of each stage.
+        text = re.sub(r"^(teacher_steps|tables) = .*\n", "", recipe.read_text(), flags=re.M)
+        Path("configs", recipe.name).write_text(f"teacher_steps = 1\ntables = 8\n{text}")
     Path("game.mjlog").write_text(RECORD)
     Path("hands.jsonl").write_text('{"concealed": "123456789m1122z", "win_tile": "2z"}')
     Path("mortal.py").write_text(PLAIN_BOT.replace("sys.argv[2]", "None"))
@@ -69,7 +77,7 @@ def workplace(tmp_path, monkeypatch):
 @pytest.mark.parametrize(
     "code",
     [
-        pytest.param(code, id=f"{page.name}-{number}", marks=pytest.mark.xdist_group(page.name))
+        pytest.param(code, id=f"{page.name}-{number}", marks=marks_of(page))
         for page in PAGES
         for number, code in enumerate(blocks(page, "python"))
     ],
@@ -84,10 +92,7 @@ def test_python_runs(code, workplace):
         pytest.param(
             page,
             id=page.name,
-            marks=[
-                pytest.mark.xdist_group(GROUPS.get(page.name, page.name)),
-                *[pytest.mark.thorough] * (page.name in MANY_COMPILES),
-            ],
+            marks=marks_of(page),
         )
         for page in PAGES[1:]
         if commands(page)
@@ -95,7 +100,7 @@ def test_python_runs(code, workplace):
 )
 def test_commands_run(page, workplace, run, monkeypatch):
     for _, name, *words in commands(page):
-        if "--hosts" in words:  # test_runs.py does this with two processes
+        if {"--hosts", "--survey", "--compile-for"} & set(words):  # These have tests of their own.
             continue
         if "<" in words:
             *words, _, file = words
@@ -160,11 +165,13 @@ def test_the_added_variant_plays_by_its_rules(workplace, run):
     assert run("score", "hong_kong", "111222333m444m55m", "--self-draw")[1].startswith("value 2048")
 
 
+@pytest.mark.thorough
 def test_the_search_example_beats_chance():
     main = runpy.run_path(ROOT / "examples/search.py")["main"]
     assert main(deals=12, worlds=32, simulations=6)["search"] > 1.5  # `random` would average 0
 
 
+@pytest.mark.thorough
 def test_the_ppo_example_learns():
     history = runpy.run_path(ROOT / "examples/single_agent_ppo.py")["main"](updates=20)
     assert np.mean(history[-4:]) > np.mean(history[:4]) + 0.5

@@ -14,7 +14,7 @@ import mjenv_agents
 from mjenv import registry
 from mjenv_benchmarks import pins
 from tests.support import games, surface
-from tests.support.envs import HANDS, every_game, over
+from tests.support.envs import ALIKE, HANDS, over, some_games
 
 ROOT = Path(__file__).parent.parent
 STORED = ROOT / "tests" / "stored"
@@ -27,14 +27,17 @@ def test_the_surface_is_as_listed():
     assert not present - listed, "these would be kept for good: list them, or make them private"
 
 
-def group_of(env_id, preset):
-    return {"riichi": "riichi_rules", "sparrow_mahjong": env_id}.get(env_id, f"{env_id}-match")
+def marks_of(env_id, preset):
+    """No other test compiles the two presets that are left to the thorough run."""
+    group = {"riichi": "riichi_rules", "sparrow_mahjong": env_id}.get(env_id, f"{env_id}-match")
+    is_alone = (env_id, preset) in (("riichi", "wrc"), ("sanma", "mahjong_soul"))
+    return [pytest.mark.xdist_group(group), *[pytest.mark.thorough] * is_alone]
 
 
 @pytest.mark.parametrize(
     ("env_id", "preset"),
     [
-        pytest.param(env_id, preset, marks=pytest.mark.xdist_group(group_of(env_id, preset)))
+        pytest.param(env_id, preset, marks=marks_of(env_id, preset))
         for env_id in registry._BUILT_IN
         for preset in registry.presets_of(env_id)
     ],
@@ -47,7 +50,7 @@ def test_play_is_that_of_its_version(env_id, preset):
     assert digest == pins.pin(env), "play has changed: raise the version, and pin the new one"
 
 
-@over({name: env for name, env in HANDS.items() if name == env.id})
+@over({name: env for name, env in HANDS.items() if name == env.id}, thorough=ALIKE)
 def test_the_agents_play_as_they_were_released(env):
     """The pins are `greedy`'s moves, and at each step the mean action of the shipped weights."""
     pinned = json.loads((STORED / "agents.json").read_text())[env.id]
@@ -64,7 +67,7 @@ def test_the_agents_play_as_they_were_released(env):
     assert digest.hexdigest()[:16] == pinned["greedy"]
 
 
-@every_game
+@some_games
 def test_a_stored_game_opens_and_replays(env, run):
     file = STORED / "format1" / f"{env.id}-{env.options['preset']}.jsonl"
     record = mjenv.Record.load(file)

@@ -8,7 +8,7 @@ whole tiles, and a GPU starts a new kernel at each change of shape. So a small a
 import functools
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import jax.numpy as jnp
@@ -26,10 +26,11 @@ MOST_CELLS = 16
 class Batch:
     size: int
     on_tpu: bool
+    sets_layouts: bool = False
 
     def laid_out(self, array: Array, axis: int = 0) -> Array:
         """Has a TPU keep the tables' axis along its vectors, which a gather would change."""
-        if not self.on_tpu or array.ndim < 2:
+        if not self.sets_layouts or array.ndim < 2:
             return array
         others = (other for other in range(array.ndim) if other != axis)
         return with_layout_constraint(array, Layout((*others, axis)))
@@ -120,7 +121,7 @@ def take_packed(packed: Sequence[Array], lanes: Array) -> list[Array]:
 
 def gather(arrays: Sequence[Batched], types: Sequence[Any], lanes: Array, batch: Batch) -> Values:
     """Takes the tables `lanes` of a batch. A TPU pays for each gather, so there they are packed."""
-    taken = Batch(len(lanes), batch.on_tpu)
+    taken = replace(batch, size=len(lanes))
     if batch.on_tpu:
         return unpack(take_packed(pack(arrays, types, batch), lanes), types, taken)
     return [Batched(taken, whole=take(x.whole, lanes)) for x in arrays]

@@ -10,7 +10,8 @@ from jax.extend.core import ClosedJaxpr
 
 from mjenv._xla import usual_path, ways
 from mjenv._xla.arrays import size_of
-from mjenv._xla.kernels import as_kernel, suits_one_kernel
+from mjenv._xla.batched import Batch
+from mjenv._xla.kernels import as_kernel, is_partitioned, suits_one_kernel
 from mjenv._xla.programs import Leaves, batch_of, on_tables, table_primitive, trace, trimmed
 from mjenv._xla.rarely import is_plain
 
@@ -47,14 +48,13 @@ def _lower(
     batch = batch_of(program, context.avals_in)
     way, run = ways.chosen(platform, batch[0] if batch else 1), on_tables(program, batch)
     if way in ("chunk", "everywhere") and batch and batch[0]:
-        everywhere = way == "everywhere"
-        return functools.partial(
-            usual_path.run,
-            program=program,
-            replaces=replaces,
-            everywhere=everywhere,
-            on_tpu=platform == "tpu",
+        # A layout can be neither exported nor split between devices.
+        is_final = not (
+            context.module_context.lowering_parameters.for_export or is_partitioned(context)
         )
+        tables = Batch(batch[0], platform == "tpu", sets_layouts=platform == "tpu" and is_final)
+        settings = {"batch": tables, "everywhere": way == "everywhere"}
+        return functools.partial(usual_path.run, program=program, replaces=replaces, **settings)
     is_small = 0 < size_of(context.avals_out) <= _MOST_KERNEL_BYTES
     if (platform, way) == ("cpu", "native") and is_small and suits_one_kernel(program, context):
         return functools.partial(as_kernel, run)

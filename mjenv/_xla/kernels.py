@@ -12,9 +12,6 @@ from jax.interpreters import mlir
 
 from mjenv._xla.programs import Leaves
 
-_FIRST_UNTRIED_JAX = (0, 13)  # kernels rest on a hint that XLA does not promise to keep
-
-
 # What XLA can compile as part of a kernel. It cannot scatter or sort there, for example.
 _KERNEL_PRIMITIVES = frozenset(
     """
@@ -52,12 +49,7 @@ def as_call(function: Callable[..., Leaves], *operands: Array) -> Leaves:
 
 
 def suits_one_kernel(program: ClosedJaxpr, context: mlir.LoweringRuleContext) -> bool:
-    is_known = jax.__version_info__ < _FIRST_UNTRIED_JAX
-    return (
-        is_known
-        and not is_partitioned(context)
-        and _KERNEL_PRIMITIVES.issuperset(_primitives(program))
-    )
+    return not is_partitioned(context) and _KERNEL_PRIMITIVES.issuperset(_primitives(program))
 
 
 def _primitives(program: ClosedJaxpr) -> Iterator[str]:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 
 import jax
 import jax.numpy as jnp
@@ -9,7 +10,7 @@ from jax import Array, lax
 from jax.extend.core import ClosedJaxpr
 
 from mjenv._xla import batched, visits
-from mjenv._xla.batched import Batch, Batched, Values
+from mjenv._xla.batched import Batched, Values
 from mjenv._xla.programs import Leaves, on_tables
 
 _TURNS = 32  # The loop gets through a whole batch in so many.
@@ -27,7 +28,7 @@ def play_again(
     """
     batch, types = operands[0].batch, program.out_avals
     others = {place: x.whole for place, x in enumerate(operands) if place not in replaces}
-    chunk = Batch(math.ceil(batch.size / _TURNS), batch.on_tpu)
+    chunk = replace(batch, size=math.ceil(batch.size / _TURNS))
 
     def turn(carry: tuple[Array, Leaves]) -> tuple[Array, Leaves]:
         waiting, packed = carry

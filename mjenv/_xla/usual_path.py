@@ -201,7 +201,7 @@ def _bits(words: Array, count: int) -> Array:
     return words[..., None] & 1 << lax.iota(words.dtype, count) != 0
 
 
-def run(*operands: Array, on_tpu: bool, everywhere: bool, **params: Any) -> Leaves:
-    path = UsualPath(Batch(len(operands[0]), on_tpu), everywhere)
+def run(*operands: Array, batch: Batch, everywhere: bool, **params: Any) -> Leaves:
+    path = UsualPath(batch, everywhere)
     results = path.exactly([Batched(path.batch, whole=x) for x in operands], **params)
     return [path.batch.laid_out(x.whole) for x in results]

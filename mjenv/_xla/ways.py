@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 
+import jax
+
 from mjenv._util.validation import choose, require
 
 WAY = "MJENV_RARE_WORK"
@@ -13,6 +15,7 @@ CHUNK_SCALE = "MJENV_CHUNK_SCALE"
 
 WAYS = ("native", "chunk", "everywhere", "loop")
 
+_FIRST_UNTRIED_JAX = (0, 13)  # All ways but `loop` rest on what JAX and XLA do not promise to keep.
 _IN_USE = ContextVar[str | None]("way", default=None)
 
 
@@ -20,6 +23,8 @@ def chosen(platform: str, tables: int) -> str:
     """The user's way if they named one, otherwise the best known for a platform and a batch."""
     if way := _IN_USE.get() or os.environ.get(WAY):
         return choose(way, WAYS, WAY)
+    if jax.__version_info__ >= _FIRST_UNTRIED_JAX:
+        return "loop"
     if platform == "cpu":
         return "loop" if os.environ.get(CHUNK_SCALE) else "native"
     return "chunk"

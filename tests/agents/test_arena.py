@@ -52,6 +52,7 @@ def test_an_agent_that_breaks_the_rules_is_reported():
 
 
 @pytest.mark.xdist_group("zung_jung")
+@pytest.mark.thorough
 def test_every_figure_equals_a_count_made_on_the_host():
     env, deals = mjenv.make("zung_jung"), games.TABLES
     greedy = load("greedy", env)

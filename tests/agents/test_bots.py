@@ -42,7 +42,7 @@ def test_careful_deals_in_less_than_greedy():
     )
 
 
-@over(SIX)
+@over(SIX, thorough=("sanma", "singapore", "zung_jung"))
 def test_the_shipped_weights_come_from_their_recipe_and_win_hands(env):
     file = Path(mjenv_agents.__file__).with_name("weights") / f"{env.id}.npz"
     recipe = mjenv_agents.Config.from_file(CONFIGS / f"{env.id}-cpu.toml")

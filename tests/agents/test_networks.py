@@ -164,6 +164,7 @@ def test_a_warm_start_from_saved_games_predicts_other_games(tmp_path):
 
 
 @pytest.mark.xdist_group("learning")
+@pytest.mark.thorough
 def test_a_warm_start_from_a_bot_predicts_its_moves(tmp_path):
     config = Config(teacher="greedy", teacher_steps=50_000, steps=1, tables=128, rollout_steps=32)
     mjenv_agents.train(config, tmp_path, progress=False)

@@ -19,7 +19,7 @@ import mjenv
 import mjenv_agents
 from mjenv_agents.web.game import Game
 from mjenv_agents.web.server import application
-from tests.support.envs import HANDS, every_game
+from tests.support.envs import HANDS, some_games
 from tests.support.games import lane
 from tests.support.tables import resampler
 
@@ -75,7 +75,7 @@ def click(page, selector):
     page.wait_for_selector(f"body[data-turn='{turn + 1}']")
 
 
-@every_game
+@some_games
 def test_a_hand_is_played_to_its_end_and_then_replayed(env, page, run, tmp_path):
     game, app = new_app(env)
     with served(app) as address:
@@ -225,6 +225,7 @@ def test_the_record_of_a_match_under_way_tells_nothing_of_what_is_to_come(table)
 
 
 @pytest.mark.xdist_group("riichi")
+@pytest.mark.thorough
 def test_the_browser_is_sent_nothing_hidden():
     env, claims = HANDS["riichi"], 0
     game = new_app(env, seed=3)[0]

@@ -89,6 +89,7 @@ def train_until(config, folder, steps, monkeypatch):
         train(config, folder, resume=True, progress=False)
 
 
+@pytest.mark.thorough
 def test_a_run_that_is_killed_again_and_again_ends_the_same(
     settings, unbroken, tmp_path, monkeypatch, run
 ):

@@ -24,6 +24,7 @@ def keep_caches(monkeypatch):
     compilation_cache.reset_cache()
 
 
+@pytest.mark.thorough
 def test_a_sweep_has_the_peer_stops_where_memory_ends_and_is_kept(run, refusal, tmp_path):
     sweep = (*QUICK, "--tables", 4, 10**6, 10**7, "--devices", 2, "--memory-gb", 0.1)
     jax.jit(lambda x: -x)(1)  # by now JAX has settled on using its cache
@@ -57,6 +58,7 @@ def test_every_part_gets_a_row(run):
     assert parts == ["play", "step", "observation", "reset", "ppo", "bot", "pgx_reset", "python"]
 
 
+@pytest.mark.thorough
 def test_the_replay_of_a_bot_ends_where_its_recording_did():
     engine = workloads.Engine(mjenv.make("sparrow_mahjong"))
     workload = workloads.bot(engine, 4, mesh_of(jax.devices()[:1]))

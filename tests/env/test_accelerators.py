@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 
 import jax
@@ -70,7 +71,7 @@ def test_an_unknown_way_is_named(monkeypatch):
         jax.jit(jax.vmap(lambda x: fused(lambda x: x + 1, x)))(np.arange(3))
 
 
-def overflowing_steps(env, agent, tables=16384, steps=200):
+def overflowing_steps(env, agent, tables=16384, steps=100):
     """Counts the steps on which any table overflows, in batches drawn from long play."""
     policy, bare = (
         mjenv_agents.load(agent, env),
@@ -85,7 +86,7 @@ def overflowing_steps(env, agent, tables=16384, steps=200):
     key = jax.random.PRNGKey(0)
     program = trace(episode._advance, *jax.tree.map(lambda x: x[0, 0], (states, actions)), key)[0]
 
-    @jax.jit
+    @partial(jax.jit, compiler_options={"xla_backend_optimization_level": 2})
     def overflows(*operands):
         path = UsualPath(Batch(tables, on_tpu=False), everywhere=False, uses_cells=False)
         path.run(program, [Batched(path.batch, whole=x) for x in operands])
@@ -104,8 +105,8 @@ def overflowing_steps(env, agent, tables=16384, steps=200):
 @over({name: HANDS[name] for name in ("sparrow_mahjong", "riichi", "singapore")})
 def test_the_overflow_loop_turns_on_under_one_step_in_a_hundred(env, agent):
     count = overflowing_steps(env, agent)
-    print(f"{env.id}, {agent}: {count} of 200 steps")
-    assert count < 2
+    print(f"{env.id}, {agent}: {count} of 100 steps")
+    assert count == 0
 
 
 @pytest.mark.thorough

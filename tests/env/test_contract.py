@@ -20,7 +20,7 @@ from mjenv.core.table import CLAIMS
 from mjenv.hand import packed
 from mjenv.tiles.kinds import NO_TILE
 from tests.support import games
-from tests.support.envs import ALIKE, HANDS, MATCHES, every_episode, every_game, over
+from tests.support.envs import ALIKE, HANDS, MATCHES, every_episode, every_game, over, some_games
 from tests.support.games import PUBLIC, TABLES, assert_same, batched, keys, lane, playout
 from tests.support.tables import tiles_in_play
 
@@ -120,7 +120,7 @@ def test_an_illegal_action_ends_the_episode(env, wrong):
     assert set(endings[~state.terminated]) == {"illegal_action"}
 
 
-@every_game
+@some_games
 def test_one_table_plays_as_in_a_batch_with_either_kind_of_key(env):
     state = env.init(keys(4)[5])
     if env.id == "sparrow_mahjong":  # every game reads its key in the same way
@@ -153,7 +153,7 @@ def play_with_resets(env, steps):
     return first, *(np.stack(each, axis=1) for each in zip(*moves, strict=True)), state
 
 
-@over(HANDS | {"suzume_jong-match": MATCHES["suzume_jong-match"]}, thorough=ALIKE)
+@over(HANDS | {"suzume_jong-match": MATCHES["suzume_jong-match"]}, thorough=(*ALIKE, "riichi"))
 def test_auto_reset_under_nested_vmap_scan_and_a_batched_cond(env):
     first, actions, step_keys, rewards, last = play_with_resets(
         env, 400 if env in MATCHES.values() else 120
@@ -175,7 +175,7 @@ def test_auto_reset_under_nested_vmap_scan_and_a_batched_cond(env):
     assert_same(lane(played[0], ~is_stepped), lane(first, ~is_stepped))
 
 
-@over(HANDS, thorough=ALIKE)
+@over(HANDS, thorough=(*ALIKE, "riichi"))
 def test_the_auto_reset_of_pgx(env):
     first, actions, step_keys, rewards, last = play_with_resets(env, 120)
     step, state = jax.jit(jax.vmap(auto_reset(env.step, env.init))), first
@@ -185,7 +185,7 @@ def test_the_auto_reset_of_pgx(env):
     assert_same(state, last)
 
 
-@over(HANDS, thorough=ALIKE)
+@over(HANDS, thorough=(*ALIKE, "riichi"))
 def test_pgx_api_test(env, monkeypatch, tmp_path):
     from pgx._src import api_test
 

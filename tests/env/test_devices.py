@@ -13,7 +13,7 @@ from jax.sharding import NamedSharding, PartitionSpec
 
 import mjenv
 import mjenv_agents
-from mjenv._xla import cores, usual_path, ways
+from mjenv._xla import cores, fused, ways
 from mjenv._xla.batched import Batch
 from mjenv._xla.sharding import TABLES, mesh_of
 from tests.support import games
@@ -97,12 +97,11 @@ def test_users_can_share_tables_out_themselves(how):
         assert_same(spread(before, actions), after)
 
 
-@over(FULLEST, thorough=MATCHES)
+@over(FULLEST, thorough=FULLEST)
 def test_the_step_lowers_for_accelerators_without_callbacks_or_64_bit_types(env):
     exported = jax.export.export(stepper(env), platforms=("cuda", "tpu"))(*shapes(env, 1024))
     program = exported.mlir_module()
-    assert "overflow" in program  # This is the way of doing rare work that is theirs.
-    program = program.replace("custom_call @LayoutConstraint", "")
+    assert "stablehlo.reduce_window" in program  # They queue the tables that need rare work.
     assert not re.search(r"stablehlo\.(custom_call|infeed|outfeed|send|recv)|xla_cpu", program)
     operations = re.sub(r"<\{.*?\}>", "", program)  # their attributes are no arrays
     assert not re.search(r"tensor<(\d+x)*(u?i|f)64>", operations)
@@ -125,8 +124,7 @@ def test_64_bit_mode_and_the_accelerators_ways_change_no_result(name, way, monke
     assert moves[-1][2]._table.match.result.hands.all()
     monkeypatch.setenv(ways.WAY, way.replace("tpu", "chunk"))
     if way == "tpu":  # This is a TPU's packing, without the layouts that only it needs.
-        monkeypatch.setattr(usual_path, "Batch", lambda size, _: Batch(size, on_tpu=True))
-        monkeypatch.setattr(Batch, "laid_out", lambda self, array, axis=0: array)
+        monkeypatch.setattr(fused, "Batch", lambda size, *_, **__: Batch(size, on_tpu=True))
     with jax.enable_x64():
         assert_same(jax.jit(jax.vmap(env.init))(keys(1)), moves[0][0])
         step = jax.jit(jax.vmap(env.step))

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import mjenv
-from tests.support.envs import HANDS, every_game
+from tests.support.envs import HANDS, every_game, some_games
 from tests.support.games import TABLES, keys, lane, whole_games
 from tests.support.scenes import Scene
 from tests.support.tables import moments, resampler
@@ -37,7 +37,7 @@ def test_a_picture_shows_every_tile_that_has_left_the_wall(env):
         assert tiles_drawn(picture).total() == expected
 
 
-@every_game
+@some_games
 def test_a_players_view_shows_nothing_hidden(env):
     states, players = next(moments(env, 1))
     others = resampler(env)(states, players, keys(0))

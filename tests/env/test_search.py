@@ -13,7 +13,7 @@ from mjenv.core import host_table as host
 from mjenv.core.table import CLAIMS
 from mjenv.hand import packed
 from tests.support import games
-from tests.support.envs import HANDS, every_game, over
+from tests.support.envs import HANDS, over, some_games
 from tests.support.games import TABLES, assert_same, keys, lane, whole_games
 from tests.support.scenes import Scene
 from tests.support.tables import moments, resampler, tiles_in_play
@@ -24,7 +24,7 @@ def viewer(env):
     return jax.jit(jax.vmap(lambda *seen: (env.observe(*seen), env.observe_tokens(*seen))))
 
 
-@every_game
+@some_games
 def test_resample_keeps_the_view_and_a_sound_table(env):
     changed = asked = 0
     for seed, (states, players) in enumerate(moments(env, 8)):
@@ -81,7 +81,7 @@ def test_hidden_tiles_are_equally_likely_everywhere(env):
         )
 
 
-@every_game
+@some_games
 def test_tokens_agree_with_the_table(env):
     for states, players in moments(env, 2):
         tokens = jax.device_get(viewer(env)(states, players)[1])

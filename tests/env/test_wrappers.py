@@ -11,7 +11,7 @@ from gymnasium.utils.env_checker import check_env
 
 import mjenv
 import mjenv_agents
-from tests.support.envs import HANDS, every_game
+from tests.support.envs import HANDS, some_games
 from tests.support.games import TABLES, assert_same, batched, keys, lane
 
 SPARROW = HANDS["sparrow_mahjong"]
@@ -21,7 +21,7 @@ def lowest_legal(observation, mask, key):
     return mask.argmax()
 
 
-@every_game
+@some_games
 @pytest.mark.filterwarnings("ignore::UserWarning")  # its advice against dict observations
 def test_the_checks_of_pettingzoo(env):
     pettingzoo.test.api_test(mjenv.to_pettingzoo(env), num_cycles=120)
@@ -44,7 +44,7 @@ def test_pettingzoo_pays_each_player_their_points():
     assert any(totals) and "Player 2" in game.render()
 
 
-@every_game
+@some_games
 @pytest.mark.filterwarnings("ignore:.*Not able to test alternative render modes")
 def test_the_checks_of_gymnasium(env):
     game = mjenv.to_gymnasium(env, mjenv_agents.load("random", env), render_mode="ansi")
@@ -81,6 +81,7 @@ def test_the_single_agent_env_is_the_game_seen_from_one_seat():
 
 
 @pytest.mark.xdist_group("sparrow_mahjong")
+@pytest.mark.thorough
 def test_the_single_agent_env_under_either_auto_reset():
     single = mjenv.SingleAgentEnv(SPARROW, mjenv_agents.load("random", SPARROW))
     wrappers = mjenv.auto_reset, pgx.experimental.auto_reset

@@ -44,7 +44,7 @@ def assert_clients_agree(env, first, actions, seen):
             return
 
 
-@over(GAMES, thorough=["sanma"])
+@over(GAMES, thorough=GAMES)
 def test_a_bot_sees_what_the_env_shows(env, full):
     (states, actions), seen = whole_games(env), Counter()
     has_kong = states._table.ledger.kongs[-1] > 0
@@ -60,7 +60,7 @@ def eager_choice(rng, actions):
     return rng.choice(bold if bold and rng.random() < 0.4 else actions)
 
 
-@over(GAMES)
+@over(GAMES, thorough=["sanma"])
 def test_no_reply_is_refused_at_the_table_of_riichienv(env, full):
     responder, replies = Responder(env, mjenv_agents.load("greedy", env), 0, seed=0), Counter()
     for match in range(200 if full else 2):

@@ -111,6 +111,7 @@ def test_a_bad_file_is_named_and_the_rest_still_run(replay, data, cause):
     assert bad["file"].endswith("0.mjlog") and cause in bad["reason"]
 
 
+@pytest.mark.thorough
 def test_real_games(shared, run, full):
     """A dozen games with each rare event and with none, under the commonest rules."""
     with (shared / "records" / "index.tsv").open() as index:

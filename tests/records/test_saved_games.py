@@ -9,7 +9,7 @@ import pytest
 import mjenv
 import mjenv_agents
 from tests.support import games
-from tests.support.envs import HANDS, MATCHES, every_game, over
+from tests.support.envs import HANDS, MATCHES, over, some_games
 from tests.support.games import TABLES, assert_same, batched, keys, lane, saved_game, whole_games
 from tests.support.records import assert_riichienv_follows
 
@@ -25,7 +25,7 @@ def assert_replays(env, record, states, actions, tmp_path):
     return replayed[-1][0]
 
 
-@every_game
+@some_games
 def test_saved_hands_replay_to_the_same_states(env, tmp_path, run, full):
     (states, actions), tables = whole_games(env), TABLES if full else 24
     (tmp_path / "all").mkdir()
@@ -41,7 +41,7 @@ def test_saved_hands_replay_to_the_same_states(env, tmp_path, run, full):
     assert (status, json.loads(output)["hands"]) == (0, tables), output
 
 
-@over(MATCHES, thorough=["sanma-match", "singapore-match", "zung_jung-match"])
+@over(MATCHES, thorough=["riichi-match", "sanma-match", "singapore-match", "zung_jung-match"])
 def test_saved_matches_follow_the_env(env, tmp_path, run, full):
     states, actions = whole_games(env)
     record = saved_game(env, 1, names=["a", "b", "c", "d"][: env.num_players])
@@ -95,6 +95,7 @@ def test_a_lane_of_a_rollout_can_be_saved(tmp_path):
 
 
 @pytest.mark.xdist_group("suzume_jong")
+@pytest.mark.thorough
 def test_eval_saves_the_games_that_it_reports(run, refusal, tmp_path):
     command = "eval", "suzume_jong", "--agent", "random", "--deals", 3, "--option", "episode=match"
     status, output, _ = run(*command, "--json", "--save", tmp_path)

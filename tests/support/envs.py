@@ -25,6 +25,7 @@ def over(envs, thorough=()):
     )
 
 
+some_games = over(HANDS, thorough=("sanma", "singapore", "zung_jung"))
 every_game, every_episode = over(HANDS), over(HANDS | MATCHES)
 
 

@@ -30,7 +30,10 @@ every_house = pytest.mark.parametrize(
             env_id,
             options,
             id=f"{env_id}-{number}",
-            marks=pytest.mark.xdist_group(f"{env_id}-house"),
+            marks=[
+                pytest.mark.xdist_group(f"{env_id}-match"),
+                *[pytest.mark.thorough] * (number > 0),
+            ],
         )
         for env_id, houses in HOUSES.items()
         for number, options in enumerate(houses)

@@ -15,7 +15,7 @@ from tests.support.scenes import Scene
 ZUNG_JUNG = mjenv.make("zung_jung", episode="match")
 COUNTERS = mjenv.make("zung_jung", episode="match", **HOUSES["zung_jung"][1])
 zung_jung, singapore = (
-    pytest.mark.xdist_group(f"{name}-house") for name in ("zung_jung", "singapore")
+    pytest.mark.xdist_group(f"{name}-match") for name in ("zung_jung", "singapore")
 )
 
 
@@ -118,6 +118,7 @@ def test_pinghu_and_tings_example(run, hand, flags, value):
 
 
 @singapore
+@pytest.mark.thorough
 def test_seven_and_a_half_doubles_pay_160_and_320_base_units():
     env = mjenv.make(
         "singapore",
