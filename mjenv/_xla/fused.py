@@ -53,7 +53,7 @@ def _lower(
             context.module_context.lowering_parameters.for_export or is_partitioned(context)
         )
         tables = Batch(batch[0], platform == "tpu", sets_layouts=platform == "tpu" and is_final)
-        settings = {"batch": tables, "everywhere": way == "everywhere"}
+        settings: dict[str, Any] = {"batch": tables, "everywhere": way == "everywhere"}
         return functools.partial(usual_path.run, program=program, replaces=replaces, **settings)
     is_small = 0 < size_of(context.avals_out) <= _MOST_KERNEL_BYTES
     if (platform, way) == ("cpu", "native") and is_small and suits_one_kernel(program, context):

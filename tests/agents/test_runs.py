@@ -156,7 +156,7 @@ def test_tensorboard_gets_the_metrics(unbroken):
 HOST = """
 import json, sys, jax, mjenv_agents, mjenv.cli
 def train_and_tell(*arguments, **flags):
-    from mjenv_agents.training import train
+    from mjenv_agents.training.loop import train
     weights = jax.tree.leaves(train(*arguments, **flags).weights)
     with open(sys.argv[1], "w") as file:
         json.dump([x.tolist() for x in weights], file)
