@@ -99,8 +99,9 @@ def test_python_runs(code, workplace):
     ],
 )
 def test_commands_run(page, workplace, run, monkeypatch):
-    for _, name, *words in commands(page):
-        if {"--hosts", "--survey", "--compile-for"} & set(words):  # These have tests of their own.
+    for program, name, *words in commands(page):
+        # These have tests of their own, or are the tests.
+        if program == "make" or {"--hosts", "--survey", "--compile-for"} & set(words):
             continue
         if "<" in words:
             *words, _, file = words

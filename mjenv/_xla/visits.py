@@ -15,7 +15,7 @@ from mjenv._xla.arrays import i32, iota, row, sum_of
 from mjenv._xla.kernels import as_call, as_kernel
 from mjenv._xla.programs import Leaves, on_tables
 
-_BLOCK = 128
+_BLOCK, _MOST_COMPARISONS = 128, 1 << 23
 
 
 def line_up(needed: Array, length: int) -> tuple[Array, Array]:
@@ -26,11 +26,12 @@ def line_up(needed: Array, length: int) -> tuple[Array, Array]:
     size = len(needed)
     # Newer JAX exports `cumsum` as a loop with a 64-bit counter. XLA makes this form as fast.
     places = lax.reduce_window(i32(needed), i32(0), lax.add, (size,), (1,), [(size - 1, 0)]) - 1
-    # Counting finds each table's block and then its place there, in fewer kernels than a scatter.
-    blocks = jnp.pad(places, (0, _BLOCK - size % _BLOCK), constant_values=length).reshape(
-        -1, _BLOCK
-    )
     wanted = iota(length)[:, None]
+    if length * size <= _MOST_COMPARISONS:  # Counting takes fewer kernels than a scatter.
+        return places, sum_of(places < wanted)
+    # A long queue first finds each table's block, and then its place there.
+    blocks = jnp.pad(places, (0, _BLOCK - size % _BLOCK), constant_values=length)
+    blocks = blocks.reshape(-1, _BLOCK)
     block = sum_of(blocks[:, -1] < wanted)
     return places, _BLOCK * block + sum_of(row(blocks, block) < wanted)
 

@@ -32,11 +32,12 @@ CEILINGS = json.loads((Path(__file__).parents[1] / "stored" / "accelerators.json
 
 
 @settings(max_examples=15)
-@given(st.lists(st.booleans(), min_size=300, max_size=300), st.sampled_from([1, 40, 300]))
-def test_the_queue_holds_the_first_tables_in_need(needed, length):
-    queue = jax.jit(line_up, static_argnums=1)(np.array(needed), length)[1].tolist()
+@given(st.integers(0, 999), st.floats(0, 1), st.sampled_from([1, 40, 3000]))
+def test_the_queue_holds_the_first_tables_in_need(seed, share, length):
+    needed = np.random.default_rng(seed).random(3000) < share
+    queue = jax.jit(line_up, static_argnums=1)(needed, length)[1].tolist()
     first = np.flatnonzero(needed)[:length].tolist()
-    assert queue[: len(first)] == first and min(queue[len(first) :], default=300) >= 300
+    assert queue[: len(first)] == first and min(queue[len(first) :], default=3000) >= 3000
 
 
 def toy_step(table):
