@@ -77,6 +77,8 @@ class UsualPath:
         match equation.primitive.name:
             case "once":
                 return operands
+            case "optimization_barrier" if self.share < 1:  # Nothing is folded through rare work.
+                return operands
             case "jit":
                 return self.run(params["jaxpr"], operands)
             case "fused":
@@ -140,7 +142,7 @@ class UsualPath:
             inner = self._within(size, expected / size)
             new, overflows = inner.run(program, operands), inner.overflows
         else:
-            places, queue = visits.line_up(needed, chunk)
+            places, queue = visits.line_up(needed, chunk, on_gpu=not self.batch.on_tpu)
             inner = self._within(chunk, expected / chunk)
             found = inner.run(
                 program, batched.gather(operands, program.in_avals, queue, self.batch)

@@ -18,7 +18,7 @@ from mjenv._xla.programs import Leaves, on_tables
 _BLOCK, _MOST_COMPARISONS = 128, 1 << 23
 
 
-def line_up(needed: Array, length: int) -> tuple[Array, Array]:
+def line_up(needed: Array, length: int, on_gpu: bool = False) -> tuple[Array, Array]:
     """Queues the tables in need. Returns each table's place, and the first `length` in the queue.
 
     Past its end the queue holds indices past the batch's, at which writes are dropped.
@@ -27,9 +27,9 @@ def line_up(needed: Array, length: int) -> tuple[Array, Array]:
     # Newer JAX exports `cumsum` as a loop with a 64-bit counter. XLA makes this form as fast.
     places = lax.reduce_window(i32(needed), i32(0), lax.add, (size,), (1,), [(size - 1, 0)]) - 1
     wanted = iota(length)[:, None]
-    if length * size <= _MOST_COMPARISONS:  # Counting takes fewer kernels than a scatter.
+    if on_gpu and length * size <= _MOST_COMPARISONS:  # This takes the fewest kernels.
         return places, sum_of(places < wanted)
-    # A long queue first finds each table's block, and then its place there.
+    # Counting finds each table's block and then its place there, in fewer kernels than a scatter.
     blocks = jnp.pad(places, (0, _BLOCK - size % _BLOCK), constant_values=length)
     blocks = blocks.reshape(-1, _BLOCK)
     block = sum_of(blocks[:, -1] < wanted)

@@ -32,10 +32,10 @@ CEILINGS = json.loads((Path(__file__).parents[1] / "stored" / "accelerators.json
 
 
 @settings(max_examples=15)
-@given(st.integers(0, 999), st.floats(0, 1), st.sampled_from([1, 40, 3000]))
-def test_the_queue_holds_the_first_tables_in_need(seed, share, length):
+@given(st.integers(0, 999), st.floats(0, 1), st.sampled_from([1, 40, 3000]), st.booleans())
+def test_the_queue_holds_the_first_tables_in_need(seed, share, length, on_gpu):
     needed = np.random.default_rng(seed).random(3000) < share
-    queue = jax.jit(line_up, static_argnums=1)(needed, length)[1].tolist()
+    queue = jax.jit(line_up, static_argnums=(1, 2))(needed, length, on_gpu)[1].tolist()
     first = np.flatnonzero(needed)[:length].tolist()
     assert queue[: len(first)] == first and min(queue[len(first) :], default=3000) >= 3000
 
