@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from mjenv.env.state import State, save_svg_animation
     from mjenv.env.tokens import Tokens
     from mjenv.records.dataset import Lessons, lessons
+    from mjenv.records.live.mjai_client import MjaiClient
     from mjenv.records.record import Record
     from mjenv.registry import available_envs, make, register
     from mjenv.variants.riichi.placement import placement
@@ -23,6 +24,7 @@ __version__ = "0.2.0.dev0"
 __all__ = [
     "Env",
     "Lessons",
+    "MjaiClient",
     "Outcome",
     "Record",
     "SingleAgentEnv",
@@ -48,6 +50,7 @@ __getattr__, __dir__ = exports(
         "_xla.cores": ["use_all_cores"],
         "env.env": ["Env", "Outcome"],
         "records.dataset": ["Lessons", "lessons"],
+        "records.live.mjai_client": ["MjaiClient"],
         "records.record": ["Record"],
         "registry": ["available_envs", "make", "register"],
         "env.state": ["State", "save_svg_animation"],

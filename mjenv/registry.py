@@ -1,6 +1,7 @@
 """The environments by id."""
 
 import functools
+import warnings
 from collections.abc import Mapping
 from importlib.metadata import entry_points
 from typing import Any
@@ -9,6 +10,7 @@ from mjenv._util.overrides import override
 from mjenv._util.validation import choose, require
 from mjenv.core.rules import Rules
 from mjenv.env.env import Env
+from mjenv.env.internals import rules_of
 from mjenv.env.pgx_v1 import PgxEnv, PgxRules
 from mjenv.variants.riichi import presets as riichi
 from mjenv.variants.singapore.rules import SingaporeRules
@@ -25,6 +27,7 @@ _PRESETS: dict[str, Mapping[str, Rules]] = {
     "zung_jung": {"standard": ZungJungRules()},
 }
 _BUILT_IN = tuple(_PRESETS)
+_PLACED = "episode='match' and reward='placement' or 'both'"
 
 
 def register(rules: Rules, **presets: Rules) -> None:
@@ -83,7 +86,25 @@ def make(env_id: str, *, preset: str | None = None, **options: Any) -> Env:
         >>> env.num_players, env.observation_shape, env.num_actions
         (4, (34, 128), 85)
     """
+    env = make_quietly(env_id, preset=preset, **options)
+    _warn_of_idle_options(rules_of(env), presets_of(env_id)[env.options["preset"]])
+    return env
+
+
+def make_quietly(env_id: str, *, preset: str | None = None, **options: Any) -> Env:
+    """Makes an env from options that a file states, which are not the user's to mend."""
     presets = presets_of(env_id)
     name = next(iter(presets)) if preset is None else choose(preset, presets, f"{env_id} preset")
     rules = override(presets[name], options, f"{env_id} option")
     return (PgxEnv if isinstance(rules, PgxRules) else Env)(rules, name)
+
+
+def _warn_of_idle_options(rules: Rules, preset: Rules) -> None:
+    idle = dict.fromkeys(rules.placement_options * (rules.reward == "points"), _PLACED)
+    if rules.episode == "hand":
+        # Starting points are a match's, but a single hand starts with them too.
+        names = (name for name in rules.match_options if name != "starting_points")
+        idle = dict.fromkeys(names, "episode='match'") | idle
+    for name, needed in idle.items():
+        if getattr(rules, name) != getattr(preset, name):
+            warnings.warn(f"{name} changes no play and no reward without {needed}", stacklevel=3)

@@ -25,7 +25,7 @@ LAYERS = [
     "mjenv.wrappers",
     "mjenv.records mjenv.scoring",
     "mjenv",
-    "mjenv_agents.policy mjenv_agents.analysis mjenv_agents.training.config",
+    "mjenv_agents.policy mjenv_agents.analysis",
     "mjenv_agents.networks mjenv_agents.bots",
     "mjenv_agents",
     "mjenv_benchmarks",

@@ -1,30 +1,46 @@
 """Agents by name."""
 
+import warnings
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
+from mjenv._util import user_modules
 from mjenv._util.files import home_path
 from mjenv._util.validation import choose, require
 from mjenv.env.env import Env
-from mjenv.env.internals import traits_of
+from mjenv.env.internals import rules_of, traits_of
 from mjenv_agents.bots import four_sets, sparrow
+from mjenv_agents.networks.network import Network, NetworkPolicy
 from mjenv_agents.policy import Policy, random_policy
 from mjenv_agents.training import checkpoint
+from mjenv_agents.training.checkpoint import Checkpoint
+from mjenv_agents.training.config import IN_PYTHON
 
 _SHIPPED = Path(__file__).with_name("weights")
 _GREEDY = {"four_sets": four_sets.greedy, "two_sets": sparrow.greedy}
 
 
-def _from_file(file: Path, env: Env) -> Policy:
+def _read(file: Path, env: Env) -> Checkpoint:
     require(file.exists(), f"there is no checkpoint at {file}")
-    return checkpoint.load(file, env).policy(env)
+    return checkpoint.load(file, env)
+
+
+def _from_factory(agent: str, env: Env) -> Policy:
+    module, _, name = agent.removeprefix(IN_PYTHON).rpartition(":")
+    require(module and name, f"an agent in Python is py:MODULE:FACTORY, not {agent!r}")
+    factory: Any = getattr(user_modules.import_module(module), name, None)
+    require(callable(factory), f"{module} has no function {name!r}")
+    policy = factory(env)
+    require(callable(policy), f"{agent} returned a {type(policy).__name__}, not a policy")
+    return policy
 
 
 _BY_NAME: dict[str, Callable[[Env], Policy]] = {
     "random": lambda env: random_policy,
     "greedy": lambda env: _GREEDY[traits_of(env).encoding](env),
     "careful": four_sets.careful,
-    "ppo": lambda env: _from_file(_SHIPPED / f"{env.id}.npz", env),
+    "ppo": lambda env: _read(_SHIPPED / f"{env.id}.npz", env).policy,
 }
 
 
@@ -32,8 +48,8 @@ def load(agent: str | Path, env: Env) -> Policy:
     """Loads an agent.
 
     Args:
-        agent: `random`, `greedy`, `careful`, `ppo` for the shipped weights, or a run's folder or
-            checkpoint file.
+        agent: `random`, `greedy`, `careful`, `ppo` for the shipped weights, a run's folder or
+            checkpoint file, or `py:MODULE:FACTORY` for the policy that `FACTORY(env)` returns.
         env: The game that it will play.
 
     Returns:
@@ -48,7 +64,41 @@ def load(agent: str | Path, env: Env) -> Policy:
         >>> bool(state.legal_action_mask[action])
         True
     """
+    policy = find(agent, env)
+    if isinstance(policy, NetworkPolicy):
+        _warn_if_blind(str(agent), policy.network)
+    return policy
+
+
+def find(agent: str | Path, env: Env) -> Policy:
+    """Loads an agent as `load` does, but gives no warning."""
+    if isinstance(agent, str) and agent.startswith(IN_PYTHON):
+        return _from_factory(agent, env)
+    file = file_of(agent)
+    return (
+        _BY_NAME[choose(agent, _BY_NAME, "agent or run folder")](env)
+        if file is None
+        else _read(file, env).policy
+    )
+
+
+def file_of(agent: str | Path) -> Path | None:
+    """Finds the checkpoint that an agent's name stands for; None for a bare name of no file."""
     path = home_path(agent)
     if isinstance(agent, str) and (agent in _BY_NAME or (path.name == agent and not path.exists())):
-        return _BY_NAME[choose(agent, _BY_NAME, "agent or run folder")](env)
-    return _from_file(path / checkpoint.FILE_NAME if path.is_dir() else path, env)
+        return None
+    return path / checkpoint.FILE_NAME if path.is_dir() else path
+
+
+def checkpoint_of(agent: str, env: Env) -> Checkpoint | None:
+    """Reads an agent's checkpoint, if it has one."""
+    file = _SHIPPED / f"{env.id}.npz" if agent == "ppo" else file_of(agent)
+    return None if file is None or agent.startswith(IN_PYTHON) else _read(file, env)
+
+
+def _warn_if_blind(agent: str, network: Network) -> None:
+    env = network.env
+    is_match, has_counters = rules_of(env).episode == "match", traits_of(env).has_counters
+    if (is_match or has_counters) and not network.sees_match:
+        what = "scores, rounds and counters" if has_counters else "scores and rounds"
+        warnings.warn(f"{agent} was trained on single hands: it is blind to {what}", stacklevel=3)

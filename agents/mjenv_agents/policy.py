@@ -1,6 +1,7 @@
 """What an agent is, and the simplest one."""
 
 from collections.abc import Callable
+from typing import Any
 
 import jax
 import jax.numpy as jnp
@@ -9,8 +10,8 @@ from jax import Array
 from mjenv._util.validation import InputError
 from mjenv._xla.programs import usual_promotion
 
-# (observation, legal_action_mask, key) -> action, for one table.
-Policy = Callable[[Array, Array, Array], Array]
+# (observation, legal_action_mask, key) -> action, for one table. See `mjenv.wrappers.seating`.
+Policy = Callable[..., Any]
 
 
 @usual_promotion()
@@ -31,27 +32,6 @@ def random_policy(observation: Array, mask: Array, key: Array) -> Array:
 @usual_promotion()
 def best_legal(preferences: Array, mask: Array) -> Array:
     return jnp.argmax(jnp.where(mask, preferences, -jnp.inf)).astype(jnp.int32)
-
-
-def one_at_a_time(policy: Policy) -> Callable[..., tuple[Array, Array]]:
-    """Compiles a policy for play from the host: `(observation, mask, key) -> action, next key`."""
-
-    def choose(observation: Array, mask: Array, key: Array) -> tuple[Array, Array]:
-        key, choice_key = jax.random.split(key)
-        return policy(observation, mask, choice_key), key
-
-    return jax.jit(choose)
-
-
-def probabilities(policy: Policy) -> Callable[[Array, Array], Array]:
-    """Gives a policy's `(observation, mask) -> float32[action]`. A rule bot is always sure."""
-    if policy is random_policy:
-        return lambda _, mask: mask / mask.sum()
-
-    def sure(observation: Array, mask: Array) -> Array:
-        return jax.nn.one_hot(policy(observation, mask, seed_key(0)), len(mask))
-
-    return getattr(policy, "probabilities", sure)
 
 
 def seed_key(seed: int) -> Array:

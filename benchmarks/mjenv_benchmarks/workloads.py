@@ -15,8 +15,10 @@ import mjenv
 import mjenv_agents
 from mjenv._xla.arrays import size_of
 from mjenv._xla.sharding import TABLES, sharded
-from mjenv_agents.networks import network
-from mjenv_agents.training.ppo import PPO
+from mjenv_agents.networks.features.common import LATEST
+from mjenv_agents.training.checkpoint import design_of
+from mjenv_agents.training.hooks import Hooks
+from mjenv_agents.training.loop import set_up
 from mjenv_benchmarks.timing import Timing, Workload, rates
 
 STEPS_PER_CALL = 16
@@ -185,8 +187,13 @@ def reset(engine: Engine, batch: int, mesh: Mesh) -> Workload:
 
 def ppo(engine: Engine, batch: int, mesh: Mesh) -> Workload:
     config = mjenv_agents.Config(env=engine.env.id, tables=batch, steps=2**31 - 1)
-    key = jax.random.PRNGKey(0)
-    trainer = PPO(network.build(config, engine.env), config, mesh)
+    return recipe(engine, config, mesh)
+
+
+def recipe(engine: Engine, config: mjenv_agents.Config, mesh: Mesh) -> Workload:
+    """Runs iterations of a config's PPO, as they are after any warm start."""
+    key, network = jax.random.PRNGKey(0), design_of(config, LATEST, []).build(engine.env)
+    trainer = set_up(config, network, Hooks(), mesh)
     return Workload(
         start=lambda: trainer.start(key, trainer.network.init_params(key)),
         advance=lambda run: trainer.iterate(run)[0],

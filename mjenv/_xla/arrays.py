@@ -15,7 +15,6 @@ from jax import Array, lax
 from jax.typing import ArrayLike
 
 from mjenv._xla.hints import once
-from mjenv._xla.programs import shorthand
 
 T = TypeVar("T")
 
@@ -155,21 +154,3 @@ def bit(words: Array, index: ArrayLike) -> Array:
     """Bit `index` of uint32[word], or False when there is no such bit."""
     shifted = (word >> u32(index - 32 * i) for i, word in enumerate(columns(words)))
     return either(shifted) & 1 != 0
-
-
-def unpack_bits(words: Sequence[Array], width: int) -> Array:
-    """The lowest `width` bits of some uint32[...] words, as bool[..., width]."""
-    types = (jax.core.ShapedArray((*words[0].shape, width), np.bool_),)
-    return _UNPACK_BITS.bind(*words, width=width, types=types)[0]
-
-
-def _unpack_bits(*words: Array, width: int) -> list[Array]:
-    # Sixteen half-words fill a vector. Unpacking whole ones and cutting off the rest is fastest.
-    # Whole vectors are unpacked and the spare bits cut off, which is several times faster.
-    joined = once(stack(words)) if len(words) > 1 else words[0][..., None]
-    bits = (joined[..., None] >> lax.iota(joined.dtype, 16 if width <= 16 else 32)) & 1 != 0
-    bits = lax.collapse(bits, words[0].ndim)
-    return [bits if bits.shape[-1] == width else once(bits)[..., :width]]
-
-
-_UNPACK_BITS = shorthand("unpack_bits", _unpack_bits)

@@ -9,7 +9,7 @@ import jax
 import jax.numpy as jnp
 from jax import Array, lax
 from jax.extend.core import ClosedJaxpr, Primitive, Var, jaxpr_as_fun
-from jax.interpreters import batching, mlir
+from jax.interpreters import batching, mlir, partial_eval
 
 T = TypeVar("T")
 Leaves = list[Array]
@@ -158,3 +158,9 @@ def shorthand(name: str, expand: Callable[..., Leaves]) -> Primitive:
     batching.primitive_batchers[primitive] = widen
     mlir.register_lowering(primitive, mlir.lower_fun(run))
     return primitive
+
+
+def reaches_result(function: Callable[..., Any], argument: Any) -> bool:
+    """Whether any of the results of `function(argument)` is computed from its argument."""
+    program = trace(function, argument)[0]
+    return any(partial_eval.dce_jaxpr(program.jaxpr, True)[1])

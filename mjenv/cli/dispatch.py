@@ -4,9 +4,11 @@ import contextlib
 import io
 import os
 import re
+import signal
 import sys
+import threading
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from importlib.metadata import entry_points
 from pathlib import Path
 from typing import Any
@@ -14,11 +16,13 @@ from typing import Any
 import tyro
 
 import mjenv
+from mjenv._util import user_modules
 from mjenv._util.validation import InputError, choose
 
 BAD_INPUT = 2
 INTERNAL_ERROR = 70
 INTERRUPTED = 130
+TERMINATED = 143
 
 _TRACEBACK = "--traceback"
 
@@ -43,16 +47,34 @@ def main(arguments: Sequence[str] | None = None) -> int:
         with contextlib.suppress(RuntimeError):  # A script that calls `main` may have started JAX.
             mjenv.use_all_cores()
         command = _parse(commands[choose(name, commands, "command")].load(), name, rest)
-        return command.run() or 0
+        for module in getattr(command, "imports", ()):
+            user_modules.import_module(module)
+        with _stopping_gently():
+            return command.run() or 0
     except BrokenPipeError:  # the reader has gone, as after `| head`
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 0
-    except KeyboardInterrupt:
-        return INTERRUPTED
+    except KeyboardInterrupt as stop:
+        return TERMINATED if stop.args == (signal.SIGTERM,) else INTERRUPTED
     except Exception as error:
         if shows_traceback:
             raise
         return _report(error)
+
+
+@contextlib.contextmanager
+def _stopping_gently() -> Iterator[None]:
+    """Treats SIGTERM as Ctrl-C, so that a command saves what it has and stops its children."""
+
+    def interrupt(number: int, _: Any) -> None:
+        raise KeyboardInterrupt(number)
+
+    with contextlib.ExitStack() as undoing:
+        if threading.current_thread() is threading.main_thread():
+            undoing.callback(
+                signal.signal, signal.SIGTERM, signal.signal(signal.SIGTERM, interrupt)
+            )
+        yield
 
 
 def _report(error: Exception) -> int:
@@ -61,10 +83,12 @@ def _report(error: Exception) -> int:
     if isinstance(error, OSError) and error.filename:
         reason = f"{error.filename}: {error.strerror}"
     elif not isinstance(error, InputError | OSError):
-        status = INTERNAL_ERROR
-        reason = (
-            f"internal error ({type(error).__name__}: {reason:.300}); add {_TRACEBACK} for more"
+        place = user_modules.place_of(error)
+        status, summary = (
+            BAD_INPUT if place else INTERNAL_ERROR,
+            f"{type(error).__name__}: {reason}",
         )
+        reason = f"{place or 'internal error'} ({summary:.300}); add {_TRACEBACK} for more"
     print(f"mjenv: {' '.join(reason.split())}", file=sys.stderr)
     return status
 
@@ -78,8 +102,9 @@ def _parse(command: type, name: str, arguments: Sequence[str]) -> Any:
     except SystemExit as stop:
         if not stop.code:
             raise
-    # tyro draws its complaints in a box.
-    raise InputError(re.sub(r"\x1b\[[0-9;]*m|[\u2500-\u257f]", " ", complaint.getvalue()))
+    # tyro draws its complaints in a box, whose first line is a title.
+    text = complaint.getvalue().strip().partition("\n")[2]
+    raise InputError(re.sub(r"\x1b\[[0-9;]*m|[\u2500-\u257f]", " ", text))
 
 
 def _cache_compilations() -> None:

@@ -1,6 +1,7 @@
-"""The flags by which every command takes rule options."""
+"""The flags that commands share: rule options, and modules to import."""
 
 import tomllib
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Annotated, Any
 
@@ -21,19 +22,35 @@ class RuleFlags:
     def rule_options(self) -> dict[str, Any]:
         """Turns the flags into keywords of `mjenv.make`."""
         options: dict[str, Any] = {"preset": self.preset} if self.preset else {}
-        for setting in self.option:
-            name, equals, text = (part.strip() for part in setting.partition("="))
-            require(bool(equals), f"--option takes NAME=VALUE, not {setting!r}")
+        for name, text in named_values(self.option, "--option"):
             # That name is the first argument of `make`.
             require(name != "env_id", "unknown option 'env_id'")
-            options[name] = _read_value(text)
+            options[name] = read_value(text)
         return options
 
 
-def _read_value(text: str) -> Any:
-    literal = text.lower().replace("(", "[").replace(")", "]")
-    if "," in literal and not literal.startswith("["):
-        literal = f"[{literal}]"
+@dataclass(frozen=True, kw_only=True)
+class AgentFlags(RuleFlags):
+    imports: Annotated[
+        tuple[str, ...], tyro.conf.UseAppendAction, tyro.conf.arg(name="import", metavar="MODULE")
+    ] = ()
+    """A module to import first, which may register networks and variants."""
+
+
+def named_values(settings: Iterable[str], flag: str) -> Iterator[tuple[str, str]]:
+    for setting in settings:
+        name, equals, text = (part.strip() for part in setting.partition("="))
+        require(equals, f"{flag} takes NAME=VALUE, not {setting!r}")
+        yield name, text
+
+
+def read_value(text: str) -> Any:
+    """Reads a number, a truth value or a list as TOML does, and leaves anything else as text."""
+    if not text.startswith(("'", '"', '["', "['")):
+        literal = text.lower().replace("(", "[").replace(")", "]")
+        literal = f"[{literal}]" if "," in literal and not literal.startswith("[") else literal
+    else:
+        literal = text
     try:
         return tomllib.loads(f"value = {literal}")["value"]
     except (ValueError, RecursionError):

@@ -37,6 +37,7 @@ class Rules(ABC):
     situation: ClassVar[tuple[str, ...]] = ()  # the ledger's fields that a hand starts from
     has_matches: ClassVar[bool] = True
     match_options: ClassVar[tuple[str, ...]] = ()  # options that play no part within a hand
+    placement_options: ClassVar[tuple[str, ...]] = ()  # those that only the rewards for places use
 
     episode: Literal["hand", "match"] = "hand"
     reward: Literal["points", "placement", "both"] = "points"
@@ -57,6 +58,10 @@ class Rules(ABC):
         """These rules without the match, so that many sets of them share one compiled step."""
         names = ("episode", "reward", *self.match_options)
         return replace(self, **{name: getattr(type(self), name) for name in names})
+
+    def derived_options(self) -> dict[str, Any]:
+        """The values in force of the options that None leaves to be worked out from others."""
+        return {}
 
     @property
     @abstractmethod

@@ -29,6 +29,8 @@ class Traits:
 
     encoding: Literal["four_sets", "two_sets"]  # the family of planes and actions that it shares
     match_planes: frozenset[str]  # those that a single hand always starts with the same values in
+    match_length: int = 4  # how often the deal moves on in a whole match
+    has_counters: bool = False  # a hand can leave stakes that change how the next is best played
     has_winds: bool = True  # seats and rounds are named after them
     indicators: Indicators | None = None
     tenpai_declaration: str | None = None  # the action that makes `Rules.known_tenpai` true

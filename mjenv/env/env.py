@@ -14,7 +14,7 @@ from jax import Array
 from jax.typing import ArrayLike
 
 from mjenv._util.validation import choose, require
-from mjenv._xla.arrays import i32, iota, when
+from mjenv._xla.arrays import i32, iota, row, when
 from mjenv._xla.fused import fused
 from mjenv._xla.programs import jit_method
 from mjenv.core import deal
@@ -59,6 +59,12 @@ def turned(start: dict[str, Any], places: int) -> dict[str, Any]:
     return moved | {"dealer": (start["dealer"] + places) % len(start["scores"])}
 
 
+def hand_planes(hands: Array, reds: Array, num_kinds: int) -> Array:
+    """Shows packed hands and their red tiles as `Env.observe_hidden` does."""
+    copies, red_copies = (packed.unpack(x, num_kinds).T[..., None] for x in (hands, reds))
+    return jnp.concatenate([copies > iota(4), red_copies > 0], axis=-1).reshape(num_kinds, -1)
+
+
 class Env(pgx.Env):
     """One game under fixed rules, as `make` gives it.
 
@@ -101,6 +107,11 @@ class Env(pgx.Env):
     def options(self) -> dict[str, Any]:
         """Every keyword of `mjenv.make` with its value: `make(env.id, **env.options) == env`."""
         return {"preset": self._preset, **dataclasses.asdict(self._rules)}
+
+    @property
+    def options_in_force(self) -> dict[str, Any]:
+        """The same as `options`, but each None is replaced by the value that it stands for."""
+        return self.options | self._rules.derived_options()
 
     @property
     def num_players(self) -> int:
@@ -382,12 +393,12 @@ class Env(pgx.Env):
 
     @jit_method
     def _observe_hidden(self, state: State, player_id: Array) -> Array:
-        table, num_kinds = state._table, len(self.kind_names)
-        seat = self._seat(state, player_id)
-        order = table.seat_after(seat, table.seats)
-        copies = packed.unpack(table.hands[order], num_kinds).T[..., None]
-        reds = packed.unpack(table.reds[order], num_kinds).T[..., None]
-        return jnp.concatenate([copies > iota(4), reds > 0], axis=-1).reshape(num_kinds, -1)
+        return hand_planes(*self._hands(state, player_id), len(self.kind_names))
+
+    def _hands(self, state: State, player_id: Array) -> tuple[Array, Array]:
+        table = state._table
+        order = table.seat_after(self._seat(state, player_id), table.seats)
+        return row((table.hands, table.reds), order)
 
     @jit_method
     def _observe_tokens(self, state: State, player_id: Array) -> Tokens:

@@ -9,6 +9,7 @@ from jax import Array
 from jax.typing import ArrayLike
 
 from mjenv._xla.arrays import bit, i32, iota, when
+from mjenv._xla.bit_planes import packed_result
 from mjenv._xla.fused import fused
 from mjenv._xla.hints import once
 from mjenv._xla.rarely import rarely
@@ -67,24 +68,29 @@ def bare_state(rules: Rules, table: Table, scores: Array) -> State:
     )
 
 
-def step(state: State, action: Array, reset_key: Array | None) -> State:
+def step(state: State, action: Array, reset_key: Array | None, observes: bool = True) -> State:
     """Plays one action. With a `reset_key`, an episode that ends is replaced by a new one."""
-    return fused(_step, _without(state, *_SHOWN), action, reset_key)
+    return fused(partial(_step, observes), _without(state, *_SHOWN), action, reset_key)
 
 
-def _step(state: State, action: Array, reset_key: Array | None) -> State:
-    return shown(fused(_advance, state, action, reset_key), state.terminated)
+def _step(observes: bool, state: State, action: Array, reset_key: Array | None) -> State:
+    return shown(fused(_advance, state, action, reset_key), state.terminated, observes)
 
 
-def shown(state: State, was_terminated: ArrayLike = False) -> State:
+def shown(state: State, was_terminated: ArrayLike = False, observes: bool = True) -> State:
     """Fills in who is to act, and what they may do and see."""
     seat, legal, mask = fused(_decision, _without(state, *_SHOWN, "_legal"), was_terminated)
     state = replace(state, current_player=seat, legal_action_mask=mask, _legal=legal)
-    return replace(state, observation=observe(state, seat))
+    return replace(state, observation=observe(state, seat) if observes else ABSENT)
 
 
 def observe(state: State, seat: Array) -> Array:
     return fused(_observe, _without(state, *_SHOWN, "_legal"), seat)
+
+
+def observe_packed(state: State, seat: Array) -> list[Array]:
+    """Observes as `pack_bits` would give the planes, which are then never unpacked."""
+    return fused(partial(packed_result, _observe), _without(state, *_SHOWN, "_legal"), seat)
 
 
 def _without(state: State, *fields: str) -> State:

@@ -8,8 +8,9 @@ from jax import Array
 from jax.typing import ArrayLike
 
 from mjenv.core.rules import Rules
-from mjenv.core.table import Match, Table
+from mjenv.core.table import ABSENT, Match, Table
 from mjenv.core.traits import Traits
+from mjenv.env import episode
 from mjenv.env.env import Env
 from mjenv.env.state import State
 
@@ -68,3 +69,33 @@ def as_sequel(before: State, dealt: State) -> State:
 def step_and_reset(env: Env, state: State, action: ArrayLike, key: Array) -> State:
     """Steps, and in the same pass starts a new episode from `key` if that one ends."""
     return env._step(state, action, key)
+
+
+def unobserved(state: State) -> State:
+    """Drops a state's observation, which is most of its bytes."""
+    return replace(state, observation=ABSENT)
+
+
+def observed(env: Env, state: State) -> State:
+    """Undoes `unobserved`. A compiled program skips this if nothing reads the result."""
+    return replace(state, observation=env.observe(state))
+
+
+def step_unobserved(env: Env, state: State, action: Array, key: Array) -> State:
+    """Does what `step_and_reset` does, but builds no observation. The env must be a plain `Env`."""
+    return episode.step(state, action, key, observes=False)
+
+
+def packed_observation(env: Env, state: State) -> list[Array]:
+    """The current player's planes as the bits of uint32[kind] words."""
+    return episode.observe_packed(state, env._seat(state, state.current_player))
+
+
+def packed_hands(env: Env, state: State) -> tuple[Array, Array]:
+    """Everyone's tiles and red tiles as uint32[player, suit], the current player's first."""
+    return env._hands(state, state.current_player)
+
+
+def by_seat(env: Env) -> Env:
+    """An env with the same match and rewards, which numbers the players by seat."""
+    return Env(env._rules, env._preset)

@@ -4,11 +4,23 @@ import functools
 from itertools import accumulate
 from typing import NamedTuple
 
+import jax
 import jax.numpy as jnp
 import numpy as np
-from jax import Array
+from jax import Array, lax
 
-from mjenv._xla.arrays import columns, either, gate, i32, row, stack, u32
+from mjenv._xla.arrays import (
+    either,
+    gate,
+    i32,
+    iota,
+    padded,
+    row,
+    stack,
+    sum_of,
+    u32,
+    union_of,
+)
 from mjenv._xla.hints import once
 from mjenv.hand import packed
 from mjenv.hand.packed import DIGIT
@@ -19,14 +31,7 @@ from mjenv.tiles.kinds import RANKS, TileSet
 # A suit's goal is `2 * sets + pairs`. An entry is the tiles needed, above a bit per useful rank.
 _GOALS = 10
 _FAR = 99
-# This gives the rest of a goal once one side meets a part of it. The last goal is out of reach.
-_RESTS = np.array(
-    [
-        [goal - part if part <= goal and part % 2 <= goal % 2 else _GOALS for part in range(_GOALS)]
-        for goal in range(_GOALS)
-    ],
-    np.int32,
-)
+_FAR_COMBINED = 31  # Three suits' ranks leave five bits for the tiles needed.
 
 
 class _Suit(NamedTuple):
@@ -80,8 +85,40 @@ def shanten(shapes: Shapes, tile_set: TileSet, hands: Array) -> tuple[Array, Arr
     That is 0 in tenpai and -1 for a complete hand. A hand may hold its drawn tile, and its size
     implies its melds. The results are int32[hand] and uint32[hand, suit].
     """
+    entries = _look_up(shapes, tile_set, hands, iota(4))
+    low, high = jnp.moveaxis(_pair_up(entries), -2, 0)
     size = once(packed.total(hands))
-    ways = [_regular(shapes.tables, _suits(tile_set), hands, 2 * (size // 3) + 1)]
+    needed, *halves = _meet(size, low, 2 * RANKS, high, 2 * RANKS, iota(len(hands)))
+    bits = stack([half >> RANKS * upper for half in halves for upper in (0, 1)])
+    return _best_shape(shapes, tile_set, hands, size, needed, bits)
+
+
+def shanten_after(
+    shapes: Shapes, tile_set: TileSet, hand: Array, taken: Array
+) -> tuple[Array, Array]:
+    """Computes `shanten` of `hand - taken`, where each row of `taken` has tiles of one suit.
+
+    The other three suits are then those of `hand`, and are combined only once.
+    """
+    suits, hands = iota(4), once(hand - taken)
+    suit = once(sum_of((taken != 0) * suits))
+    entries = _look_up(shapes, tile_set, hand, suits)
+    partners, far_pairs = row(entries, suits ^ 1), row(_pair_up(entries), 1 - suits // 2)
+    others = _combine(partners, RANKS, far_pairs, 2 * RANKS)
+    changed = _look_up(shapes, tile_set, once(union_of(hands * (suits == suit[:, None]))), suit)
+    size = once(packed.total(hands))
+    needed, own, rest = _meet(size, changed, RANKS, others, 3 * RANKS, suit)
+    apart = suits ^ suit[:, None]
+    of_others = rest[:, None] >> u32(RANKS * (apart > 1) * (1 + suits % 2))
+    bits = jnp.where(apart == 0, own[:, None], of_others)
+    return _best_shape(shapes, tile_set, hands, size, needed, bits)
+
+
+def _best_shape(
+    shapes: Shapes, tile_set: TileSet, hands: Array, size: Array, for_sets: Array, ranks: Array
+) -> tuple[Array, Array]:
+    """Compares sets and a pair, which lack `for_sets` tiles, with the irregular shapes."""
+    ways = [(for_sets, packed.from_bits(ranks & 0o777))]
     if shapes.seven_pairs != "none":
         ways.append(_seven_pairs(shapes, hands, packed.constant(tile_set.in_game, 4)))
     if shapes.thirteen_orphans and set(ORPHANS) <= set(tile_set.in_game):
@@ -101,40 +138,74 @@ def _without_gaps(word: Array, suit: _Suit) -> Array:
     )
 
 
-def _regular(
-    tables: SuitTables, suits: tuple[_Suit, ...], hands: Array, goal: Array
-) -> tuple[Array, Array]:
-    """The tiles needed for sets and a pair. The hands lie along the last axis, which vectorises."""
-    table, starts = _entries(tables, suits)
-    words = stack([_without_gaps(*each) for each in zip(columns(hands), suits, strict=True)])
-    rows = tables.suit_rows(words) + stack([i32(start) for start in starts])
-    rows = once(jnp.minimum(rows, len(table) - 1).T)
-    entries = once(u32(row(table, rows)).transpose(0, 2, 1))  # [suit, goal, hand]
-
-    pairs = _combine(entries[0::2], entries[1::2], RANKS)  # [pair of suits, goal, hand]
-    rests = once(jnp.take_along_axis(_with_far(pairs[1], 2 * RANKS), row(_RESTS, goal).T, axis=0))
-    totals = (pairs[0] >> 2 * RANKS) + (rests >> 2 * RANKS)
-    least = once(functools.reduce(jnp.minimum, totals))
-    halves = [once(either(half * (totals == least))) for half in (pairs[0], rests)]
-    bits = [half >> RANKS * upper & 0o777 for half in halves for upper in (0, 1)]
-    return i32(least), packed.from_bits(stack(bits))
+def _look_up(shapes: Shapes, tile_set: TileSet, words: Array, suit: Array) -> Array:
+    """Reads the entries of packed `words` of these suits, as uint32[..., goal]."""
+    suits = _suits(tile_set)
+    table, starts = _entries(shapes.tables, suits)
+    closed = either(_without_gaps(words, each) * (suit == n) for n, each in enumerate(suits))
+    start = either(i32(start) * (suit == n) for n, start in enumerate(starts))
+    rows = once(jnp.minimum(shapes.tables.suit_rows(once(closed)) + start, len(table) - 1))
+    return _padded_goals(u32(row(table, rows)), RANKS, 0, padded(_GOALS) - _GOALS)
 
 
-def _with_far(entries: Array, width: int) -> Array:
-    return jnp.concatenate([entries, jnp.full_like(entries[..., :1, :], _FAR << width)], axis=-2)
+def _padded_goals(entries: Array, width: int, before: int, after: int) -> Array:
+    """Adds goals that are out of reach."""
+    padding = *[(0, 0, 0)] * (entries.ndim - 1), (before, after, 0)
+    return once(lax.pad(entries, u32(_FAR_COMBINED << width), padding))
 
 
-def _combine(first: Array, second: Array, width: int) -> Array:
-    """The best ways for two sides to meet each goal between them, as entries twice as wide."""
-    second = once(_with_far(second, width))
-    ways = [(first[:, part, None], second[:, _RESTS[:, part]]) for part in range(_GOALS)]
-    totals = [(a >> width) + (b >> width) for a, b in ways]
-    least, ranks = functools.reduce(jnp.minimum, totals), (1 << width) - 1
+def _pair_up(entries: Array) -> Array:
+    return _combine(entries[..., 0::2, :], RANKS, entries[..., 1::2, :], RANKS)
+
+
+def _combine(first: Array, first_width: int, second: Array, second_width: int) -> Array:
+    """Finds the best ways for two sides to meet each goal between them.
+
+    A width is the number of ranks in a side's entries. The results have those of both.
+    """
+    length = first.shape[-1]
+    second = _padded_goals(second, second_width, length, 0)
+    lacks_pair = u32(1 - iota(length) % 2)
+    ways = [
+        (first[..., part, None], second[..., length - part :][..., :length])
+        for part in range(_GOALS)
+    ]
+    totals = [
+        (a >> first_width) + (b >> second_width) + _FAR * (part % 2) * lacks_pair
+        for part, (a, b) in enumerate(ways)
+    ]
+    least = once(functools.reduce(jnp.minimum, totals, u32(_FAR_COMBINED)))
     useful = either(
-        (a & ranks | (b & ranks) << width) * (total == least)
+        (_ranks(a, first_width) | _ranks(b, second_width) << first_width) * (total == least)
         for (a, b), total in zip(ways, totals, strict=True)
     )
-    return once(least << 2 * width | useful)
+    return once(least << first_width + second_width | useful)
+
+
+def _meet(
+    size: Array, first: Array, first_width: int, seconds: Array, second_width: int, which: Array
+) -> tuple[Array, Array, Array]:
+    """Finds the tiles that hands of each `size` need, and each side's useful ranks, as [hand].
+
+    A hand's second side is the row of `seconds` that `which` names.
+    """
+    length, goal = first.shape[-1], jnp.minimum(2 * (size // 3) + 1, _GOALS - 1)
+    # Read backwards from the goal, the second side has the rest of it beside each part.
+    backwards = _padded_goals(seconds[:, ::-1], second_width, 0, length).ravel()
+    starts = once((2 * which + 1) * length - 1 - goal)
+    window = functools.partial(
+        lax.dynamic_slice, slice_sizes=[length], allow_negative_indices=False
+    )
+    second = jax.vmap(window, (None, 0))(backwards, [starts])
+    totals = once((first >> first_width) + (second >> second_width))
+    least = totals.min(-1)
+    sides = (first, first_width), (second, second_width)
+    own, rest = (_ranks(union_of(x * (totals == least[:, None])), width) for x, width in sides)
+    return i32(least), own, rest
+
+
+def _ranks(entries: Array, width: int) -> Array:
+    return entries & (1 << width) - 1
 
 
 def _seven_pairs(shapes: Shapes, hand: Array, in_game: Array) -> tuple[Array, Array]:

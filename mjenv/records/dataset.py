@@ -1,11 +1,12 @@
 """Recorded games as batches to imitate."""
 
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
+import jax
 import numpy as np
 
 from mjenv._util.validation import InputError, require
@@ -13,10 +14,12 @@ from mjenv.env.env import Env
 from mjenv.env.internals import for_one_hand, rules_of
 from mjenv.records.formats import sources
 from mjenv.records.hands import RecordedHand
-from mjenv.records.playback import HANDS_AT_ONCE, Playback
+from mjenv.records.playback import HANDS_AT_ONCE, Playback, Step
 from mjenv.records.record import Record
 
-_HANDS_SHUFFLED = 4 * HANDS_AT_ONCE
+T = TypeVar("T")
+
+_PLAYBACKS_SHUFFLED = 4
 
 
 class Lessons(NamedTuple):
@@ -57,21 +60,45 @@ def lessons(
     require(batch_size > 0, f"batch_size must be above 0, not {batch_size}")
     places = [paths] if isinstance(paths, str | Path) else paths
     files = list(sources.find_files(map(Path, places)))
-    return _batches(env, files, batch_size, np.random.default_rng(seed))
+    rng = np.random.default_rng(seed)
+    return shuffled_decisions(playbacks(env, files, rng), _as_lessons, batch_size, rng)
 
 
-def _batches(env: Env, files: list[Path], size: int, rng: np.random.Generator) -> Iterator[Lessons]:
-    left: list[Lessons] = []
+def _as_lessons(step: Step) -> Lessons:
+    seen = step.before.observation, step.before.legal_action_mask, step.actions
+    return Lessons(*map(np.asarray, seen))
+
+
+def playbacks(env: Env, files: Sequence[Path], rng: np.random.Generator) -> Iterator[Playback]:
+    """Plays the hands of the files, in a random order of files, as far as `env` lets them go."""
     hands = _hands(env, [files[index] for index in rng.permutation(len(files))])
-    while some := list(islice(hands, _HANDS_SHUFFLED)):
-        if not (parts := [*left, *_decisions(env, some)]):
+    while some := list(islice(hands, HANDS_AT_ONCE)):
+        yield Playback(env, some)
+
+
+def shuffled_decisions(
+    played: Iterator[Playback], read: Callable[[Step], T], size: int, rng: np.random.Generator
+) -> Iterator[T]:
+    """Yields batches of the trees of [lane] arrays that `read` makes of each step."""
+    left: list[T] = []
+    while some := list(islice(played, _PLAYBACKS_SHUFFLED)):
+        steps = (step for playback in some for step in playback)
+        if not (parts := [*left, *(take(read(step), step.lanes) for step in steps)]):
             continue
-        pool = Lessons(*map(np.concatenate, zip(*parts, strict=True)))
-        order = rng.permutation(len(pool.action))
+        pool = jax.tree.map(lambda *fields: np.concatenate(fields), *parts)
+        order = rng.permutation(_length(pool))
         *whole, rest = np.split(order, range(size, len(order) + 1, size))
-        yield from (Lessons(*(field[rows] for field in pool)) for rows in whole)
-        left = [Lessons(*(field[rest] for field in pool))]
-    yield from (batch for batch in left if len(batch.action))
+        yield from (take(pool, rows) for rows in whole)
+        left = [take(pool, rest)]
+    yield from filter(_length, left)
+
+
+def take(batch: T, rows: Any) -> T:
+    return jax.tree.map(lambda field: np.asarray(field)[rows], batch)
+
+
+def _length(batch: Any) -> int:
+    return len(jax.tree.leaves(batch)[0])
 
 
 def _hands(env: Env, files: list[Path]) -> Iterator[RecordedHand]:
@@ -87,11 +114,3 @@ def _hands(env: Env, files: list[Path]) -> Iterator[RecordedHand]:
             warnings.warn(f"skipped {error}", stacklevel=1)
             continue
         yield from (hand for hand in record._hands if hand.ending != "illegal_action")
-
-
-def _decisions(env: Env, hands: list[RecordedHand]) -> Iterator[Lessons]:
-    """Yields the decisions of each hand, as far as the rules of `env` let it be followed."""
-    for first in range(0, len(hands), HANDS_AT_ONCE):
-        for before, actions, lanes in Playback(env, hands[first : first + HANDS_AT_ONCE]):
-            seen = before.observation, before.legal_action_mask, actions
-            yield Lessons(*(np.asarray(field)[lanes] for field in seen))

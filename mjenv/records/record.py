@@ -25,7 +25,7 @@ from mjenv.records.formats import sources
 from mjenv.records.hands import RecordedHand, read_hands
 from mjenv.records.live.game import LiveGame
 from mjenv.records.playback import Script
-from mjenv.registry import make
+from mjenv.registry import make_quietly
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,7 @@ class Record:
         events: Its mjai events, as dicts. Their seats are numbered from the first dealer.
 
     Example:
-        >>> env = mjenv.make("sparrow_mahjong")
+        >>> env = mjenv.make_quietly("sparrow_mahjong")
         >>> state = env.init(jax.random.key(0))
         >>> mjenv.Record.from_play(env, state, [state.legal_action_mask.argmax()]).save("a.jsonl")
         >>> len(list(mjenv.Record.load("a.jsonl").replay()))
@@ -105,7 +105,7 @@ class Record:
     @cached_property
     def env(self) -> Env:
         """The env under whose rules the game was played."""
-        return make(self._header["env"], **self._header["options"])
+        return make_quietly(self._header["env"], **self._header["options"])
 
     @property
     def names(self) -> list[str]:
@@ -182,8 +182,8 @@ def _without_preset(header: dict[str, Any]) -> dict[str, Any]:
     options = header["options"]
     if "version" not in header:
         return options
-    stated = make(header["env"], **options).options
-    usual = make(header["env"], preset=stated["preset"]).options
+    stated = make_quietly(header["env"], **options).options
+    usual = make_quietly(header["env"], preset=stated["preset"]).options
     return {name: value for name, value in stated.items() if value != usual[name]}
 
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from mjenv._util.validation import choose
 from mjenv.env.env import Env
-from mjenv.wrappers.single import Opponent
+from mjenv.wrappers.seating import Policy
 from mjenv.wrappers.stepping import RENDER_MODES
 
 
@@ -29,7 +29,7 @@ def to_pettingzoo(env: Env, *, render_mode: str | None = None) -> Any:
     return AecEnv(env, render_mode)
 
 
-def to_gymnasium(env: Env, opponent: Opponent, *, render_mode: str | None = None) -> Any:
+def to_gymnasium(env: Env, opponent: Policy, *, render_mode: str | None = None) -> Any:
     """Wraps one seat of a game as a `gymnasium.Env`. It needs the extra `gymnasium`.
 
     Args:

@@ -7,13 +7,14 @@ import numpy as np
 
 from mjenv.env.env import Env
 from mjenv.wrappers import stepping
-from mjenv.wrappers.single import Opponent, SingleAgentEnv
+from mjenv.wrappers.seating import Policy
+from mjenv.wrappers.single import SingleAgentEnv
 
 
 class GymEnv(gymnasium.Env):
     metadata = {"render_modes": stepping.RENDER_MODES, "render_fps": 2}  # noqa: RUF012
 
-    def __init__(self, env: Env, opponent: Opponent, render_mode: str | None) -> None:
+    def __init__(self, env: Env, opponent: Policy, render_mode: str | None) -> None:
         self._env, self._single, self.render_mode = env, SingleAgentEnv(env, opponent), render_mode
         self.observation_space = gymnasium.spaces.MultiBinary(env.observation_shape)
         self.action_space = gymnasium.spaces.Discrete(env.num_actions)

@@ -10,7 +10,7 @@ from jax import Array
 from jax.typing import ArrayLike
 
 from mjenv._util.validation import require
-from mjenv._xla.programs import jit_method
+from mjenv._xla.programs import jit_method, usual_promotion
 from mjenv._xla.rarely import rarely
 from mjenv.env import given, internals
 from mjenv.env.env import Env
@@ -56,16 +56,33 @@ class _AutoReset:
 
     @jit_method
     def _advance(self, state: State, action: Array, key: Array) -> State:
-        cleared = jnp.zeros_like(state.terminated)
-        state = replace(state, terminated=cleared, truncated=cleared)
         env: Any = getattr(self.step_fn, "__self__", None)
         if type(env) is Env and (self.step_fn, self.init_fn) == (env.step, env.init):
             # One pass settles and deals, and the observation is built only once.
-            return internals.step_and_reset(env, state, action, key)
-        state = self.step_fn(state, action, jax.random.split(key)[0])
-        one_in = rules_of(state).flow.hand_ends_one_in
-        return rarely(self._restart, state.terminated | state.truncated, state, key, one_in=one_in)
+            return internals.step_and_reset(env, cleared(state), action, key)
+        return step_then_reset(self.step_fn, self.init_fn, state, action, key)[1]
 
-    def _restart(self, state: State, key: Array) -> State:
+
+def cleared(state: State) -> State:
+    """Takes the last episode's end flags off a state that has been reset."""
+    no = jnp.zeros_like(state.terminated)
+    return replace(state, terminated=no, truncated=no)
+
+
+@usual_promotion()
+def step_then_reset(
+    step_fn: Callable[..., State],
+    init_fn: Callable[[Array], State],
+    state: State,
+    action: Array,
+    key: Array,
+) -> tuple[State, State]:
+    """Steps as `auto_reset` does. Returns the state before any reset, and the one after it."""
+
+    def restart(state: State, key: Array) -> State:
         ended = {name: getattr(state, name) for name in ("terminated", "truncated", "rewards")}
-        return replace(self.init_fn(jax.random.split(key)[1]), **ended)
+        return replace(init_fn(jax.random.split(key)[1]), **ended)
+
+    state = step_fn(cleared(state), action, jax.random.split(key)[0])
+    one_in = rules_of(state).flow.hand_ends_one_in
+    return state, rarely(restart, state.terminated | state.truncated, state, key, one_in=one_in)

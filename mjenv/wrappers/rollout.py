@@ -1,10 +1,12 @@
 """Many steps at many tables, spread over the devices of one host."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import fields
 from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
+from flax import struct
 from jax import Array, lax
 from jax.sharding import PartitionSpec
 
@@ -12,7 +14,11 @@ from mjenv._util.validation import require
 from mjenv._xla.sharding import TABLES, mesh_of, sharded
 from mjenv.env.env import Env
 from mjenv.env.state import State
-from mjenv.wrappers.reset import auto_reset
+from mjenv.wrappers import seating
+from mjenv.wrappers.reset import auto_reset, step_then_reset
+from mjenv.wrappers.seating import Memories
+
+_Table = tuple[State, Memories]
 
 
 class Transition(NamedTuple):
@@ -35,6 +41,17 @@ class Transition(NamedTuple):
     terminated: Array
 
 
+@struct.dataclass
+class _RememberingState(State):
+    """A state that carries a policy's memories from one call of a rollout to the next."""
+
+    _memories: Memories  # [seat, ...]
+
+
+def _fields(state: State) -> dict[str, Any]:
+    return {field.name: getattr(state, field.name) for field in fields(State)}
+
+
 def _transition(before: State, action: Array, after: State) -> Transition:
     seen = before.observation, before.legal_action_mask, before.current_player
     return Transition(*seen, action, after.rewards, after.terminated)
@@ -42,10 +59,11 @@ def _transition(before: State, action: Array, after: State) -> Transition:
 
 def rollout(
     env: Env,
-    policy: Callable[..., Array],
+    policy: Callable[..., Any],
     steps: int,
     *,
     keep: Callable[[State, Array, State], Any] = _transition,
+    final_states: bool = False,
     devices: Sequence[Any] | None = None,
 ) -> Callable[..., tuple[State, Any]]:
     """Compiles many steps at many tables into one call, which restarts the episodes that end.
@@ -53,9 +71,13 @@ def rollout(
     Args:
         env: The game.
         policy: `policy(observation, legal_action_mask, key, *arguments) -> action` for one table.
+            One with memory takes it before the `arguments`. The states that `play` returns carry
+            it on to the next call.
         steps: The decisions to take at each table.
         keep: `keep(before, action, after)` picks what to return of a step; by default a
             `Transition`.
+        final_states: Give `keep` an episode's final state as `after`, for `env.outcome`, and not
+            the first of the next. The games are the same, and a little slower.
         devices: Those that share the tables; by default all local ones. The games are the same.
 
     Returns:
@@ -74,13 +96,18 @@ def rollout(
     mesh = mesh_of(jax.local_devices() if devices is None else devices)
     step = auto_reset(env.step, env.init)
 
-    def play_table(state: State, key: Array, arguments: tuple[Any, ...]) -> tuple[State, Any]:
-        def decide(before: State, keys: Array) -> tuple[State, Any]:
-            action = policy(before.observation, before.legal_action_mask, keys[0], *arguments)
-            after = step(before, action, keys[1])
-            return after, keep(before, action, after)
+    def play_table(table: _Table, key: Array, arguments: tuple[Any, ...]) -> tuple[_Table, Any]:
+        def decide(table: _Table, keys: Array) -> tuple[_Table, Any]:
+            before, memories = table
+            action, memories = seating.act(env, policy, before, keys[0], memories, *arguments)
+            if final_states:
+                shown, after = step_then_reset(env.step, env.init, before, action, keys[1])
+            else:
+                shown = after = step(before, action, keys[1])
+            memories = seating.after_step(policy, memories, before, after)
+            return (after, memories), keep(before, action, shown)
 
-        return lax.scan(decide, state, jax.random.split(key, (steps, 2)))
+        return lax.scan(decide, table, jax.random.split(key, (steps, 2)))
 
     play_shards = sharded(
         jax.vmap(play_table, in_axes=(0, 0, None), out_axes=(0, 1)),
@@ -94,11 +121,16 @@ def rollout(
         is_batch = states.terminated.ndim == 1 and len(states.terminated) > 0
         require(is_batch, "a rollout takes one batch of tables, as from jax.vmap(env.init)")
         tables = len(states.terminated)
-        batch = states, jax.random.split(key, tables)
+        memories = seating.new_memories(policy, tables, env.num_players)
+        if memories is not None and isinstance(states, _RememberingState):
+            memories = states._memories
+        batch = (State(**_fields(states)), memories), jax.random.split(key, tables)
         if spare := -tables % mesh.size:  # Copies even out the shares, and are then dropped.
             batch = jax.tree.map(lambda x: x[jnp.arange(tables + spare) % tables], batch)
-        states, kept = play_shards(*batch, arguments)
-        kept = jax.tree.map(lambda x: x[:, :tables], kept)
-        return jax.tree.map(lambda x: x[:tables], states), kept
+        after, kept = play_shards(*batch, arguments)
+        states, memories = jax.tree.map(lambda x: x[:tables], after)
+        if memories is not None:
+            states = _RememberingState(**_fields(states), _memories=memories)
+        return states, jax.tree.map(lambda x: x[:, :tables], kept)
 
     return play

@@ -1,6 +1,5 @@
 """A game for one agent, in which a fixed policy takes every other seat."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -20,8 +19,8 @@ from mjenv.env import given
 from mjenv.env.env import Env
 from mjenv.env.internals import rules_of
 from mjenv.env.state import State
-
-Opponent = Callable[[Array, Array, Array], Array]
+from mjenv.wrappers import seating
+from mjenv.wrappers.seating import Memories, Policy
 
 AGENT = 0  # any number would do, since the first dealer is random
 
@@ -40,6 +39,7 @@ class SingleAgentState(pgx.State):
     _game: State
     _key: Array  # uint32[2]: for the opponents' choices
     _owed: Array  # float32[]: earned before the first decision, and paid after it
+    _memories: Memories = None  # [seat, ...]: the opponents'
 
     @property
     def game(self) -> State:
@@ -76,6 +76,7 @@ class SingleAgentEnv(pgx.Env):
     Args:
         env: The game.
         opponent: `opponent(observation, legal_action_mask, key) -> action` for one table.
+            It may read tokens, and keep a memory for each of its seats.
 
     Example:
         >>> game = mjenv.make("sparrow_mahjong")
@@ -84,7 +85,7 @@ class SingleAgentEnv(pgx.Env):
         (1,)
     """
 
-    def __init__(self, env: Env, opponent: Opponent) -> None:
+    def __init__(self, env: Env, opponent: Policy) -> None:
         require(callable(opponent), "the opponent must be a policy, as from mjenv_agents.load")
         self._env, self._opponent = env, opponent
 
@@ -114,7 +115,8 @@ class SingleAgentEnv(pgx.Env):
         choices = jax.random.bits(jax.random.fold_in(key, 1), (2,), jnp.uint32)
         seen = game.observation, game.rewards[:1], no, no, game.legal_action_mask
         start = SingleAgentState(i32(AGENT), *seen, i32(0), game, choices, jnp.float32(0))
-        state = self._play_on(start, i32(0), no)
+        memories = seating.new_memories(self._opponent, self._env.num_players)
+        state = self._play_on(replace(start, _memories=memories), i32(0), no)
         owed = state.rewards[0]
         return replace(state, rewards=start.rewards, terminated=no, _step_count=i32(0), _owed=owed)
 
@@ -132,7 +134,7 @@ class SingleAgentEnv(pgx.Env):
     @jit_method
     def _play_on(self, state: SingleAgentState, action: Array, acts: Array) -> SingleAgentState:
         """One loop serves both the agent's move and the others', so the step is compiled once."""
-        Carry = tuple[State, Array, Array, Array]  # the game, key, earnings, and `acts`
+        Carry = tuple[State, Array, Array, Memories, Array]  # with the key, earnings and `acts`
         is_live = ~(state.terminated | state.truncated)
 
         def goes_on(carry: Carry) -> Array:
@@ -140,20 +142,21 @@ class SingleAgentEnv(pgx.Env):
             return is_live & ~game.terminated & (acts | (game.current_player != AGENT))
 
         def move(carry: Carry) -> Carry:
-            game, key, earned, acts = carry
+            before, key, earned, memories, acts = carry
             key, choice_key = jax.random.split(jax.random.wrap_key_data(key, impl="threefry2x32"))
-            theirs = self._opponent(game.observation, game.legal_action_mask, choice_key)
-            game = self._env.step(game, jnp.where(acts, action, i32(theirs)))
-            return game, jax.random.key_data(key), earned + game.rewards[AGENT], acts & False
+            theirs, memories = seating.act(self._env, self._opponent, before, choice_key, memories)
+            game = self._env.step(before, jnp.where(acts, action, theirs))
+            memories = seating.after_step(self._opponent, memories, before, game)
+            earned += game.rewards[AGENT]
+            return game, jax.random.key_data(key), earned, memories, acts & False
 
         # Inside `shard_map`, all that a loop carries must vary between devices from the start.
-        start = (
+        rest = state._key, state._owed, state._memories, acts
+        start: Any = (
             state._game,
-            state._key,
-            state._owed + 0 * state._game.rewards[AGENT],
-            acts | state._game.terminated & False,
+            *jax.tree.map(lambda x: jnp.where(state._game.terminated, x, x), rest),
         )
-        game, key, earned, _ = lax.while_loop(goes_on, move, start)
+        game, key, earned, memories, _ = lax.while_loop(goes_on, move, start)
         return replace(
             state,
             observation=self._env.observe(game, AGENT),
@@ -163,6 +166,7 @@ class SingleAgentEnv(pgx.Env):
             _step_count=state._step_count + is_live,
             _game=game,
             _key=key,
+            _memories=memories,
             _owed=state._owed * ~is_live,
         )
 

@@ -8,6 +8,7 @@ import pytest
 
 import mjenv
 import mjenv_agents
+from mjenv._xla.bit_planes import pack_bits
 from mjenv_agents import Config
 from mjenv_agents.analysis.observed import Observed
 from mjenv_agents.networks import network
@@ -87,7 +88,7 @@ def test_an_observation_gives_the_dora_and_what_is_safe_against_riichi():
 
     @jax.jit
     def read(observation):  # of player 2, to whom the dealer is player 2
-        view = Observed(RIICHI, observation)
+        view = Observed(RIICHI, pack_bits(observation))
         return list(map(view.in_riichi, view.opponents)), view.dora, view.safe, view.open_to_runs
 
     in_riichi, dora, safe, open_to_runs = jax.device_get(read(game.state.observation))

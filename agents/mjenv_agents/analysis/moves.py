@@ -15,7 +15,7 @@ from mjenv._xla.hints import once
 from mjenv.core.actions import CHOWS
 from mjenv.env.internals import rules_of
 from mjenv.hand import packed
-from mjenv.hand.shanten import shanten
+from mjenv.hand.shanten import shanten_after
 from mjenv.variants.common.planes import NUM_KINDS
 from mjenv_agents.analysis.observed import Observed
 
@@ -56,6 +56,6 @@ def candidate_moves(seen: Observed) -> Moves:
     taken = calls | gate(tiles, ~is_offered & any_of(is_in_slot))
     taken = once(taken | gate(packed.among(hand, tiles), (slots == KONG) & row(is_quad, kind)))
 
-    after, useful = shanten(flow.shapes, flow.tiles, once(hand - taken))
+    after, useful = shanten_after(flow.shapes, flow.tiles, hand, taken)
     ukeire = packed.total(packed.among(packed.pack(seen.unseen), useful))
     return Moves(is_offered, slot_of_kind, kind, taken, after, useful, ukeire)

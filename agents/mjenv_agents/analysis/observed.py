@@ -1,6 +1,7 @@
 """An observation of a four-set game, read back into tiles."""
 
 import functools
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -8,7 +9,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
 
-from mjenv._xla.arrays import columns, either, i32, iota, row, sum_of, u32
+from mjenv._xla.arrays import either, i32, iota, row, sum_of, u32
 from mjenv._xla.hints import once
 from mjenv.core import river
 from mjenv.core.traits import Traits
@@ -34,20 +35,12 @@ class Observed:
     """Arrays are int32[kind] unless they say otherwise. Player 0 is the observer."""
 
     env: Env
-    observation: Array  # bool[kind, plane]
+    words: Sequence[Array]  # uint32[kind] each: the planes as bits, from `pack_bits`
     counts_extracted: bool = True  # otherwise extracted tiles pass for unseen, as in features v1
 
     @property
     def traits(self) -> Traits:
         return traits_of(self.env)
-
-    @cached_property
-    def _words(self) -> list[Array]:
-        """Packs the planes into bits again, since reading them one at a time is slow."""
-        bits = columns(self.observation.reshape(-1, 8).astype(jnp.uint8))
-        octets = once(either(bit << place for place, bit in enumerate(bits))).reshape(-1, 4)
-        words = once(either(u32(octet) << 8 * place for place, octet in enumerate(columns(octets))))
-        return once(columns(words.reshape(NUM_KINDS, -1)))
 
     def has(self, name: str) -> bool:
         return name in self.env.plane_names
@@ -55,7 +48,7 @@ class Observed:
     def plane(self, name: str, width: int = 1) -> Array:
         """One plane, or `width` of them read as the bits of a number."""
         word, place = divmod(self.env.plane_names.index(name), 32)
-        return i32(self._words[word] >> place & (1 << width) - 1)
+        return i32(self.words[word] >> place & (1 << width) - 1)
 
     def number(self, name: str) -> Array:
         """What a plane holds in binary, as int32[]; 0 if the game has no such plane."""

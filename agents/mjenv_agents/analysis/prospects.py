@@ -6,6 +6,7 @@ import jax.numpy as jnp
 from jax import Array
 
 from mjenv._xla.arrays import i32, row
+from mjenv._xla.bit_planes import pack_bits
 from mjenv._xla.programs import usual_promotion
 from mjenv.env import given
 from mjenv.env.env import Env
@@ -64,7 +65,7 @@ def prospects(env: Env, observation: Array) -> Prospects:
 
 
 def _of_four_sets(env: Env, observation: Array) -> Prospects:
-    seen = Observed(env, observation)
+    seen = Observed(env, pack_bits(observation))
     moves = candidate_moves(seen)
     slots = jnp.where((seen.hand > 0) & (seen.hand.sum() % 3 == 2), moves.slot_of_kind, KEEP)
     shanten, useful, ukeire = row((moves.shanten, moves.useful, moves.ukeire), slots)

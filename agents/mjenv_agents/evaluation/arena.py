@@ -3,28 +3,25 @@
 import itertools
 from collections.abc import Mapping, Sequence
 from functools import partial
+from typing import Any
 
 import jax
-import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
 from jax.sharding import PartitionSpec
-from jax.typing import ArrayLike
 
 from mjenv._util.progress import progress_bar
 from mjenv._util.validation import require
-from mjenv._xla.arrays import i32
-from mjenv._xla.programs import usual_promotion
 from mjenv._xla.sharding import TABLES, mesh_of, sharded
-from mjenv.core.actions import Move
 from mjenv.env.env import Env
-from mjenv.env.internals import rules_of
-from mjenv.env.state import State
-from mjenv_agents.evaluation.report import Report, Tally, count, no_tally, summarise
+from mjenv_agents.evaluation.games import Fixed, Policies, advance, ask, begin, by_deal, unwrapped
+from mjenv_agents.evaluation.report import Report, Tally, summarise
 from mjenv_agents.networks.network import NetworkPolicy
+from mjenv_agents.numpy_agent import NumpyAgent
 from mjenv_agents.policy import Policy, seed_key
 
 _DEALS_AT_ONCE = 64  # on each device, however many there are, so that no figure depends on that
+_DEALS_WITH_HOST = 256
 _EVALUATION_STREAM = 0xE7A1  # keeps these deals apart from those of a run with the same seed
 
 
@@ -35,7 +32,7 @@ def evaluate(
 
     Args:
         env: The game.
-        agent: A policy, as from `load`.
+        agent: A policy, as from `load`, or a `NumpyAgent`.
         opponent: The policy in all the other seats.
         deals: How many different deals to play, at least 2.
         seed: Decides the deals and the agents' random choices.
@@ -87,7 +84,10 @@ class Arena:
     """Compiles once for a list of policies, whichever two meet and whatever their weights."""
 
     def __init__(self, env: Env) -> None:
-        self._play = jax.jit(partial(_play_on_devices, env))
+        self._env = env
+        self._play, self._begin, self._ask, self._advance = (
+            jax.jit(partial(stage, env)) for stage in (_play_on_devices, begin, ask, advance)
+        )
 
     def play(
         self,
@@ -99,15 +99,31 @@ class Arena:
     ) -> Tally:
         """Plays each deal from every seat, and returns arrays of [deal, the agent's seat]."""
         key = deals_key(seed, deals)
-        trees = [p if isinstance(p, NetworkPolicy) else jax.tree_util.Partial(p) for p in policies]
+        trees = [p if isinstance(p, NetworkPolicy) else Fixed(p) for p in policies]
         trees, key = jax.device_get((trees, key))  # They may be bound to other devices.
-        size, batches = min(deals, _DEALS_AT_ONCE), []
-        at_once = size * min(jax.local_device_count(), -(-deals // size))
+        if any(isinstance(policy, NumpyAgent) for policy in policies):
+            play, rows, size = self._play_with_host, 1, min(deals, _DEALS_WITH_HOST)
+        else:
+            size = min(deals, _DEALS_AT_ONCE)
+            play, rows = self._play, min(jax.local_device_count(), -(-deals // size))
+        batches = []
         with progress_bar(progress) as bar:
-            for first in bar.track(range(0, deals, at_once), description=f"{deals:,} deals"):
-                numbers = first + np.arange(at_once, dtype=np.int32).reshape(-1, size)
-                batches.append(jax.device_get(self._play(trees, np.array(pair), key, numbers)))
+            for first in bar.track(range(0, deals, rows * size), description=f"{deals:,} deals"):
+                numbers = first + np.arange(rows * size, dtype=np.int32).reshape(rows, size)
+                batches.append(jax.device_get(play(trees, np.array(pair), key, numbers)))
         return jax.tree.map(lambda *parts: np.concatenate(parts)[:deals], *batches)
+
+    def _play_with_host(self, policies: Policies, pair: Any, key: Array, numbers: Any) -> Tally:
+        """Steps from Python, and asks each `NumpyAgent` about the tables at which it is to act."""
+        games = self._begin(policies, key, numbers[0])
+        while not np.all(games.state.terminated):
+            questions = jax.device_get(self._ask(policies, pair, games))
+            answers = {
+                index: unwrapped(policies[index])._answer(*question)
+                for index, question in questions.items()
+            }
+            games = self._advance(policies, pair, games, answers)
+        return by_deal(self._env, games.tally)
 
 
 def deals_key(seed: int, deals: int) -> Array:
@@ -115,49 +131,19 @@ def deals_key(seed: int, deals: int) -> Array:
     return jax.random.fold_in(seed_key(seed), _EVALUATION_STREAM)
 
 
-def game_keys(key: Array, deal: ArrayLike, player: ArrayLike) -> tuple[Array, Array]:
-    """Makes a key for the walls, the same whichever `player` the agent is, and one for choices."""
-    deal_key, choice_key = jax.random.split(jax.random.fold_in(key, deal))
-    return deal_key, jax.random.fold_in(choice_key, player)
-
-
-@usual_promotion()
 def _play_on_devices(
-    env: Env, policies: Sequence[Policy], pair: Array, key: Array, numbers: Array
+    env: Env, policies: Policies, pair: Array, key: Array, numbers: Array
 ) -> Tally:
     """Plays the deals int32[device, deal] `numbers`, each row on a device of its own."""
 
-    def play_row(numbers: Array, policies: Sequence[Policy], pair: Array, key: Array) -> Tally:
-        return _play(env, policies, pair, key, numbers[0])
-
-    mesh, rows, everywhere = (
-        mesh_of(jax.local_devices()[: len(numbers)]),
-        PartitionSpec(TABLES),
-        PartitionSpec(),
-    )
-    return sharded(play_row, mesh, (rows, *[everywhere] * 3), rows)(numbers, policies, pair, key)
-
-
-def _play(env: Env, policies: Sequence[Policy], pair: Array, key: Array, numbers: Array) -> Tally:
-    def decide(state: State, key: Array, tally: Tally, seat: Array) -> tuple[State, Array, Tally]:
-        key, choice_key = jax.random.split(key)
-        seen = state.observation, state.legal_action_mask, choice_key
-        is_agent = state.current_player == seat
-        choices = jnp.stack([i32(policy(*seen)) for policy in policies])
-        action = choices[jnp.where(is_agent, pair[0], pair[1])]
-        calls = is_agent & Move(rules_of(env).flow.actions, action).claims_meld
-        state = env.step(state, action)
-        return (
-            state,
-            key,
-            count(env, tally._replace(has_called=tally.has_called | calls), state, seat),
+    def play_row(numbers: Array, policies: Policies, pair: Array, key: Array) -> Tally:
+        games = lax.while_loop(
+            lambda games: ~games.state.terminated.all(),
+            lambda games: advance(env, policies, pair, games, {}),
+            begin(env, policies, key, numbers[0]),
         )
+        return by_deal(env, games.tally)
 
-    seats = jnp.tile(jnp.arange(env.num_players, dtype=jnp.int32), len(numbers))
-    deal_keys, keys = jax.vmap(partial(game_keys, key))(jnp.repeat(numbers, env.num_players), seats)
-    *_, tally = lax.while_loop(
-        lambda carry: ~carry[0].terminated.all(),
-        lambda carry: jax.vmap(decide)(*carry, seats),
-        (jax.vmap(env.init)(deal_keys), keys, no_tally(env, seats.shape)),
-    )
-    return jax.tree.map(lambda x: x.reshape(len(numbers), env.num_players, *x.shape[1:]), tally)
+    mesh = mesh_of(jax.local_devices()[: len(numbers)])
+    rows, everywhere = PartitionSpec(TABLES), PartitionSpec()
+    return sharded(play_row, mesh, (rows, *[everywhere] * 3), rows)(numbers, policies, pair, key)

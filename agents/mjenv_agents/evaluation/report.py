@@ -1,15 +1,19 @@
 """Counts what an agent does in each episode, and sums that up with intervals."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+import jax
 import jax.numpy as jnp
+import numpy as np
 from jax import Array
 
 from mjenv._util.validation import require
 from mjenv.core.table import ILLEGAL_ACTION
 from mjenv.env.env import Env
+from mjenv.env.internals import rules_of, table_of
 from mjenv.env.state import State
 
 
@@ -20,7 +24,7 @@ class Report:
     Attributes:
         deals: The different deals that were played.
         hands: The hands played in all: each deal once for every seat, and many for a match.
-        mean: The agent's points an episode, less the table's mean.
+        mean: What the agent earned in an episode, in `unit`, less the table's mean.
         ci95: The half-width of the 95% interval of `mean`, with each deal as one sample.
         placement: Its mean place by points, from 1. Tied players share their places.
         placement_ci95: The half-width of the 95% interval of `placement`.
@@ -30,6 +34,9 @@ class Report:
         draw_rate: The share that nobody won.
         hand_value: The mean `Outcome.points` of its wins, or None if there were none.
         patterns: The share of its wins in which each pattern scored, commonest first.
+        unit: The env's `reward`. With `points`, `mean` is in points, and otherwise in rewards.
+        points: The agent's points an episode, less the table's mean, whatever the `unit`.
+        points_ci95: The half-width of the 95% interval of `points`.
     """
 
     deals: int
@@ -44,12 +51,16 @@ class Report:
     draw_rate: float
     hand_value: float | None
     patterns: dict[str, float]
+    unit: str = "points"
+    points: float | None = None
+    points_ci95: float | None = None
 
 
 class Tally(NamedTuple):
     """One episode, for the agent. All are int32[] unless they say otherwise."""
 
     lead: Array  # its points times the number of players, less everyone's
+    placed: Array  # float32[]: its reward for its place, less the table's mean
     half_places: Array  # twice the number of players ahead, plus those level
     hands: Array
     wins: Array
@@ -64,15 +75,27 @@ class Tally(NamedTuple):
 
 def no_tally(env: Env, shape: tuple[int, ...]) -> Tally:
     nothing = Tally(*[jnp.zeros(shape, jnp.int32)] * len(Tally._fields))
-    return nothing._replace(patterns=jnp.zeros((*shape, len(env.pattern_names)), jnp.int32))
+    patterns = jnp.zeros((*shape, len(env.pattern_names)), jnp.int32)
+    return nothing._replace(placed=jnp.zeros(shape, jnp.float32), patterns=patterns)
+
+
+def stacked(tallies: Sequence[Tally]) -> Tally:
+    return jax.tree.map(lambda *parts: np.stack(parts), *tallies)
 
 
 def count(env: Env, tally: Tally, state: State, seat: Array) -> Tally:
     outcome, scores = env.outcome(state), env.scores(state)
     has_ended = outcome.hands > tally.hands
     has_won = has_ended & outcome.winners[seat]
+    rules = rules_of(env)
+    places = (
+        jnp.zeros(len(scores))
+        if rules.reward == "points"
+        else rules.placement_rewards(table_of(state))
+    )
     return Tally(
         lead=(scores[seat] - scores).sum(dtype=jnp.int32),
+        placed=(places[seat] - places.mean()).astype(jnp.float32),
         half_places=(1 + jnp.sign(scores - scores[seat])).sum(dtype=jnp.int32) - 1,
         hands=outcome.hands,
         wins=tally.wins + has_won,
@@ -92,7 +115,10 @@ def summarise(env: Env, tally: Tally) -> Report:
     hands, wins = int(tally.hands.sum()), int(tally.wins.sum())
     counts = dict(zip(env.pattern_names, tally.patterns.sum((0, 1)).tolist(), strict=True))
     commonest = sorted(filter(counts.__getitem__, counts), key=lambda name: -counts[name])
-    mean, ci95 = _interval(tally.lead / env.num_players)
+    unit, lead = rules_of(env).reward, tally.lead / env.num_players
+    rewards = tally.placed + (unit == "both") * lead / env.reward_scale
+    points, points_ci95 = _interval(lead)
+    mean, ci95 = (points, points_ci95) if unit == "points" else _interval(rewards)
     placement, placement_ci95 = _interval(1 + tally.half_places / 2)
     return Report(
         deals=len(tally.lead),
@@ -107,6 +133,9 @@ def summarise(env: Env, tally: Tally) -> Report:
         draw_rate=int(tally.draws.sum()) / hands,
         hand_value=int(tally.value.sum()) / wins if wins else None,
         patterns={name: counts[name] / wins for name in commonest},
+        unit=unit,
+        points=points,
+        points_ci95=points_ci95,
     )
 
 

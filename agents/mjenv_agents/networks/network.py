@@ -1,155 +1,130 @@
-"""The actor and the critic."""
+"""A flax module for one table, as the trainer and a policy use it."""
 
-from abc import abstractmethod
-from typing import Any, cast
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
 
 import flax.linen as nn
 import jax
 import jax.numpy as jnp
-import numpy as np
 from flax import struct
 from jax import Array
 
-from mjenv._util.validation import require
-from mjenv._xla.programs import usual_promotion
-from mjenv.env import given
+from mjenv._util.validation import InputError, require
+from mjenv._xla.programs import reaches_result, usual_promotion
 from mjenv.env.env import Env
-from mjenv.env.internals import traits_of
-from mjenv_agents.networks.features import reading
-from mjenv_agents.networks.features.common import (
-    LATEST,
-    ONE,
-    Features,
-    FeatureSet,
-    other_hands,
-    own_heads,
-)
+from mjenv.wrappers import seating
+from mjenv_agents.networks.features.common import FeatureSet
+from mjenv_agents.networks.inputs import Reader, as_precision
 from mjenv_agents.policy import best_legal
-from mjenv_agents.training.config import Config
 
 Weights = Any  # flax's nested dict of arrays
 
 _ILLEGAL = -1e9  # finite, so that its zero probability times its logarithm is still zero
 
 
-def _layer(size: int, name: str) -> nn.Dense:
-    return nn.Dense(size, kernel_init=nn.initializers.he_normal(), name=name)
+class Output(NamedTuple):
+    log_probabilities: Array  # float32[action]
+    value: Array  # float32[]
+    memory: Any  # None for a network without one
 
 
-def _head(size: int, name: str) -> nn.Dense:
-    return nn.Dense(size, kernel_init=nn.initializers.normal(0.001), name=name)
+@dataclass(frozen=True, eq=False)
+class Network:
+    """All methods take one table."""
 
+    name: str
+    module: nn.Module
+    reader: Reader
+    precision: str  # the dtype that it computes in; its weights are kept as float32
+    sees_match: bool  # it was trained with scores, rounds and counters that varied
+    plays_matches: bool
 
-class Network(nn.Module):
-    """An actor and a critic. `read` takes one table and no weights; the rest takes any batch."""
+    @property
+    def env(self) -> Env:
+        return self.reader.env
 
-    env: Env
-    hidden_sizes: tuple[int, ...]
-    critic_sees_all: bool
-    sees_match: bool  # otherwise it has learned nothing of scores and rounds, and is blind to them
-    feature_set: FeatureSet
+    @property
+    def feature_set(self) -> FeatureSet:
+        return self.reader.feature_set
 
-    @abstractmethod
-    def read(self, observation: Array, hidden: Array | None = None) -> tuple[Any, Array | None]:
-        """The inputs, and what the critic takes from `Env.observe_hidden`, if given."""
+    @property
+    def is_recurrent(self) -> bool:
+        return hasattr(self.module, "initial_memory")
 
-    @abstractmethod
-    def logits_and_summary(self, inputs: Any) -> tuple[Array, Array]:
-        """Computes logits as float32[..., action], and float32[..., feature] for the critic."""
+    def initial_memory(self) -> Any:
+        """One seat's first memory; None unless the module is recurrent."""
+        return seating.initial_memory(self.module)
 
-    @nn.nowrap
-    def familiar(self, observation: Array) -> Array:
-        is_strange = [name in traits_of(self.env).match_planes for name in self.env.plane_names]
-        return observation if self.sees_match else observation & ~np.array(is_strange)
+    @cached_property
+    @usual_promotion()
+    def _input_types(self) -> tuple[Any, Any]:
+        state = jax.eval_shape(self.env.init, jax.random.PRNGKey(0))
+        return jax.eval_shape(self.reader.from_state, state)
 
-    @nn.nowrap
-    def as_numbers(self, inputs: Array) -> Array:
-        return inputs.astype(jnp.float32) / (1 if inputs.dtype == bool else ONE)
-
-    @nn.compact
-    def __call__(
-        self, inputs: Any, mask: Array, critic_inputs: Array | None
-    ) -> tuple[Array, Array]:
-        """Log-probabilities as float32[..., action], and the value as float32[...].
-
-        Only the value depends on `critic_inputs`. It is zero if they are needed and not given.
-        """
-        logits, summary = self.logits_and_summary(inputs)
-        log_probabilities = jax.nn.log_softmax(jnp.where(mask, logits, _ILLEGAL))
-        if self.critic_sees_all:
-            if critic_inputs is None:
-                return log_probabilities, jnp.zeros(mask.shape[:-1], jnp.float32)
-            summary = jnp.concatenate([summary, self.as_numbers(critic_inputs)], axis=-1)
-            summary = nn.relu(_layer(self.hidden_sizes[-1], "critic")(summary))
-        return log_probabilities, _head(1, "value")(summary)[..., 0]
-
-    @nn.nowrap
     def forward(
-        self, weights: Weights, inputs: Any, mask: Array, critic_inputs: Array | None = None
-    ) -> tuple[Array, Array]:
-        return cast(tuple[Array, Array], self.apply(weights, inputs, mask, critic_inputs))
+        self, weights: Weights, inputs: Any, mask: Array, critic_inputs: Any, memory: Any
+    ) -> Output:
+        """Runs the module on compact inputs. Without `critic_inputs` the value means nothing."""
+        logits, value, *after = self._apply(weights, inputs, critic_inputs, memory)
+        logits = jnp.where(mask, logits.astype(jnp.float32), _ILLEGAL)
+        memory = jax.tree.map(lambda old, new: new.astype(old.dtype), memory, *after or [None])
+        return Output(jax.nn.log_softmax(logits), value.astype(jnp.float32).reshape(()), memory)
 
-    @nn.nowrap
+    @usual_promotion()
     def init_params(self, key: Array) -> Weights:
-        env = self.env
-        observation = jnp.zeros(env.observation_shape, bool)
-        hidden = jnp.zeros((len(env.kind_names), 5 * env.num_players), bool)
-        inputs, critic_inputs = jax.tree.map(
-            jnp.zeros_like, jax.eval_shape(self.read, observation, hidden)
-        )
-        return self.init(key, inputs, jnp.ones(env.num_actions, bool), critic_inputs)
+        arguments, keywords = self._arguments(None, None, self.initial_memory(), jnp.float32)
+        return self.module.init(key, *arguments, **keywords)
 
+    def _apply(self, weights: Weights, inputs: Any, critic_inputs: Any, memory: Any) -> Any:
+        arguments, keywords = self._arguments(inputs, critic_inputs, memory, self.precision)
+        return self.module.apply(as_precision(weights, self.precision), *arguments, **keywords)
 
-class FlatNetwork(Network):
-    """A multi-layer perceptron over the whole observation."""
+    def _arguments(
+        self, inputs: Any, critic_inputs: Any, memory: Any, dtype: Any
+    ) -> tuple[list[Any], dict[str, Any]]:
+        """Makes the module's arguments, with zeros for inputs that are None."""
+        has_critic = self.reader.critic_inputs is not None
+        if inputs is None:
+            inputs = jax.tree.map(jnp.zeros_like, self._input_types[0])
+        if critic_inputs is None and has_critic:
+            critic_inputs = jax.tree.map(jnp.zeros_like, self._input_types[1])
+        inputs, critic_inputs = self.reader.expand(inputs, critic_inputs, dtype)
+        arguments = [inputs, *[as_precision(memory, dtype)] * self.is_recurrent]
+        return arguments, {"critic_inputs": critic_inputs} if has_critic else {}
 
-    @nn.nowrap
-    def read(self, observation: Array, hidden: Array | None = None) -> tuple[Any, Array | None]:
-        return self.familiar(observation).ravel(), None if hidden is None else other_hands(
-            self.env, hidden
-        )[0]
+    @usual_promotion()
+    def check(self) -> Weights:
+        """Refuses a module that breaks the contract, at once. Returns its weights' types."""
+        owner = f"the network {self.name!r}"
+        try:
+            self.reader.check()
+            weights = jax.eval_shape(self.init_params, jax.random.PRNGKey(0))
+            memory = jax.eval_shape(self.initial_memory)
+            found = jax.eval_shape(self._apply, weights, *self._input_types, memory)
+        except Exception as error:
+            cause = f"{type(error).__name__}: {error}"
+            raise InputError(f"{owner} fails on one table's inputs ({cause:.400})") from error
+        parts = ("logits", "value", "memory")[: 2 + self.is_recurrent]
+        is_whole = isinstance(found, tuple | list) and len(found) == len(parts)
+        require(is_whole, f"{owner} must return ({', '.join(parts)})")
+        logits, value = (getattr(x, "shape", type(x).__name__) for x in found[:2])
+        wanted = (self.env.num_actions,)
+        require(logits == wanted, f"{owner} returned logits of shape {logits}, not {wanted}")
+        require(value in ((), (1,)), f"{owner} returned a value of shape {value}, not ()")
+        seating.require_same_memory(memory, found[2] if self.is_recurrent else None, owner)
+        require("params" in weights, f"{owner} has no weights to train")
+        if self.reader.critic_inputs is not None:
+            leak = f"{owner} lets critic_inputs reach its logits or memory: only the value may"
+            require(not self._leaks(weights), leak)
+        return weights
 
-    @nn.nowrap
-    def logits_and_summary(self, inputs: Array) -> tuple[Array, Array]:
-        x = self.as_numbers(inputs)
-        for index, size in enumerate(self.hidden_sizes):
-            x = nn.relu(_layer(size, f"layer{index}")(x))
-        return _head(self.env.num_actions, "actions")(x), x
+    def _leaks(self, weight_types: Weights) -> bool:
+        def policy_of(critic_inputs: Any) -> Any:
+            weights = jax.tree.map(jnp.zeros_like, weight_types)
+            return self._apply(weights, None, critic_inputs, self.initial_memory())[::2]
 
-
-class SharedNetwork(Network):
-    """Scores every move with the same weights, whatever its tile and suit, given the table."""
-
-    @nn.nowrap
-    def read(self, observation: Array, hidden: Array | None = None) -> tuple[Any, Array | None]:
-        seen = self.env, self.familiar(observation)
-        features = reading.features(*seen, self.feature_set)
-        if hidden is None:
-            return features, None
-        return features, reading.critic_features(*seen, hidden, self.feature_set)
-
-    @nn.nowrap
-    def logits_and_summary(self, inputs: Features) -> tuple[Array, Array]:
-        *move_sizes, table_size = self.hidden_sizes
-        moves, table = self.as_numbers(inputs.moves), self.as_numbers(inputs.table)
-        for index in range(2):
-            table = nn.relu(_layer(table_size, f"table{index}")(table))
-        for index, size in enumerate(move_sizes):
-            context = _layer(size, f"context{index}")(table)[..., None, :]
-            moves = nn.relu(_layer(size, f"move{index}")(moves) + context / 2)
-        plain = _head(1, "moves")(moves)[..., 0]
-        own = _head(1 + len(own_heads(self.env)), "actions")(table)
-        heads = jnp.concatenate([plain, plain + own[..., :1], own[..., 1:]], axis=-1)
-        return jnp.take_along_axis(heads, inputs.heads.astype(jnp.int32), -1, mode="clip"), table
-
-
-def build(config: Config, env: Env, feature_set: FeatureSet = LATEST) -> Network:
-    is_shared = config.network == "shared"
-    sizes = config.hidden_sizes or ((48, 128) if is_shared else (128, 128))
-    require(len(sizes) > is_shared, "the shared network needs hidden_sizes for moves and the table")
-    kind = SharedNetwork if is_shared else FlatNetwork
-    sees_match = config.options.get("episode") == "match"
-    return kind(env, sizes, config.critic_sees_all, sees_match, feature_set)
+        return reaches_result(policy_of, self._input_types[1])
 
 
 @struct.dataclass(eq=False)
@@ -159,12 +134,33 @@ class NetworkPolicy:
     weights: Weights
     network: Network = struct.field(pytree_node=False)
 
-    @usual_promotion()
-    def probabilities(self, observation: Array, legal_action_mask: Array) -> Array:
-        """The probability of each action, as `float32[action]`."""
-        given.observation(observation, self.network.env.observation_shape)
-        inputs = self.network.read(observation)[0]
-        return jnp.exp(self.network.forward(self.weights, inputs, legal_action_mask)[0])
+    @property
+    def inputs(self) -> Any:
+        return self.network.reader.views
 
-    def __call__(self, observation: Array, mask: Array, key: Array) -> Array:
-        return best_legal(self.probabilities(observation, mask), mask)
+    @property
+    def initial_memory(self) -> Any:
+        return self.network.initial_memory if self.network.is_recurrent else None
+
+    @property
+    def forgets_each_hand(self) -> bool:
+        return not self.network.plays_matches
+
+    def probabilities(self, observation: Any, legal_action_mask: Array, memory: Any = None) -> Any:
+        """Gives `float32[action]`; for a recurrent network, paired with its next memory."""
+        found = self._forward(observation, legal_action_mask, memory)
+        return self._paired(jnp.exp(found.log_probabilities), found.memory)
+
+    def __call__(self, observation: Any, mask: Array, key: Array, memory: Any = None) -> Any:
+        found = self._forward(observation, mask, memory)
+        return self._paired(best_legal(jnp.exp(found.log_probabilities), mask), found.memory)
+
+    @usual_promotion()
+    def _forward(self, observation: Any, mask: Array, memory: Any) -> Output:
+        is_fed = memory is not None or not self.network.is_recurrent
+        require(is_fed, "a recurrent policy also takes its memory: start with initial_memory()")
+        inputs = self.network.reader.from_view(observation)
+        return self.network.forward(self.weights, inputs, mask, None, memory)
+
+    def _paired(self, result: Array, memory: Any) -> Any:
+        return (result, memory) if self.network.is_recurrent else result

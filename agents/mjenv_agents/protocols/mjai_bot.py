@@ -5,20 +5,21 @@ import sys
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
 from tyro.conf import Positional
 
 import mjenv
 from mjenv._util.files import decode
 from mjenv._util.json_text import json_values
 from mjenv._util.validation import InputError, require
-from mjenv.cli.flags import RuleFlags
+from mjenv.cli.flags import AgentFlags
 from mjenv.env.env import Env
+from mjenv.env.internals import for_one_hand
 from mjenv.records import events
 from mjenv.records.events import Event
 from mjenv.records.live.mjai_client import MjaiClient
 from mjenv_agents.loading import load
-from mjenv_agents.policy import Policy, one_at_a_time, seed_key
+from mjenv_agents.player import Player
+from mjenv_agents.policy import Policy, seed_key
 
 MAX_LINE = 1 << 20
 
@@ -29,28 +30,29 @@ class Responder:
     """Answers lines of mjai for one seat."""
 
     def __init__(self, env: Env, policy: Policy, seat: int, seed: int) -> None:
-        require(0 <= seat < env.num_players, f"{env.id} has no seat {seat}")
         self.client = MjaiClient(env, seat)
-        self._choose, self._key = one_at_a_time(policy), seed_key(seed)
+        self._player, self._key = Player(for_one_hand(env), policy), seed_key(seed)
         # Servers time every reply, so compile before the first line is read.
-        self.client.warm_up()
-        blank = np.zeros(env.observation_shape, bool), np.ones(env.num_actions, bool)
-        self._choose(*blank, self._key)
+        self._player.suggest(self.client.warm_up(), self._key)
 
     def answer(self, line: str) -> Event | None:
         heard = [value for _, value in json_values(line)]
         for event in heard:
             self.client.hear(event)
+            if event["type"] == "start_game":
+                self._player.start_episode()
+            elif event["type"] == "start_kyoku":
+                self._player.start_hand()
         if line.lstrip().startswith("["):
             return self._decide(heard[-1] if heard else {}) or _NO_MOVE
         return self._decide(heard[-1]) if heard and _can_prompt(heard[-1]) else None
 
     def _decide(self, last: Event) -> Event | None:
-        view = self.client.decision
-        if view is None or last.get("can_act") is False:
+        state = self.client.decision
+        if state is None or last.get("can_act") is False:
             return None
-        action, self._key = self._choose(*view, self._key)
-        return self.client.move(int(action))
+        action, self._key = self._player.choose(state, self._key)
+        return self.client.move(action)
 
 
 def _can_prompt(event: Any) -> bool:
@@ -59,7 +61,7 @@ def _can_prompt(event: Any) -> bool:
 
 
 @dataclass(frozen=True)
-class Bot(RuleFlags):
+class Bot(AgentFlags):
     """Play riichi or sanma over mjai, on standard input and output.
 
     A line that is an array of events gets one reply. A line that is one event gets a reply only
@@ -71,7 +73,7 @@ class Bot(RuleFlags):
     id: Positional[str]
     """riichi or sanma."""
     agent: str = "greedy"
-    """random, greedy, careful, ppo (the shipped weights) or a run's folder."""
+    """random, greedy, careful, ppo (the shipped weights), a run's folder or py:MODULE:FACTORY."""
     seat: int = 0
     """From 0, the first dealer. An id in start_game overrides it."""
     seed: int = 0

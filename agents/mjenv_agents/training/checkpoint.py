@@ -5,6 +5,7 @@ import json
 import warnings
 import zipfile
 import zlib
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -14,11 +15,11 @@ import numpy as np
 
 from mjenv._util.files import read_bytes, require_format, write_atomically
 from mjenv._util.validation import InputError, require
-from mjenv._xla.programs import usual_promotion
 from mjenv.env.env import Env
-from mjenv_agents.networks import network
+from mjenv_agents.networks import registry
 from mjenv_agents.networks.features.common import FEATURE_SETS, FeatureSet
 from mjenv_agents.networks.network import NetworkPolicy, Weights
+from mjenv_agents.networks.registry import Design
 from mjenv_agents.training.config import Config
 
 FORMAT = 2
@@ -37,13 +38,23 @@ Arrays = dict[str, np.ndarray]
 class Checkpoint:
     config: Config
     steps: int
-    weights: Weights
-    feature_set: FeatureSet
+    policy: NetworkPolicy
+    hooks: list[str] = field(default_factory=list)  # the names of those that the run was given
     # An unfinished run also keeps its optimiser, tables and so on, under the keys of `named`.
     progress: Arrays = field(default_factory=dict)
 
-    def policy(self, env: Env) -> NetworkPolicy:
-        return NetworkPolicy(self.weights, network.build(self.config, env, self.feature_set))
+    @property
+    def weights(self) -> Weights:
+        return self.policy.weights
+
+
+def design_of(config: Config, feature_set: FeatureSet, hooks: Sequence[str]) -> Design:
+    """Describes a config's network. Start states of a user's own may vary the scores."""
+    stated = {"hidden_sizes": config.hidden_sizes, "critic_sees_all": config.critic_sees_all}
+    options = {name: value for name, value in stated.items() if value} | config.network_options
+    is_match = config.options.get("episode") == "match"
+    sees_match = is_match or "start_state" in hooks
+    return Design(config.network, options, config.precision, feature_set, sees_match, is_match)
 
 
 def named(tree: Any) -> dict[str, Any]:
@@ -55,11 +66,17 @@ def named(tree: Any) -> dict[str, Any]:
 def fill(shapes: Any, arrays: Arrays) -> Any:
     """The inverse of `named`, checked against a tree of `shapes`."""
     for name, wanted in named(shapes).items():
-        require(name in arrays, f"{name} is missing")
-        found, expected = (f"{x.dtype}{list(x.shape)}" for x in (arrays[name], wanted))
+        require(
+            name in arrays,
+            f"it lacks the array {name}: was it cut short, or has its network changed?",
+        )
+        found, expected = (
+            f"{_stored_type(x.dtype)}{list(x.shape)}" for x in (arrays[name], wanted)
+        )
         require(found == expected, f"{name} is {found}, not {expected}")
         require(np.isfinite(arrays[name]).all(), f"{name} holds numbers that are not finite")
-    return jax.tree.unflatten(jax.tree.structure(shapes), [arrays[name] for name in named(shapes)])
+    leaves = [np.asarray(arrays[name], wanted.dtype) for name, wanted in named(shapes).items()]
+    return jax.tree.unflatten(jax.tree.structure(shapes), leaves)
 
 
 def _fingerprint(env: Env) -> dict[str, Any]:
@@ -68,14 +85,18 @@ def _fingerprint(env: Env) -> dict[str, Any]:
     return {"env": env.id, "observation_shape": shape, "num_actions": env.num_actions}
 
 
-def save(path: Path, env: Env, checkpoint: Checkpoint) -> None:
+def save(path: Path, checkpoint: Checkpoint) -> None:
+    network = checkpoint.policy.network
+    env = network.env
     header = {
         "format": FORMAT,
         **_fingerprint(env),
         "version": env.version,
         "options": env.options,
         "config": checkpoint.config.to_dict(),
-        "features": checkpoint.feature_set.name,
+        "network_module": registry.home_of(network.name),
+        "features": network.feature_set.name,
+        "hooks": checkpoint.hooks,
         "steps": checkpoint.steps,
     }
     buffer = io.BytesIO()
@@ -84,22 +105,44 @@ def save(path: Path, env: Env, checkpoint: Checkpoint) -> None:
         progress = {_PROGRESS + name: array for name, array in checkpoint.progress.items()}
         for name, array in (named(checkpoint.weights) | progress).items():
             with archive.open(f"{name}.npy", "w") as file:
-                np.save(file, np.asarray(array), allow_pickle=False)
+                np.save(file, np.asarray(array, _stored_type(array.dtype)), allow_pickle=False)
     write_atomically(path, buffer.getvalue())
+
+
+def _stored_type(dtype: Any) -> np.dtype:
+    """NumPy's files have no bfloat16, so it is kept as float32, which holds it exactly."""
+    return np.dtype(np.float32 if dtype == jax.numpy.bfloat16 else dtype)
 
 
 def load(path: Path, env: Env) -> Checkpoint:
     data = read_bytes(path, MAX_BYTES)
     try:
-        return _read(data, env)
-    except _DAMAGE as error:
-        raise InputError(f"{path} is damaged or is not a checkpoint ({error})") from None
+        try:
+            header, arrays = _unpack(data, env)
+            config, features = Config.from_dict(header["config"]), header["features"]
+            steps, hooks, home = (
+                int(header["steps"]),
+                list(header["hooks"]),
+                str(header["network_module"]),
+            )
+            require(features in FEATURE_SETS, f"its features, {features!r:.20}, need a newer mjenv")
+        except _DAMAGE as error:
+            cause = f"it lacks {error}" if isinstance(error, KeyError) else error
+            raise InputError(f"it is damaged or is not a checkpoint ({cause})") from None
+        registry.require_registered(config.network, home)
+        network = design_of(config, FEATURE_SETS[features], hooks).build(env)
+        policy = NetworkPolicy(fill(network.check(), arrays), network)
     except ValueError as error:
-        raise InputError(f"cannot load {path}: {error}") from None
+        raise InputError(f"cannot load {path}: {error}") from error.__cause__
+    progress = {
+        name.removeprefix(_PROGRESS): array
+        for name, array in arrays.items()
+        if name.startswith(_PROGRESS)
+    }
+    return Checkpoint(config, steps, policy, hooks, progress)
 
 
-@usual_promotion()
-def _read(data: bytes, env: Env) -> Checkpoint:
+def _unpack(data: bytes, env: Env) -> tuple[Header, Arrays]:
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
         size = sum(member.file_size for member in archive.infolist())
         require(size <= MAX_BYTES, f"it unpacks to more than {MAX_BYTES >> 20} MiB")
@@ -115,20 +158,7 @@ def _read(data: bytes, env: Env) -> Checkpoint:
             for name in archive.namelist()
             if name != _HEADER
         }
-    if header["format"] < 2:
-        header, arrays = _from_format_1(header, arrays)
-    config, features = Config.from_dict(header["config"]), header["features"]
-    require(features in FEATURE_SETS, f"its features, {features!r:.20}, need a newer mjenv")
-    feature_set = FEATURE_SETS[features]
-    shapes = jax.eval_shape(
-        network.build(config, env, feature_set).init_params, jax.random.PRNGKey(0)
-    )
-    progress = {
-        name.removeprefix(_PROGRESS): array
-        for name, array in arrays.items()
-        if name.startswith(_PROGRESS)
-    }
-    return Checkpoint(config, header["steps"], fill(shapes, arrays), feature_set, progress)
+    return _from_format_1(header, arrays) if header["format"] < 2 else (header, arrays)
 
 
 def _from_format_1(header: Header, arrays: Arrays) -> tuple[Header, Arrays]:
@@ -138,4 +168,5 @@ def _from_format_1(header: Header, arrays: Arrays) -> tuple[Header, Arrays]:
         name = name.replace("/_table/extra", "/_table/ledger")
         return name.replace("/_table/match/passes", "/_table/match/dealer_rotations")
 
-    return header | {"features": "v1"}, {renamed(name): x for name, x in arrays.items()}
+    added = {"features": "v1", "hooks": [], "network_module": ""}
+    return header | added, {renamed(name): x for name, x in arrays.items()}

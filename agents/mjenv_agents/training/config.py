@@ -2,6 +2,7 @@
 
 import dataclasses
 import tomllib
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
@@ -12,6 +13,10 @@ from mjenv._util.validation import InputError, require
 
 FORMAT = 1
 MAX_BYTES = 1 << 20
+IN_PYTHON = "py:"  # An agent's name that starts so is imported.
+AGENT_KEYS = ("start_from", "teacher", "opponent")
+
+_WIDEST_LAYER = 1 << 16
 
 _POSITIVE = (
     *("steps", "pool_size", "pool_interval", "teacher_steps", "record_epochs", "devices", "tables"),
@@ -20,8 +25,12 @@ _POSITIVE = (
 )
 _NOT_NEGATIVE = (
     *("entropy_weight", "final_entropy_weight", "value_weight", "reference_weight"),
-    *("evaluations", "checkpoint_seconds"),
+    *("evaluations", "checkpoint_seconds", "keep_every"),
 )
+
+
+class Unstated(str):
+    """A default that can be told from the same text given on purpose."""
 
 
 @dataclass(frozen=True)
@@ -42,9 +51,11 @@ class Config:
     pool_size: int = 8
     pool_interval: int = 25  # iterations between additions to it
 
-    network: Literal["shared", "flat"] = "shared"
+    network: str = Unstated("shared")  # or that of `start_from`
+    network_options: dict[str, Any] = field(default_factory=dict)  # keywords of its factory
     hidden_sizes: tuple[int, ...] = ()  # empty: the network's own default
     critic_sees_all: bool = False
+    precision: Literal["float32", "bfloat16"] = "float32"
 
     start_from: str | None = None  # a run's folder, or "ppo": its weights are the first
     teacher: str | None = None  # an agent to imitate first
@@ -69,10 +80,12 @@ class Config:
     reference_weight: float = 0.0  # of the KL pull towards the reference policy
     reference_rate: float = 0.02  # how far that moves towards the learner in an iteration
     max_grad_norm: float = 1.0
+    spread_placement: bool = True  # pay for places hand by hand, as the expected place changes
 
     evaluations: int = 8  # against `greedy`, evenly spaced, and at least 10 iterations apart
     evaluation_deals: int = 1000
     checkpoint_seconds: float = 30.0
+    keep_every: int = 0  # steps between the earlier checkpoints that are kept; 0 keeps none
     tensorboard: bool = False
 
     def __post_init__(self) -> None:
@@ -83,7 +96,9 @@ class Config:
             require((getattr(self, name) or 0) >= 0, f"{name} must not be negative")
         for name in ("discount", "gae_lambda", "reference_rate"):
             require(0 <= getattr(self, name) <= 1, f"{name} must be between 0 and 1")
-        require(all(size > 0 for size in self.hidden_sizes), "hidden_sizes must be above 0")
+        is_sound = all(0 < size <= _WIDEST_LAYER for size in self.hidden_sizes)
+        require(is_sound, f"hidden_sizes must be above 0 and at most {_WIDEST_LAYER:,}")
+        require(self.steps_per_iteration < 2**31, "tables x rollout_steps must be below 2**31")
         require(self.evaluation_deals >= 2, "evaluation_deals must be at least 2")
         require("env_id" not in self.options, "unknown option 'env_id': the game's key is `env`")
         require(not (self.teacher and self.records), "give a teacher or records, not both")
@@ -116,6 +131,9 @@ class Config:
             settings = tomllib.loads(text)
             require(settings, "the file holds no settings")
             require_format(settings.pop("format", FORMAT), FORMAT)
+            for name in AGENT_KEYS:
+                hint = f"a file imports nothing, so give it as --set {name}=py:MODULE:FACTORY"
+                require(not str(settings.get(name)).startswith(IN_PYTHON), hint)
             return Config.from_dict(settings)
         except RecursionError:
             raise InputError(f"{path}: nested too deeply") from None
@@ -125,8 +143,17 @@ class Config:
     @staticmethod
     def from_dict(settings: dict[str, Any]) -> "Config":
         """Makes a config from departures from the defaults, and checks their names and types."""
+        for name in settings.keys() - Config.__dataclass_fields__.keys():
+            hint = f"{name!r} is a rule option, not a config key: put it under [options]"
+            require(name not in _rule_options(settings.get("env", Config.env)), hint)
         return override(Config(), settings, "config key")
 
     def to_dict(self) -> dict[str, Any]:
         """Lists every key with its value."""
         return dataclasses.asdict(self)
+
+
+def _rule_options(env_id: Any) -> Collection[str]:
+    from mjenv import registry  # Importing it starts JAX, which only a refusal may do here.
+
+    return registry.make(env_id).options if env_id in registry.available_envs() else ()

@@ -5,6 +5,7 @@ import json
 from pathlib import Path
 from typing import Any
 
+import filelock
 import numpy as np
 
 from mjenv._util import plots
@@ -15,6 +16,7 @@ from mjenv_agents.training.config import Config
 
 METRICS_FORMAT = 1
 METRICS, CURVE, WARM_START, EVENTS = "metrics.jsonl", "curve.png", "warm_start.npz", "tensorboard"
+KEPT, LOCK = "checkpoints", ".lock"
 
 Line = dict[str, Any]
 
@@ -27,11 +29,33 @@ class RunFolder:
         self.checkpoint, self.warm_start = path / checkpoint.FILE_NAME, path / WARM_START
         self.lines: list[Line] = []
         self._board: Any = None
+        self._lock = filelock.FileLock(path / LOCK)
+
+    def claim(self) -> None:
+        """Keeps other runs out of the folder, if it exists, until `close` or this process ends."""
+        try:
+            if self.path.is_dir() and not self._lock.is_locked:
+                self._lock.acquire(blocking=False)
+        except filelock.Timeout:
+            raise InputError(f"{self.path} is in use by a run that is still going") from None
+
+    def kept(self, steps: int) -> Path:
+        return self.path / KEPT / f"{steps:012}.npz"
+
+    def holds(self, file: Path) -> bool:
+        """Whether a file is one that this run writes, or clears away."""
+        file, folder = file.resolve(), self.path.resolve()
+        return (
+            file in (folder / checkpoint.FILE_NAME, folder / WARM_START)
+            or file.parent == folder / KEPT
+        )
 
     def _files(self) -> list[Path]:
         """Lists the checkpoint first, so that a kill while clearing leaves nothing to resume."""
         events = sorted((self.path / EVENTS).glob("events.out.tfevents.*"))
-        files = self.checkpoint, self.warm_start, self.path / CURVE, *events, self.path / METRICS
+        kept = sorted((self.path / KEPT).glob(f"{'[0-9]' * 12}.npz"))
+        others = self.warm_start, self.path / CURVE, *kept, *events
+        files = self.checkpoint, *others, self.path / METRICS
         return [file for file in files if file.exists()]
 
     def require_no_run(self, may_have_begun: bool) -> None:
@@ -41,8 +65,9 @@ class RunFolder:
             raise InputError(f"{self.path} already holds a run's {files[0].name}: {hint}")
 
     def open(self, steps: int | None) -> None:
-        """Go on from the metrics' line for `steps`; or with None, clear any run away."""
+        """Goes on from the metrics' line for `steps`; or with None, clears any run away."""
         self.path.mkdir(parents=True, exist_ok=True)
+        self.claim()
         file = self.path / METRICS
         if steps is None:
             for old in self._files():
@@ -68,11 +93,13 @@ class RunFolder:
             self._board.close()
         if self.lines:
             self._draw_curve()
+        self._lock.release()
 
     def _draw_curve(self) -> None:
+        unit = "points" if self._config.options.get("reward", "points") == "points" else "reward"
         titles = {
-            "eval_mean": "points against greedy (95%)",
-            "points_won": "points won in an episode of training",
+            "eval_mean": f"{unit} against greedy (95%)",
+            "points_won": f"{unit} won in an episode of training",
             "entropy": "entropy",
             "value_loss": "value loss",
         }

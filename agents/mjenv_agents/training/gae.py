@@ -21,7 +21,8 @@ def gae(
     """Generalised advantage estimates along each player's own decisions, for one table.
 
     At step t, `players[t]` decided with the estimate `values[t]`; everyone then got
-    `rewards[t, player]`, and `ends[t]` says whether that closed the episode.
+    `rewards[t, player]`, and `ends[t]` says whether that closed the episode. A player of -1
+    marks a step without a choice, which is no decision: its rewards go to the one before.
 
     Also returns which steps have an estimate. A player's last decision in an unfinished episode
     has none, and serves only as the target of the one before.
@@ -42,7 +43,7 @@ def gae(
             advantage=jnp.where(decides, advantage, ahead.advantage * ~end),
             is_known=is_known | decides,
         )
-        return before, (advantage[player], is_known[player])
+        return before, (advantage[player], is_known[player] & (player >= 0))
 
     start = _Ahead(nothing, nothing, nothing, nothing != 0)
     return lax.scan(step_back, start, (players, values, rewards, ends), reverse=True)[1]

@@ -11,26 +11,29 @@ from jax.sharding import Mesh, NamedSharding
 from mjenv._util.validation import require
 from mjenv._xla.sharding import mesh_of
 from mjenv_agents.networks.network import Weights
+from mjenv_agents.training.config import Config
 from mjenv_agents.training.ppo import LAYOUT, Run
 from mjenv_agents.training.resuming import StartingPoint
 
 _NEW, _FAILED = -1, -2
-_LEAST_ON_A_CORE = (
-    32  # decisions of a minibatch; with fewer, averaging gradients is most of the work
-)
+# With fewer decisions of a minibatch on a core, averaging gradients is most of the work.
+_LEAST_ON_A_CORE = 32
 
 
-def training_mesh(count: int | None, tables: int, decisions: int) -> Mesh:
-    """Picks `count` devices, the same number on each host.
+def training_mesh(config: Config, is_recurrent: bool) -> Mesh:
+    """Picks the config's `devices`, the same number on each host.
 
-    By default those are as many as can share the `tables` evenly, and a minibatch's `decisions`.
+    By default those are as many as can share the tables evenly, and a minibatch.
     """
     hosts = jax.process_count()
     by_host = [[d for d in jax.devices() if d.process_index == host] for host in range(hosts)]
     most = hosts * min(map(len, by_host))
     least_share = _LEAST_ON_A_CORE if jax.default_backend() == "cpu" else 1
-    useful = range(hosts, min(most, decisions // least_share) + 1, hosts)
-    count = count or max((n for n in useful if tables % n == 0), default=hosts)
+    shares = config.steps_per_iteration // config.minibatches // least_share
+    if is_recurrent:
+        shares = min(shares, config.tables // config.minibatches)
+    useful = range(hosts, min(most, shares) + 1, hosts)
+    count = config.devices or max((n for n in useful if config.tables % n == 0), default=hosts)
     require(count <= most, f"the config asks for {count} devices, but there are {most}")
     require(count % hosts == 0, f"{count} devices do not share out over {hosts} hosts")
     return mesh_of([device for devices in by_host for device in devices[: count // hosts]])
@@ -71,7 +74,8 @@ def from_first(weights: Weights) -> Weights:
 def gather(run: Run) -> Run:
     """The whole run as NumPy arrays. Every host must ask at the same point."""
     if jax.process_count() > 1:
-        run = replace(run, states=multihost_utils.process_allgather(run.states, tiled=True))
+        states, memories = multihost_utils.process_allgather((run.states, run.memories), tiled=True)
+        run = replace(run, states=states, memories=memories)
     return jax.device_get(run)
 
 

@@ -5,16 +5,35 @@ from typing import NamedTuple
 import jax.numpy as jnp
 from jax import Array
 
-from mjenv_agents.networks.network import Network, Weights
+from mjenv_agents.networks.network import Output
 from mjenv_agents.training.config import Config
-from mjenv_agents.training.rollout import Decisions, of_action
+from mjenv_agents.training.decisions import Decisions, Positions, of_action
 
 Metrics = dict[str, Array]
 
 
-class Targets(NamedTuple):
+class Minibatch(NamedTuple):
+    """Arrays of [decision]; for a recurrent network, of [step, table]."""
+
+    positions: Positions
+    decisions: Decisions
     advantage: Array  # float32[...]
-    counts: Array  # bool[...]: the decision was the learner's, and its advantage is known
+    counts: Array  # bool[...]: the learner had a choice, and its advantage is known
+
+
+class Scale(NamedTuple):
+    """What a whole minibatch's decisions are measured by. All are float32[]."""
+
+    decisions: Array  # that count
+    centre: Array  # of the advantages
+    spread: Array  # likewise
+
+
+def scale_of(advantage: Array, counts: Array) -> Scale:
+    count = jnp.maximum(counts.sum(dtype=jnp.float32), 1)
+    centre = jnp.where(counts, advantage, 0).sum() / count
+    spread = jnp.sqrt(jnp.where(counts, (advantage - centre) ** 2, 0).sum() / count)
+    return Scale(count, centre, spread + 1e-6)
 
 
 class Stage(NamedTuple):
@@ -36,40 +55,37 @@ def stage_at(config: Config, iteration: Array) -> Stage:
 
 
 def loss(
-    weights: Weights,
-    network: Network,
+    found: Output,
+    reference: Output | None,
+    part: Minibatch,
+    scale: Scale,
     config: Config,
     stage: Stage,
-    reference: Weights,
-    decisions: Decisions,
-    targets: Targets,
 ) -> tuple[Array, Metrics]:
-    def mean(x: Array) -> Array:
-        return jnp.where(targets.counts, x, 0).sum() / jnp.maximum(targets.counts.sum(), 1)
+    """Computes the share of a minibatch's loss and metrics that a `part` of it makes."""
 
-    seen = decisions.inputs, decisions.mask
-    log_probabilities, value = network.forward(weights, *seen, decisions.critic_inputs)
+    def mean(x: Array) -> Array:
+        return jnp.where(part.counts, x, 0).sum() / scale.decisions
+
+    (log_probabilities, value, _), decisions, spread = found, part.decisions, scale.spread
     probabilities = jnp.exp(log_probabilities)
     chosen = of_action(log_probabilities, decisions.action)
-    log_ratio = jnp.where(
-        targets.counts & ~stage.is_imitating, chosen - decisions.log_probability, 0
-    )
+    log_ratio = jnp.where(part.counts & ~stage.is_imitating, chosen - decisions.log_probability, 0)
     ratio = jnp.exp(log_ratio)
-    centred = targets.advantage - mean(targets.advantage)
-    spread = jnp.sqrt(mean(centred**2)) + 1e-6
+    centred = part.advantage - scale.centre
     clipped = jnp.clip(ratio, 1 - config.clip, 1 + config.clip)
     surrogate = -mean(jnp.minimum(ratio * centred, clipped * centred)) / spread
     metrics = {
         "policy_loss": jnp.where(stage.is_imitating, -mean(chosen), surrogate),
-        "value_loss": mean((value - decisions.value - targets.advantage) ** 2),
+        "value_loss": mean((value - decisions.value - part.advantage) ** 2),
         "entropy": -mean((probabilities * log_probabilities).sum(-1)),
         "kl": mean(ratio - 1 - log_ratio),
     }
     # Over the spread, the critic's share of the gradient does not depend on the reward scale.
     total = config.value_weight * metrics["value_loss"] / jnp.maximum(spread, 0.01)
     total += metrics["policy_loss"] - stage.entropy_weight * metrics["entropy"]
-    if config.reference_weight:
-        gaps = log_probabilities - network.forward(reference, *seen)[0]
-        metrics["reference_kl"] = mean((probabilities * gaps * decisions.mask).sum(-1))
+    if reference is not None:
+        gaps = log_probabilities - reference.log_probabilities
+        metrics["reference_kl"] = mean((probabilities * gaps * part.positions.mask).sum(-1))
         total += config.reference_weight * metrics["reference_kl"] * ~stage.is_imitating
     return total, metrics

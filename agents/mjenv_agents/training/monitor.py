@@ -2,6 +2,8 @@
 
 import sys
 import time
+from collections.abc import Callable
+from typing import Any
 
 from rich.progress import Progress
 
@@ -17,9 +19,15 @@ class Monitor:
     """Logs each iteration and shows the run's status. Only the first host has one."""
 
     def __init__(
-        self, config: Config, curve: Curve, folder: RunFolder, bar: Progress, is_watched: bool
+        self,
+        config: Config,
+        curve: Curve,
+        folder: RunFolder,
+        bar: Progress,
+        is_watched: bool,
+        on_metrics: Callable[[Line], Any] | None,
     ) -> None:
-        self._config, self._curve = config, curve
+        self._config, self._curve, self._on_metrics = config, curve, on_metrics
         self._folder, self._bar, self._is_watched = folder, bar, is_watched
         self._task = bar.add_task("compiling", total=config.iterations)
         self._started = time.monotonic() - (folder.lines or [{}])[-1].get("seconds", 0)
@@ -45,6 +53,8 @@ class Monitor:
             line = line | self._curve.measure(weights)
         steps, seconds = iteration * self._config.steps_per_iteration, self._seconds()
         self._folder.log({"steps": steps, "seconds": round(seconds, 2)} | line)
+        if self._on_metrics:
+            self._on_metrics(dict(self._folder.lines[-1]))
 
     def _show_status(self, iteration: int) -> None:
         lines = self._folder.lines

@@ -1,7 +1,7 @@
 """PPO for every game. One iteration, playing and learning, is one compiled program."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import partial
 from typing import Any
 
 import jax
@@ -12,21 +12,23 @@ from jax import Array, lax
 from jax.sharding import Mesh, PartitionSpec
 
 from mjenv._util.validation import require
-from mjenv._xla.arrays import i32, iota
+from mjenv._xla.arrays import iota
+from mjenv._xla.programs import jit_method, usual_promotion
 from mjenv._xla.sharding import TABLES, sharded
+from mjenv.env.internals import rules_of
 from mjenv.env.state import State
 from mjenv_agents.networks.network import Network, Weights
-from mjenv_agents.policy import Policy, sample
-from mjenv_agents.training import rollout
 from mjenv_agents.training.config import Config
 from mjenv_agents.training.gae import gae
-from mjenv_agents.training.losses import Metrics, Stage, Targets, loss, stage_at
-from mjenv_agents.training.rollout import Decisions
+from mjenv_agents.training.losses import Metrics, Minibatch, Stage, stage_at
+from mjenv_agents.training.optimiser import Optimiser
+from mjenv_agents.training.rollout import ByOwner, Rollout, SelfPlay, Tables
+from mjenv_agents.training.update import Update
 
 
 @struct.dataclass
 class Run:
-    """All that one iteration hands to the next. Each device has a share of `states`."""
+    """All that one iteration hands to the next. Each device has a share of the tables."""
 
     iteration: Array  # int32[]: how many are done
     key: Array  # uint32[2]
@@ -35,42 +37,43 @@ class Run:
     reference: Weights  # None without a pull towards it
     pool: Weights  # [member]; None without one
     states: State  # [table]
+    memories: ByOwner  # [table, seat]
 
 
-_ALL = PartitionSpec()
-LAYOUT: Any = Run(_ALL, _ALL, _ALL, _ALL, _ALL, _ALL, PartitionSpec(TABLES))  # type: ignore[arg-type]
-
-
-def optimiser(config: Config) -> optax.GradientTransformation:
-    """Makes Adam with clipping. Its changes are still to be scaled by the learning rate."""
-    clip = optax.clip_by_global_norm(config.max_grad_norm)
-    return optax.chain(clip, optax.scale_by_adam(b2=0.99, eps=1e-5))
-
-
-def descend(weights: Weights, changes: Weights, learning_rate: Array | float) -> Weights:
-    return jax.tree.map(lambda old, change: old - learning_rate * change, weights, changes)
+_ALL, _SHARED_OUT = PartitionSpec(), PartitionSpec(TABLES)
+LAYOUT: Any = Run(*[_ALL] * 6, _SHARED_OUT, _SHARED_OUT)  # type: ignore[arg-type,call-arg]
 
 
 @dataclass(frozen=True, eq=False)
 class PPO:
-    network: Network
-    config: Config
+    games: SelfPlay
     mesh: Mesh
-    teacher: Policy | None = None
-    opponent: Policy | None = None  # a fixed one
 
     def __post_init__(self) -> None:
         tables, devices = self.config.tables, self.mesh.size
         require(tables % devices == 0, f"{tables} tables do not share out over {devices} devices")
-        require(self._minibatch_size > 0, "minibatches leave no decisions for each device")
+        self._update()
 
-    @cached_property
-    def _minibatch_size(self) -> int:
-        """The decisions on each device. Against others, only the learner's share counts."""
-        seats = 1 if self.config.opponent == "self" else self.network.env.num_players
-        return self.config.steps_per_iteration // (self.config.minibatches * self.mesh.size * seats)
+    @property
+    def config(self) -> Config:
+        return self.games.config
 
-    @partial(jax.jit, static_argnums=0)
+    @property
+    def network(self) -> Network:
+        return self.games.network
+
+    @property
+    def optimiser(self) -> Optimiser:
+        return Optimiser(self.config.max_grad_norm, self.games.hooks.optimiser)
+
+    @property
+    def _on_cpu(self) -> bool:
+        return self.mesh.devices.flat[0].platform == "cpu"
+
+    def _update(self) -> Update:
+        return Update(self.network, self.config, self.optimiser, self.mesh.size, self._on_cpu)
+
+    @jit_method
     def start(self, key: Array, weights: Weights) -> Run:
         config = self.config
         tables_key, key = jax.random.split(key)
@@ -81,96 +84,71 @@ class PPO:
                 iteration=jnp.int32(0),
                 key=key,
                 weights=weights,
-                optimiser_state=optimiser(config).init(weights),
+                optimiser_state=self.optimiser.init(weights),
                 reference=weights if config.reference_weight else None,
                 pool=pool if config.opponent == "pool" else None,
-                states=jax.vmap(self.network.env.init)(table_keys),
+                **self.games.deal(table_keys)._asdict(),
             )
 
-        begin_all = sharded(begin, self.mesh, (_ALL, _ALL, LAYOUT.states), LAYOUT)
+        begin_all = sharded(begin, self.mesh, (_ALL, _ALL, _SHARED_OUT), LAYOUT)
         return begin_all(key, weights, jax.random.split(tables_key, config.tables))
 
-    @partial(jax.jit, static_argnums=0)
-    def iterate(self, run: Run) -> tuple[Run, Metrics]:
-        return sharded(self._iterate, self.mesh, (LAYOUT,), (LAYOUT, _ALL))(run)
+    def iterate(self, run: Run, is_taught: bool = False) -> tuple[Run, Metrics]:
+        """Plays and learns once. `is_taught` says whether the run is still imitating its teacher.
 
-    def _iterate(self, run: Run) -> tuple[Run, Metrics]:
+        A CPU has one program for both stages, to compile less. A GPU would go back to the host to
+        choose between them at every step, so an accelerator has one for each.
+        """
+        return self._iterate_all(None if self._on_cpu else is_taught, run)
+
+    @partial(jax.jit, static_argnums=(0, 1))
+    @usual_promotion()
+    def _iterate_all(self, is_taught: bool | None, run: Run) -> tuple[Run, Metrics]:
+        return sharded(partial(self._iterate, is_taught), self.mesh, (LAYOUT,), (LAYOUT, _ALL))(run)
+
+    def _iterate(self, is_taught: bool | None, run: Run) -> tuple[Run, Metrics]:
         key, own_key = jax.random.split(run.key)
         own_key = jax.random.fold_in(own_key, lax.axis_index(TABLES))
-        play_key, learn_key = jax.random.split(own_key)
+        member_key, play_key, learn_key = jax.random.split(own_key, 3)
         stage = stage_at(self.config, run.iteration)
-        states, decisions = self._play(run, stage, play_key)
-        targets = self._targets(decisions, stage)
-        run, metrics = self._improve(run, stage, decisions, targets, learn_key)
-        run = replace(self._remember(run, stage), iteration=run.iteration + 1)
-        return replace(run, states=states, key=key), metrics | self._describe(decisions)
-
-    def _is_learner(self, players: Array) -> Array:
-        """Whether `players[..., table]` learn. Against others, that is one seat at each table."""
-        seats = iota(players.shape[-1]) % self.network.env.num_players
-        return (players == seats) | (self.config.opponent == "self")
-
-    def _play(self, run: Run, stage: Stage, key: Array) -> tuple[State, Decisions]:
-        member_key, key = jax.random.split(key)
         member = jax.random.randint(member_key, (), 0, self.config.pool_size)
-        rival = jax.tree.map(lambda x: x[member], run.pool)
-
-        def behaviour(states: State, inputs: Any, own: Array, key: Array) -> Array:
-            def choice_of(policy: Policy) -> Array:
-                keys = jax.random.split(key, len(own))
-                return i32(jax.vmap(policy)(states.observation, states.legal_action_mask, keys))
-
-            others = own
-            if rival is not None:
-                log_probabilities = self.network.forward(rival, inputs, states.legal_action_mask)[0]
-                others = sample(jnp.exp(log_probabilities), key)
-            elif self.opponent is not None:
-                others = choice_of(self.opponent)
-            action = jnp.where(self._is_learner(states.current_player), own, others)
-            if (teacher := self.teacher) is None:
-                return action
-            return lax.cond(stage.is_imitating, lambda: choice_of(teacher), lambda: action)
-
-        keys = jax.random.split(key, self.config.rollout_steps)
-        return rollout.play(self.network, run.weights, run.states, keys, behaviour)
-
-    def _targets(self, decisions: Decisions, stage: Stage) -> Targets:
-        config = self.config
-        estimate = partial(gae, discount=config.discount, gae_lambda=config.gae_lambda)
-        steps = decisions.player, decisions.value, decisions.rewards, decisions.ended
-        advantage, is_known = jax.vmap(estimate, in_axes=1, out_axes=1)(*steps)
-        is_lesson = self._is_learner(decisions.player) | stage.is_imitating
-        return Targets(advantage, is_known & is_lesson)
-
-    def _improve(
-        self, run: Run, stage: Stage, decisions: Decisions, targets: Targets, key: Array
-    ) -> tuple[Run, Metrics]:
-        config = self.config
-        data = jax.tree.map(lambda x: lax.collapse(x, 0, 2), (decisions, targets))
-
-        def shuffle(key: Array) -> Array:
-            """Deals decisions into minibatches: first those that count, then any to fill up."""
-            lots = jax.random.bits(key, data[1].counts.shape, jnp.uint32) >> 1
-            order = jnp.argsort(lots | (~data[1].counts).astype(jnp.uint32) << 31)
-            return (
-                order[: config.minibatches * self._minibatch_size].reshape(-1, config.minibatches).T
+        tables, played = self.games.play(
+            run.weights,
+            jax.tree.map(lambda x: x[member], run.pool),
+            stage.is_imitating if is_taught is None else is_taught,
+            Tables(run.states, run.memories),
+            play_key,
+        )
+        with jax.named_scope("update"):
+            (weights, optimiser_state), metrics = self._update().improve(
+                (run.weights, run.optimiser_state),
+                run.reference,
+                stage,
+                self._with_advantages(played, stage),
+                run.memories["learner"],
+                learn_key,
             )
+        run = self._remember(replace(run, weights=weights, optimiser_state=optimiser_state), stage)
+        run = replace(run, iteration=run.iteration + 1, key=key, **tables._asdict())
+        metrics |= self._describe(played)
+        finite = [jnp.isfinite(x).all() for x in jax.tree.leaves((weights, metrics))]
+        return run, metrics | {"is_finite": jnp.stack(finite).all()}
 
-        def update(run: Run, rows: Array) -> tuple[Run, Metrics]:
-            minibatch = jax.tree.map(lambda x: x[rows], data)
-            fixed = self.network, config, stage, run.reference
-            found = jax.grad(loss, has_aux=True)(run.weights, *fixed, *minibatch)
-            gradients, metrics = lax.pmean(found, TABLES)
-            changes, state = optimiser(config).update(gradients, run.optimiser_state)
-            weights = descend(run.weights, changes, stage.learning_rate)
-            return replace(run, weights=weights, optimiser_state=state), metrics
-
-        minibatches = lax.collapse(jax.vmap(shuffle)(jax.random.split(key, config.epochs)), 0, 2)
-        run, metrics = lax.scan(update, run, minibatches)
-        return run, jax.tree.map(jnp.mean, metrics)
+    def _with_advantages(self, played: Rollout, stage: Stage) -> Minibatch:
+        at, config = played.positions, self.config
+        estimate = partial(gae, discount=config.discount, gae_lambda=config.gae_lambda)
+        steps = (
+            jnp.where(at.has_choice, at.player, -1),
+            played.decisions.value,
+            played.rewards,
+            at.ended,
+        )
+        advantage, is_known = jax.vmap(estimate, in_axes=1, out_axes=1)(*steps)
+        is_lesson = self.games.is_learner(at.player) | stage.is_imitating
+        return Minibatch(at, played.decisions, advantage, is_known & is_lesson)
 
     def _remember(self, run: Run, stage: Stage) -> Run:
-        """Move the reference and add to the pool. Both start from the end of the warm start."""
+        """Moves the reference and adds to the pool. Both start from the end of the warm start."""
         config = self.config
         if run.reference is not None:
             rate = jnp.where(stage.is_imitating, 1, config.reference_rate).astype(jnp.float32)
@@ -185,10 +163,11 @@ class PPO:
             run = replace(run, pool=jax.tree.map(add, run.pool, run.weights))
         return run
 
-    def _describe(self, decisions: Decisions) -> Metrics:
-        has_choice = decisions.mask.sum(-1) > 1
-        counted = decisions.ended, has_choice, has_choice & decisions.is_favourite
-        won = jnp.maximum(decisions.rewards, 0).sum() * self.network.env.reward_scale
+    def _describe(self, played: Rollout) -> Metrics:
+        env, has_choice = self.network.env, played.positions.has_choice
+        counted = played.positions.ended, has_choice, has_choice & played.decisions.is_favourite
+        unit = env.reward_scale if rules_of(env).reward == "points" else 1
+        won = jnp.maximum(played.earned, 0).sum() * unit
         won, episodes, choices, agreed = lax.psum((won, *(x.sum() for x in counted)), TABLES)
         return {
             "episodes": episodes,

@@ -1,75 +1,125 @@
 """Where a run starts from. Every refusal comes here, before its folder is touched."""
 
-from typing import NamedTuple
+from dataclasses import replace
+from typing import Any, NamedTuple
 
 import jax
 from jax import Array
 
-from mjenv._util.files import home_path
 from mjenv._util.validation import InputError, require
+from mjenv._xla.arrays import size_of
 from mjenv.env.env import Env
-from mjenv.registry import make
-from mjenv_agents.loading import load
-from mjenv_agents.networks import network
-from mjenv_agents.networks.network import Network, NetworkPolicy, Weights
+from mjenv.registry import make_quietly
+from mjenv_agents import loading
+from mjenv_agents.networks.features.common import LATEST
+from mjenv_agents.networks.network import Network, Weights
 from mjenv_agents.training import checkpoint, imitation
-from mjenv_agents.training.config import Config
+from mjenv_agents.training.checkpoint import Checkpoint
+from mjenv_agents.training.config import AGENT_KEYS, Config, Unstated
 from mjenv_agents.training.folder import RunFolder
+from mjenv_agents.training.hooks import Hooks
 
 _FREE_TO_CHANGE = (
-    "devices",
-    "checkpoint_seconds",
-    "tensorboard",
-    "evaluations",
-    "evaluation_deals",
+    *("devices", "checkpoint_seconds", "keep_every", "tensorboard"),
+    *("evaluations", "evaluation_deals"),
 )
+_COPIES_OF_WEIGHTS = 3  # in a checkpoint, with Adam's two
 
 
 class StartingPoint(NamedTuple):
+    config: Config  # with the network that `start_from` brings
     network: Network  # reads the features that `weights` were trained on
     weights: Weights
-    steps: int | None  # None for a new run
-    progress: checkpoint.Arrays  # as in a checkpoint
+    steps: int | None = None  # None for a new run
+    progress: checkpoint.Arrays = {}  # noqa: RUF012 (as in a checkpoint)
 
 
 def find(
-    config: Config, env: Env, folder: RunFolder, key: Array, resume: bool, overwrite: bool
+    config: Config,
+    env: Env,
+    hooks: Hooks,
+    folder: RunFolder,
+    key: Array,
+    resume: bool,
+    overwrite: bool,
 ) -> StartingPoint:
-    own = [path.resolve() for path in (folder.path, folder.checkpoint, folder.warm_start)]
-    for name in ("start_from", "teacher", "opponent"):
+    for name in AGENT_KEYS:
         agent = getattr(config, name)
-        is_own = agent and home_path(agent).resolve() in own
-        require(not is_own, f"{name} lies in the run's own folder")
+        is_built_in = agent is None or (name == "opponent" and agent in ("self", "pool"))
+        file = None if is_built_in else loading.file_of(agent)
+        require(not (file and folder.holds(file)), f"{name} lies in the run's own folder")
     if resume and folder.checkpoint.exists():
-        return _resumed(config, env, folder)
+        return _resumed(config, env, hooks, checkpoint.load(folder.checkpoint, env))
     if not overwrite:
         folder.require_no_run(may_have_begun=resume)
     if config.records:
         imitation.check(config, env)
     if config.start_from is not None:
-        return _from_agent(config, env, config.start_from, key)
-    fresh = network.build(config, env)
-    return StartingPoint(fresh, jax.device_get(jax.jit(fresh.init_params)(key)), None, {})
+        return _from_agent(config, env, hooks, config.start_from, key)
+    network = checkpoint.design_of(config, LATEST, hooks.names).build(env)
+    return StartingPoint(config, network, _new_weights(network, key))
 
 
-def _resumed(config: Config, env: Env, folder: RunFolder) -> StartingPoint:
-    saved = checkpoint.load(folder.checkpoint, env)
-    require(make(saved.config.env, **saved.config.options) == env, "the run has other rules")
+def _new_weights(network: Network, key: Array) -> Weights:
+    size = _COPIES_OF_WEIGHTS * size_of(network.check())
+    too_large = f"the network {network.name!r} needs checkpoints of {size >> 20:,} MiB"
+    require(
+        size < checkpoint.MAX_BYTES,
+        f"{too_large}, over the limit of {checkpoint.MAX_BYTES >> 20:,}",
+    )
+    return jax.device_get(jax.jit(network.init_params)(key))
+
+
+def _resumed(config: Config, env: Env, hooks: Hooks, saved: Checkpoint) -> StartingPoint:
+    require(
+        make_quietly(saved.config.env, **saved.config.options) == env, "the run has other rules"
+    )
+    if config.start_from:
+        config = _with_network_of(saved.config, config)
     for name, theirs in saved.config.to_dict().items():
         ours = getattr(config, name)
         is_same = theirs == ours or name in (*_FREE_TO_CHANGE, "options")
         require(is_same, f"the run was started with {name} = {theirs!r}, not {ours!r}")
-    return StartingPoint(saved.policy(env).network, saved.weights, saved.steps, saved.progress)
+    theirs, ours = (" and ".join(names) or "no hooks" for names in (saved.hooks, hooks.names))
+    require(theirs == ours, f"the run was started with {theirs}, not {ours}: resume it as it began")
+    return StartingPoint(config, saved.policy.network, saved.weights, saved.steps, saved.progress)
 
 
-def _from_agent(config: Config, env: Env, name: str, key: Array) -> StartingPoint:
-    source = load(name, env)
-    if not isinstance(source, NetworkPolicy):
+def _with_network_of(source: Config, config: Config) -> Config:
+    """Fills in the keys about the network that a config leaves unstated."""
+    return replace(
+        config,
+        network=source.network if isinstance(config.network, Unstated) else config.network,
+        network_options=source.network_options | config.network_options,
+        hidden_sizes=config.hidden_sizes or source.hidden_sizes,
+        critic_sees_all=config.critic_sees_all or source.critic_sees_all,
+    )
+
+
+def _from_agent(config: Config, env: Env, hooks: Hooks, name: str, key: Array) -> StartingPoint:
+    source = loading.checkpoint_of(name, env)
+    if source is None:
+        loading.find(name, env)  # This names a misspelt agent.
         raise InputError(f"start_from: {name} has no weights; to imitate it, make it the teacher")
-    ours = network.build(config, env, source.network.feature_set)
-    shapes, weights = jax.eval_shape(ours.init_params, key), checkpoint.named(source.weights)
+    config, theirs = _with_network_of(source.config, config), source.policy.network
+
+    def require_same(key: str, its: Any, ours: Any) -> None:
+        require(its == ours, f"start_from: {name} has {key} = {its!r}, not {ours!r}; leave it out")
+
+    require_same("network", theirs.name, config.network)
+    network = checkpoint.design_of(config, theirs.feature_set, hooks.names).build(env)
+    for option in ("hidden_sizes", *config.network_options):
+        require_same(option, *(getattr(each.module, option, None) for each in (theirs, network)))
+    weights = checkpoint.named(source.weights)
+    if config.critic_sees_all and not source.config.critic_sees_all:
+        weights = checkpoint.named(_new_weights(network, key)) | _of_the_actor(weights)
     try:
-        require(len(weights) == len(jax.tree.leaves(shapes)), "its layers differ")
-        return StartingPoint(ours, checkpoint.fill(shapes, weights), None, {})
+        return StartingPoint(config, network, checkpoint.fill(network.check(), weights))
     except InputError as error:
-        raise InputError(f"start_from: {name} is not a network like this: {error}") from None
+        raise InputError(
+            f"start_from: {name} does not fit these network_options: {error}"
+        ) from None
+
+
+def _of_the_actor(weights: checkpoint.Arrays) -> checkpoint.Arrays:
+    return {name: array for name, array in weights.items() if not name.startswith("params/value/")}

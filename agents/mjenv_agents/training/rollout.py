@@ -1,62 +1,157 @@
-"""Playing one iteration's games, and keeping what the learner needs of them."""
+"""Plays one iteration's games, and keeps what the learner needs of them."""
 
-from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
 from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
 from jax import Array, lax
 
+from mjenv._xla.arrays import iota
+from mjenv.env import internals
+from mjenv.env.env import Env
 from mjenv.env.state import State
-from mjenv.wrappers.reset import auto_reset
-from mjenv_agents.networks.network import Network, Weights
-from mjenv_agents.policy import sample
+from mjenv.wrappers import seating
+from mjenv.wrappers.reset import cleared, step_then_reset
+from mjenv.wrappers.seating import Memories
+from mjenv_agents.networks.network import Network, Output, Weights
+from mjenv_agents.policy import Policy, sample
+from mjenv_agents.training import matches
+from mjenv_agents.training.config import Config
+from mjenv_agents.training.decisions import Decisions, Positions, of_action, rate
+from mjenv_agents.training.hooks import Hooks
 
-# (states, the network's inputs, the learner's actions, key) -> the actions that are played
-Behaviour = Callable[[State, Any, Array, Array], Array]
-
-
-class Decisions(NamedTuple):
-    """Arrays of [step, table], or of [decision] once flattened."""
-
-    inputs: Any  # what the network read from the observation
-    critic_inputs: Array | None  # [..., feature]: what the critic read from the other hands
-    mask: Array  # bool[..., action]
-    action: Array  # int32[...]
-    log_probability: Array  # float32[...]: of that action, when it was taken
-    is_favourite: Array  # bool[...]: the network ranked that action first
-    value: Array  # float32[...]
-    player: Array  # int32[...]
-    rewards: Array  # float32[..., player]: that followed it
-    ended: Array  # bool[...]: it closed the episode
+ByOwner = dict[str, Memories]  # the learner's, the teacher's and the opponent's
 
 
-def play(
-    network: Network, weights: Weights, states: State, keys: Array, behaviour: Behaviour
-) -> tuple[State, Decisions]:
-    """One step at every table for each of `keys`."""
-    env = network.env
-    step = jax.vmap(auto_reset(env.step, env.init))
+class Tables(NamedTuple):
+    """The games under way. Every array has a first axis of tables."""
 
-    def read(state: State) -> tuple[Any, Array | None]:
-        hidden = env.observe_hidden(state) if network.critic_sees_all else None
-        return network.read(state.observation, hidden)
-
-    def decide(states: State, key: Array) -> tuple[State, Decisions]:
-        action_key, others_key, reset_key = jax.random.split(key, 3)
-        (inputs, critic_inputs), mask = jax.vmap(read)(states), states.legal_action_mask
-        log_probabilities, value = network.forward(weights, inputs, mask, critic_inputs)
-        action = sample(jnp.exp(log_probabilities), action_key)
-        action = behaviour(states, inputs, action, others_key)
-        after = step(states, action, jax.random.split(reset_key, len(action)))
-        chosen = of_action(log_probabilities, action)
-        judged = chosen, action == log_probabilities.argmax(-1), value
-        outcome = states.current_player, after.rewards, after.terminated
-        return after, Decisions(inputs, critic_inputs, mask, action, *judged, *outcome)
-
-    return lax.scan(decide, states, keys)
+    states: State  # without their observations
+    memories: ByOwner
 
 
-def of_action(log_probabilities: Array, action: Array) -> Array:
-    is_action = jnp.arange(log_probabilities.shape[-1]) == action[..., None]
-    return jnp.where(is_action, log_probabilities, 0).sum(-1)
+class Rollout(NamedTuple):
+    """Arrays of [step, table]."""
+
+    positions: Positions
+    decisions: Decisions
+    rewards: Array  # float32[..., player]: that followed each decision, as they are trained on
+    earned: Array  # float32[..., player]: the env's own
+
+
+@dataclass(frozen=True)
+class SelfPlay:
+    network: Network
+    config: Config
+    hooks: Hooks
+    teacher: Policy | None = None
+    opponent: Policy | None = None  # a fixed one
+
+    @property
+    def env(self) -> Env:
+        return self.network.env
+
+    @property
+    def _owners(self) -> dict[str, Any]:
+        return {"learner": self.network, "teacher": self.teacher, "opponent": self.opponent}
+
+    def deal(self, keys: Array) -> Tables:
+        env = self.env
+        states = internals.unobserved(jax.vmap(self.hooks.start_state or env.init)(keys))
+        if self.network.plays_matches:
+            states = matches.stagger(env, states, jax.random.fold_in(keys[0], 1))
+        owners, batch = self._owners.items(), (len(keys), env.num_players)
+        return Tables(states, {name: seating.new_memories(owner, *batch) for name, owner in owners})
+
+    def is_learner(self, players: Array) -> Array:
+        """Whether `players[..., table]` learn. Against others, that is one seat at each table."""
+        seats = iota(players.shape[-1]) % self.env.num_players
+        return (players == seats) | (self.config.opponent == "self")
+
+    def play(
+        self, weights: Weights, rival: Weights, is_taught: Any, tables: Tables, key: Array
+    ) -> tuple[Tables, Rollout]:
+        """Plays `rollout_steps` at every table. `rival` is the pool's member, if there is one."""
+
+        def advance(tables: Tables, key: Array) -> tuple[Tables, Any]:
+            choice_key, reset_key = jax.random.split(key)
+            states = jax.vmap(partial(internals.observed, self.env))(tables.states)
+            tables = tables._replace(states=states)
+            at, found = self._rate(weights, tables)
+            action, memories = self._choose(rival, tables, at, found, choice_key)
+            action, memories = self._teach(is_taught, tables, action, memories, choice_key)
+            with jax.named_scope("env"):
+                keys = jax.random.split(reset_key, len(action))
+                after, rewards = jax.vmap(self._step)(states, action, keys)
+            ranks_first = action == found.log_probabilities.argmax(-1)
+            chosen = of_action(found.log_probabilities, action)
+            decisions = Decisions(action, chosen, ranks_first, found.value)
+            step = Rollout(at._replace(ended=after.terminated), decisions, rewards, after.rewards)
+            memories = jax.vmap(self._forget)(memories, states, after)
+            return Tables(after, memories), (step, matches.standing(states))
+
+        keys = jax.random.split(key, self.config.rollout_steps)
+        tables, (played, standings) = lax.scan(advance, tables, keys)
+        if self.config.spread_placement and internals.rules_of(self.env).reward != "points":
+            steps = played.rewards, played.positions.ended, standings
+            played = played._replace(
+                rewards=matches.spread_placement(self.env, *steps, tables.states)
+            )
+        return tables, played
+
+    def _rate(self, weights: Weights, tables: Tables) -> tuple[Positions, Output]:
+        states = tables.states
+        with jax.named_scope("inputs"):
+            inputs = jax.vmap(self.network.reader.from_state)(states)
+        at = Positions(*inputs, states.legal_action_mask, states.current_player, states.terminated)
+        with jax.named_scope("forward"):
+            return at, jax.vmap(partial(rate, self.network, weights))(
+                at, tables.memories["learner"]
+            )
+
+    def _choose(
+        self, rival: Weights, tables: Tables, at: Positions, own: Output, key: Array
+    ) -> tuple[Array, ByOwner]:
+        """Samples the learner's actions in its seats, and asks the opponent in the others."""
+        is_own, memories = self.is_learner(at.player), dict(tables.memories)
+        if rival is not None:
+            theirs = jax.vmap(partial(rate, self.network, rival))(at, memories["learner"])
+            own = jax.tree.map(partial(jax.vmap(jnp.where), is_own), own, theirs)
+        action, memories["learner"] = sample(jnp.exp(own.log_probabilities), key), own.memory
+        if self.opponent is not None:
+            others, memories["opponent"] = self._ask("opponent", tables, key)
+            action = jnp.where(is_own, action, others)
+        return action, memories
+
+    def _teach(
+        self, is_taught: Any, tables: Tables, action: Array, memories: ByOwner, key: Array
+    ) -> tuple[Array, ByOwner]:
+        """Has the teacher take every seat if `is_taught`, which may be known only at run time."""
+        if self.teacher is None or is_taught is False:
+            return action, memories
+        ask, unasked = partial(self._ask, "teacher", tables, key), (action, memories["teacher"])
+        action, memory = ask() if is_taught is True else lax.cond(is_taught, ask, lambda: unasked)
+        return action, memories | {"teacher": memory}
+
+    def _ask(self, name: str, tables: Tables, key: Array) -> tuple[Array, Memories]:
+        keys = jax.random.split(jax.random.fold_in(key, 1), len(tables.states.terminated))
+        act = partial(seating.act, self.env, self._owners[name])
+        return jax.vmap(act)(tables.states, keys, tables.memories[name])
+
+    def _step(self, state: State, action: Array, key: Array) -> tuple[State, Array]:
+        """Steps and resets one table. Also returns the rewards to train on."""
+        env, shape, start = self.env, self.hooks.shape_rewards, self.hooks.start_state
+        if type(env) is Env and not (shape or start):
+            after = internals.step_unobserved(env, cleared(state), action, key)
+            return after, after.rewards
+        final, after = step_then_reset(env.step, start or env.init, state, action, key)
+        rewards = shape(cleared(state), action, final) if shape else final.rewards
+        return internals.unobserved(after), rewards.astype(jnp.float32)
+
+    def _forget(self, memories: ByOwner, before: State, after: State) -> ByOwner:
+        return {
+            name: seating.after_step(owner, memories[name], before, after)
+            for name, owner in self._owners.items()
+        }

@@ -5,17 +5,18 @@ from typing import Any
 import jax
 import numpy as np
 
-from mjenv._util.validation import InputError
+from mjenv._util.validation import InputError, require
 from mjenv.core.table import CLAIMS, ENDED
 from mjenv.env.env import Env
-from mjenv.env.internals import rules_of
+from mjenv.env.internals import for_one_hand, rules_of
 from mjenv.records import events
 from mjenv.records.events import Event
 from mjenv.records.live.game import LiveGame
 from mjenv.records.record import Record
 from mjenv.render import faces
 from mjenv.render.scene import Side, scene_of
-from mjenv_agents.policy import Policy, one_at_a_time
+from mjenv_agents.player import Player
+from mjenv_agents.policy import Policy
 from mjenv_agents.web import html
 
 _PERSON = 0  # their player number; the first dealer is random
@@ -28,7 +29,7 @@ class StaleError(InputError):
 
 class Game:
     def __init__(self, env: Env, agent: Policy, key: jax.Array) -> None:
-        self._env, self._choose, self._key = env, one_at_a_time(agent), key
+        self._env, self._agent, self._key = env, Player(for_one_hand(env), agent), key
         self.layout = html.layout_of(rules_of(env).flow)
         # Counts the person's own moves. A count of steps would betray the others' passes.
         self._turn = 0
@@ -47,12 +48,16 @@ class Game:
         names = ["You", *(f"Bot {letter}" for letter in "ABCDE"[: self._env.num_players - 1])]
         self._live = LiveGame(self._env, self._env.init(deal_key), names)
         self._seat = self._live.players.index(_PERSON)
+        self._agent.start_episode()
         self._let_bots_play()
 
     def _favourite(self) -> int:
-        state = self._live.state
-        action, self._key = self._choose(state.observation, state.legal_action_mask, self._key)
-        return int(action)
+        action, self._key = self._agent.choose(self._live.state, self._key)
+        require(self._is_legal(action), f"the agent chose action {action}, which is not legal")
+        return action
+
+    def _is_legal(self, action: int) -> bool:
+        return action in np.flatnonzero(self._live.state.legal_action_mask)
 
     def _let_bots_play(self) -> None:
         live = self._live
@@ -73,6 +78,7 @@ class Game:
         if action not in self._moves():
             raise InputError("That move is not open to you now.")
         self._turn += 1
+        self._agent.choose(self._live.state, self._key)  # Later hints remember this position.
         self._live.act(action)
         self._let_bots_play()
 
@@ -86,6 +92,7 @@ class Game:
             self._start()
         else:
             self._live.deal()
+            self._agent.start_hand()
             self._let_bots_play()
 
     def hint(self, turn: int) -> int:
@@ -93,8 +100,7 @@ class Game:
         self._require_current(turn)
         if not self._moves():
             raise InputError("There is nothing to decide.")
-        state = self._live.state
-        return int(self._choose(state.observation, state.legal_action_mask, self._key)[0])
+        return self._agent.suggest(self._live.state, self._key)
 
     def record(self) -> Record:
         """The hands that have ended. Until the last has, not the key to the walls still to come."""

@@ -11,7 +11,7 @@ from tyro.conf import Positional
 
 import mjenv
 from mjenv._util.validation import InputError, require
-from mjenv.cli.flags import RuleFlags
+from mjenv.cli.flags import AgentFlags
 from mjenv_agents.loading import load
 from mjenv_agents.policy import seed_key
 from mjenv_agents.web.game import Game
@@ -20,7 +20,7 @@ _LOOPBACK = {"localhost", "127.0.0.1", "::1"}
 
 
 @dataclass(frozen=True)
-class Play(RuleFlags):
+class Play(AgentFlags):
     """Play against bots or a checkpoint in the browser.
 
     Example: mjenv play riichi --agent ppo --option episode=match
@@ -29,7 +29,8 @@ class Play(RuleFlags):
     id: Positional[str]
     """The environment."""
     agent: str = "greedy"
-    """Takes the other seats and gives the hints: random, greedy, careful, ppo or a run's folder."""
+    """Takes the other seats and gives the hints: random, greedy, careful, ppo, a run's folder or
+    py:MODULE:FACTORY."""
     host: str = "127.0.0.1"
     """The one address or name to listen on and answer to. Whoever can reach it can play."""
     port: int = 8000

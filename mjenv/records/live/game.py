@@ -26,10 +26,10 @@ from mjenv.records.live import narration
 
 @partial(jax.jit, static_argnums=0)
 @usual_promotion()
-def _prepare_next_hand(rules: Rules, table: Table) -> tuple[Array, Array, tuple[Match, Any, Array]]:
+def _prepare_next_hand(rules: Rules, table: Table) -> tuple[Array, Table, tuple[Match, Any, Array]]:
     is_last, closed, start, ledger = match.prepare_next_hand(rules, table)
     start = replace(start, is_over=jnp.bool_(False))
-    return is_last, closed.match.scores, (start, ledger, deal.shuffle(rules, start, ledger)[0])
+    return is_last, closed, (start, ledger, deal.shuffle(rules, start, ledger)[0])
 
 
 class LiveGame:
@@ -59,7 +59,7 @@ class LiveGame:
         self.names = [str(names[player]) for player in self.players]
         header = {"version": env.version, "players": self.players, "key": now.key.tolist()}
         self.events: list[Event] = [events.start_game(env.id, env.options, self.names, **header)]
-        self.final_scores: list[int] | None = None
+        self.final_table: Table | None = None  # once the match has been closed
         self._next: Any = *internals.situation(self.env, now.key, **start), table.wall
         self.deal()
         is_dealt = np.array_equal(np.roll(table.hands, shift, axis=0), self.table.hands)
@@ -71,7 +71,11 @@ class LiveGame:
 
     @property
     def is_over(self) -> bool:
-        return self.final_scores is not None
+        return self.final_table is not None
+
+    @property
+    def final_scores(self) -> list[int] | None:
+        return None if self.final_table is None else self.final_table.match.scores.tolist()
 
     @property
     def seat(self) -> int:
@@ -100,11 +104,11 @@ class LiveGame:
 
     def _end_hand(self) -> None:
         self.events.append({"type": "end_kyoku"})
-        is_last, scores = True, self.table.match.scores
+        is_last, closed = True, self.table
         if self._rules.episode == "match" and self.table.ending != ILLEGAL_ACTION:
-            is_last, scores, self._next = jax.device_get(
+            is_last, closed, self._next = jax.device_get(
                 _prepare_next_hand(self._rules, self.table)
             )
         if is_last:
-            self._next, self.final_scores = None, scores.tolist()
+            self._next, self.final_table = None, closed
             self.events.append({"type": "end_game", "scores": self.final_scores})

@@ -56,23 +56,48 @@ def _advance(
 
 
 class MjaiClient:
+    """Turns the mjai events that one seat is told into what an agent sees, and actions into events.
+
+    Args:
+        env: `riichi` or `sanma`, under the table's rules.
+        seat: From 0, the first dealer. An `id` in `start_game` overrides it.
+
+    Example:
+        >>> client = mjenv.MjaiClient(mjenv.make("riichi"), seat=0)
+        >>> hand = "1m 2m 3m 4m 5m 6m 7m 8m 9m 1p 2p 3p E".split()
+        >>> client.hear({"type": "start_kyoku", "bakaze": "E", "kyoku": 1, "oya": 0,
+        ...              "dora_marker": "9s", "tehais": [hand, *[["?"] * 13] * 3]})
+        >>> client.hear({"type": "tsumo", "actor": 0, "pai": "S"})
+        >>> client.move(int(client.decision.legal_action_mask.argmax()))["pai"]
+        '1m'
+    """
+
     def __init__(self, env: Env, seat: int) -> None:
         require_mjai(rules_of(env))
+        require(0 <= seat < env.num_players, f"{env.id} has no seat {seat}")
         self._env, self._rules, self.seat = env, rules_of(env).for_one_hand, seat
         self._dialects = Dialects([env.starting_points] * env.num_players)
         self._state: State | None = None
         self._indicators = 0
 
-    def warm_up(self) -> None:
-        """Compile now, on a made-up deal."""
+    def warm_up(self) -> State:
+        """Compiles now, on a made-up deal, so that the first real event is answered in time.
+
+        Call it before a hand starts. It returns that deal's `decision`, to compile an agent on.
+        """
         tiles = [events.tile_name(self._rules.flow.tiles, x) for x in self._rules.flow.tiles.tiles]
         hands = {"tehais": [tiles[:13]] * self._env.num_players, "dora_marker": tiles[-1]}
-        self.hear({"type": "start_kyoku", "bakaze": "E", "kyoku": 1, "oya": 0} | hands)
+        self.hear({"type": "start_kyoku", "bakaze": "E", "kyoku": 1, "oya": self.seat} | hands)
+        self.hear({"type": "tsumo", "actor": self.seat, "pai": tiles[13]})
+        state: Any = self._state
         self.hear({"type": "end_kyoku"})
+        return state
 
-    def hear(self, value: Any) -> None:
-        """Follow one event, in any dialect."""
-        event = Fields(self._rules.flow, self._dialects.translate(value))
+    def hear(self, event: Any) -> None:
+        """Follows one `event`, a dict in any dialect. Raises `ValueError` if it cannot happen."""
+        self._follow(Fields(self._rules.flow, self._dialects.translate(event)))
+
+    def _follow(self, event: Fields) -> None:
         kind = event.event["type"]
         if kind == "start_game":
             self._dialects = Dialects([self._env.starting_points] * self._env.num_players)
@@ -87,15 +112,22 @@ class MjaiClient:
             hear(event)
 
     @property
-    def decision(self) -> tuple[Array, Array] | None:
-        """The observation and the mask, if this seat has a decision to make."""
-        if self._state is None or not np.any(self._state.legal_action_mask):
-            return None
-        return self._state.observation, self._state.legal_action_mask
+    def decision(self) -> State | None:
+        """A state whose current player is this seat, if it has a decision to make.
+
+        Read its `observation` and `legal_action_mask`, or give it to `Env.observe_tokens`. It holds
+        no other hand and no wall, so it cannot be stepped.
+        """
+        is_asked = self._state is not None and np.any(self._state.legal_action_mask)
+        return self._state if is_asked else None
 
     def move(self, action: int) -> Event:
-        """The event that asks for a legal action."""
-        return narration.move(self._rules, self._table, self.seat, action)
+        """Makes the event that asks for a legal `action`."""
+        legal: Any = (
+            [] if self.decision is None else np.flatnonzero(self.decision.legal_action_mask)
+        )
+        require(action in legal, f"action {action} is not open to seat {self.seat} now")
+        return narration.move(self._rules, self._table, self.seat, int(action))
 
     def _update(self, news: int = _NOTHING, seat: int = 0, action: int = NO_ACTION) -> None:
         numbers = map(np.int32, (self.seat, news, seat, action))

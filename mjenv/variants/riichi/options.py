@@ -63,6 +63,11 @@ class RiichiOptions:
     ties: Literal["seat", "share"] = "seat"
     round_results: bool = False
 
+    @property
+    def oka_points(self) -> int:
+        pooled = self.seats * (self.return_points - self.starting_points)
+        return pooled if self.oka is None else round(1000 * self.oka)
+
     def check(self) -> None:
         seats = self.seats
         for name in ("noten", "honba", "target", "starting", "return"):

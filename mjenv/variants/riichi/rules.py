@@ -48,10 +48,10 @@ class RiichiRules(RiichiOptions, FourSetRules):
     patterns = yaku.PATTERNS
     endings = ENDINGS
     situation = ("honba", "deposits")
+    placement_options = ("return_points", "uma", "sliding_uma", "oka", "ties", "round_results")
     match_options = (
         *("rounds", "bust", "dealer_stop", "extension_rounds", "target_points"),
-        *("leftover_deposits", "starting_points", "return_points"),
-        *("uma", "sliding_uma", "oka", "ties", "round_results"),
+        *("leftover_deposits", "starting_points", *placement_options),
     )
 
     def __post_init__(self) -> None:
@@ -93,6 +93,7 @@ class RiichiRules(RiichiOptions, FourSetRules):
         return replace(
             common,
             match_planes=common.match_planes | {"honba"},
+            match_length=self.rounds * self.seats,
             indicators=indicators,
             tenpai_declaration="riichi",
             flags=yaku.FLAGS,
@@ -100,6 +101,9 @@ class RiichiRules(RiichiOptions, FourSetRules):
             open_simples_score=self.open_tanyao,
             speaks_mjai=True,
         )
+
+    def derived_options(self) -> dict[str, Any]:
+        return {"oka": self.oka_points / 1000}
 
     @property
     def reward_scale(self) -> int:

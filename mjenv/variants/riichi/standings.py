@@ -59,8 +59,7 @@ def results(
     Places go by `scores`; `leftovers` from the deposits are added afterwards.
     """
     seats, rank = options.seats, ranks(scores, order)
-    oka = seats * (options.return_points - options.starting_points)
-    oka = oka if options.oka is None else round(1000 * options.oka)
+    oka = options.oka_points
     umas = (
         [(0,) * seats, *options.sliding_uma, (0,) * seats]
         if options.sliding_uma

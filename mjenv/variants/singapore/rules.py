@@ -69,6 +69,13 @@ class SingaporeRules(SingaporeOptions, FixedDealRules):
             scoring_bonus=tuple(own | bonus_tiles.ANIMALS for own in own_flowers),
         )
 
+    def derived_options(self) -> dict[str, Any]:
+        return super().derived_options() | {
+            "min_doubles": self.least_doubles,
+            "instant_payouts": self.pays_instantly,
+            "bao": self.has_bao,
+        }
+
     @property
     def reward_scale(self) -> int:
         """A self-drawn limit hand; under classical scoring, one of 40 points won by the dealer."""

@@ -8,7 +8,8 @@ import jax.numpy as jnp
 from jax import Array
 
 from mjenv._util.validation import require
-from mjenv._xla.arrays import columns, i32, pack_fields, row, stack, unpack_bits
+from mjenv._xla.arrays import columns, i32, pack_fields, row, stack
+from mjenv._xla.bit_planes import unpack_bits
 from mjenv._xla.hints import once
 from mjenv.core import wall
 from mjenv.core.flow import Flow
@@ -65,6 +66,7 @@ class SuzumeRules(Rules):
         return Traits(
             encoding="two_sets",
             match_planes=frozenset({"passes", *scores}.intersection(self.plane_names)),
+            match_length=DEALS_EACH * self.num_players,
             has_winds=False,
             indicators=indicators,
         )

@@ -52,6 +52,7 @@ class ZungJungRules(FixedDealRules):
         return replace(
             common,
             match_planes=common.match_planes | set(self.own_plane_names),
+            has_counters=self.challenge_counters,
             flags=scoring.FLAGS,
             valued_winds=("seat_wind",),
             open_simples_score=True,

@@ -1,5 +1,6 @@
 """The form of the features in every game, and their sets."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import jax.numpy as jnp
@@ -13,22 +14,41 @@ from mjenv_agents.analysis.moves import CALLS
 
 ONE = 64  # Features are whole numbers of 64ths.
 
+Words = Sequence[Array]  # uint32[kind] each: the planes as bits
 Named = dict[str, Array]  # features in their order
 
 
 class FeatureSet(NamedTuple):
     name: str
     counts_all_seen: bool  # extracted tiles, and repeats in a river of Suzume-jong, count as seen
+    near_shapes: int  # how many shapes near a Sparrow hand count; 64 is all within three tiles
 
 
-FEATURE_SETS = {each.name: each for each in (FeatureSet("v1", False), FeatureSet("v2", True))}
+_SETS = FeatureSet("v1", False, 64), FeatureSet("v2", True, 24)
+FEATURE_SETS = {each.name: each for each in _SETS}
 LATEST = FEATURE_SETS["v2"]
 
 
 class Features(NamedTuple):
-    moves: Array  # int16[slot, feature]: of a move, and of the tile that it names
-    table: Array  # int16[feature]
-    heads: Array  # int16[action]: its slot; past the slots, with a red tile; then `own_heads`
+    """What a network gets with `inputs = "features"`. `feature_names` names each number.
+
+    A hand holds only some kinds, so its moves are listed in slots, and actions point to those.
+
+    Attributes:
+        moves: `float[slot, feature]`, of a move and of the tile that it names.
+        table: `float[feature]`, of the hand and the table as a whole.
+        heads: `int[action]`, each action's slot; plus the number of slots if it uses a red tile.
+            The actions that have none, such as `win`, count on from twice that number.
+    """
+
+    moves: Array
+    table: Array
+    heads: Array
+
+    def by_action(self) -> Array:
+        """The features of each action's move as `float[action, feature]`; zeros if it has none."""
+        slots = len(self.moves)
+        return self.moves[self.heads % slots] * (self.heads < 2 * slots)[:, None]
 
 
 class Names(NamedTuple):
@@ -48,11 +68,3 @@ def own_heads(env: Env) -> list[str]:
     in_slots = ("discard drawn", "claim kong", *CALLS)
     named = rules_of(env).flow.actions.named
     return [name for name in named if name.removesuffix(" red") not in in_slots]
-
-
-def other_hands(env: Env, hidden: Array) -> tuple[Array, tuple[str, ...]]:
-    """The opponents' part of `Env.observe_hidden`, as bool[feature] and names."""
-    opponents, parts = range(1, env.num_players), (1, 2, 3, 4, "red")
-    planes = [f"player{player}/hand/{part}" for player in opponents for part in parts]
-    names = tuple(f"{kind}/{plane}" for kind in env.kind_names for plane in planes)
-    return hidden[:, len(parts) :].ravel(), names

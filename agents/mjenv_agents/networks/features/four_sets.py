@@ -22,13 +22,14 @@ from mjenv_agents.networks.features.common import (
     FeatureSet,
     Named,
     Names,
+    Words,
     join,
     own_heads,
 )
 
 
-def describe(env: Env, observation: Array, feature_set: FeatureSet) -> tuple[Features, Names]:
-    seen = Observed(env, observation, feature_set.counts_all_seen)
+def describe(env: Env, words: Words, feature_set: FeatureSet) -> tuple[Features, Names]:
+    seen = Observed(env, words, feature_set.counts_all_seen)
     moves = candidate_moves(seen)
     of_tiles, of_moves, of_table = _of_tiles(seen), _of_moves(seen, moves), _of_table(seen, moves)
     has_move = any_of(moves.taken) | (iota(SLOTS) == KEEP)
@@ -230,15 +231,13 @@ def _heads(seen: Observed, moves: Moves) -> Array:
 
 
 def for_critic(
-    env: Env, observation: Array, hidden: Array, feature_set: FeatureSet
+    env: Env, words: Words, hands: Array, reds: Array, feature_set: FeatureSet
 ) -> tuple[Array, tuple[str, ...]]:
-    """How near each player is to a win, from `Env.observe_hidden`, as int16[feature] and names."""
-    flow, seen = rules_of(env).flow, Observed(env, observation, feature_set.counts_all_seen)
-    planes = i32(hidden).reshape(NUM_KINDS, -1, 5)
-    counts = once(sum_of(planes[..., :4]).T)
-    hands = packed.pack(counts)
+    """How near each player is to a win, as int16[feature] and names."""
+    flow, seen = rules_of(env).flow, Observed(env, words, feature_set.counts_all_seen)
+    counts = once(packed.unpack(hands, NUM_KINDS))
     shanten, useful = find_shanten(flow.shapes, flow.tiles, hands)
-    in_wall = packed.pack(jnp.maximum(seen.unseen - counts[1:].sum(0), 0))
+    in_wall = packed.pack(jnp.maximum(seen.unseen - total(list(counts[1:])), 0))
     ukeire = packed.total(packed.among(in_wall, useful))
     found = {
         "tenpai": shanten == 0,
@@ -246,7 +245,7 @@ def for_critic(
         "tiles_needed": (shanten + 1) / 4,
         "ukeire_in_wall": ukeire / 16,
         "waits_in_wall": ukeire * (shanten == 0) / 4,
-        "dora": sum_of(counts * seen.dora + planes[..., 4].T) / 3,
+        "dora": (sum_of(counts * seen.dora) + packed.size(packed.kinds(reds))) / 3,
         "waits_on_ours": packed.size(useful & packed.kinds(hands[0])) * (shanten == 0) / 2,
     }
     names = tuple(f"player{player}/{name}" for name in found for player in seen.players)

@@ -4,32 +4,50 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
+from mjenv._xla.bit_planes import pack_bits
+from mjenv._xla.programs import usual_promotion
 from mjenv.env.env import Env
-from mjenv.env.internals import traits_of
+from mjenv.env.internals import rules_of, traits_of
 from mjenv_agents.networks.features import four_sets, sparrow
-from mjenv_agents.networks.features.common import Features, FeatureSet
+from mjenv_agents.networks.features.common import LATEST, Features, FeatureSet, Words
 
 _DESCRIBE = {"four_sets": four_sets.describe, "two_sets": sparrow.describe}
 _FOR_CRITIC = {"four_sets": four_sets.for_critic, "two_sets": sparrow.for_critic}
 
 
-def features(env: Env, observation: Array, feature_set: FeatureSet) -> Features:
-    return _DESCRIBE[traits_of(env).encoding](env, observation, feature_set)[0]
+def features(env: Env, words: Words, feature_set: FeatureSet) -> Features:
+    """Computes the features as whole numbers of 64ths."""
+    return _DESCRIBE[traits_of(env).encoding](env, words, feature_set)[0]
 
 
-def critic_features(env: Env, observation: Array, hidden: Array, feature_set: FeatureSet) -> Array:
-    return _FOR_CRITIC[traits_of(env).encoding](env, observation, hidden, feature_set)[0]
+def critic_features(
+    env: Env, words: Words, hands: Array, reds: Array, feature_set: FeatureSet
+) -> Array:
+    """Computes the critic's features from everyone's packed tiles, the observer's first."""
+    return _FOR_CRITIC[traits_of(env).encoding](env, words, hands, reds, feature_set)[0]
 
 
-def feature_names(env: Env, feature_set: FeatureSet) -> dict[str, tuple[str, ...]]:
-    """The names of the features of the `moves`, of the `table` and for the `critic`."""
+def feature_names(env: Env) -> dict[str, tuple[str, ...]]:
+    """Names the features that a network gets with `inputs = "features"`.
+
+    Args:
+        env: Any game.
+
+    Returns:
+        The names along the last axis of `moves` and of `table`, and those for the `critic`.
+
+    Example:
+        >>> "move/ukeire" in mjenv_agents.feature_names(mjenv.make("sparrow_mahjong"))["moves"]
+        True
+    """
     encoding, names = traits_of(env).encoding, {}
 
+    @usual_promotion()
     def note_names() -> None:
-        observation = jnp.zeros(env.observation_shape, bool)
-        hidden = jnp.zeros((len(env.kind_names), 5 * env.num_players), bool)
-        names.update(_DESCRIBE[encoding](env, observation, feature_set)[1]._asdict())
-        names["critic"] = _FOR_CRITIC[encoding](env, observation, hidden, feature_set)[1]
+        words = pack_bits(jnp.zeros(env.observation_shape, bool))
+        hands = jnp.zeros((env.num_players, rules_of(env).flow.tiles.num_suits), jnp.uint32)
+        names.update(_DESCRIBE[encoding](env, words, LATEST)[1]._asdict())
+        names["critic"] = _FOR_CRITIC[encoding](env, words, hands, hands, LATEST)[1]
 
     jax.eval_shape(note_names)
     return names

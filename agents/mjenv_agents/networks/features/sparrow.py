@@ -1,30 +1,31 @@
 """Features of the Sparrow games: for each discard, the winning shapes that stay within reach."""
 
-import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
 
 from mjenv._xla.arrays import i32, iota, row, sum_of, u32
+from mjenv._xla.bit_planes import unpack_bits
 from mjenv._xla.hints import once
-from mjenv.env.env import Env
+from mjenv.env.env import Env, hand_planes
 from mjenv.env.internals import rules_of
+from mjenv_agents.analysis import near_shapes
+from mjenv_agents.analysis.near_shapes import NearShapes
 from mjenv_agents.analysis.observed import total
-from mjenv_agents.analysis.sparrow import SHAPES, hand_and_unseen, shape_worth
+from mjenv_agents.analysis.sparrow import SHAPES, hand_and_unseen
 from mjenv_agents.networks.features.common import (
     ONE,
     Features,
     FeatureSet,
     Named,
     Names,
+    Words,
     join,
-    other_hands,
     own_heads,
 )
 
 _SLOTS = 6  # the kinds held, in order
 _KINDS = SHAPES.shape[1]
-_RED_DRAGON = _KINDS - 1
 _BAMBOO = 0o777
 
 
@@ -48,7 +49,8 @@ def _in_eights(x: Array) -> list[Array]:
     return [x[..., start : start + 8] for start in range(0, x.shape[-1], 8)]
 
 
-def describe(env: Env, observation: Array, feature_set: FeatureSet) -> tuple[Features, Names]:
+def describe(env: Env, words: Words, feature_set: FeatureSet) -> tuple[Features, Names]:
+    observation = unpack_bits(words, len(env.plane_names))
     hand, unseen = once(hand_and_unseen(env, observation, feature_set.counts_all_seen))
     reds, dora, thrown = (
         observation[:, env.plane_names.index(name)]
@@ -58,7 +60,8 @@ def describe(env: Env, observation: Array, feature_set: FeatureSet) -> tuple[Fea
     tile = once(i32((slot_of_kind == iota(_SLOTS)[:, None]) & (hand > 0)))  # [slot, kind]
     # A spare slot keeps nothing.
     kept = (hand - tile * (sum_of(hand) == 6)) * sum_of(tile)[:, None]
-    reach = _reach(kept, reds & (kept > 0), i32(jnp.argmax(dora)), unseen, thrown | (tile > 0))
+    shapes = near_shapes.of(kept, feature_set.near_shapes)
+    reach = _reach(shapes, reds & (kept > 0), i32(jnp.argmax(dora)), unseen, thrown | (tile > 0))
 
     kind = sum_of(tile * iota(_KINDS))
     by_slot = jnp.concatenate([ONE * i32(row(observation, kind)), ONE * tile, join(reach).T], -1)
@@ -73,36 +76,31 @@ def describe(env: Env, observation: Array, feature_set: FeatureSet) -> tuple[Fea
 
 
 def for_critic(
-    env: Env, observation: Array, hidden: Array, feature_set: FeatureSet
+    env: Env, words: Words, hands: Array, reds: Array, feature_set: FeatureSet
 ) -> tuple[Array, tuple[str, ...]]:
-    """The other hands as they are."""
-    return other_hands(env, hidden)
+    """The other hands as they are, as bool[feature] and names."""
+    opponents, parts = range(1, env.num_players), (1, 2, 3, 4, "red")
+    planes = [f"player{player}/hand/{part}" for player in opponents for part in parts]
+    names = tuple(f"{kind}/{plane}" for kind in env.kind_names for plane in planes)
+    return hand_planes(hands[1:], reds[1:], _KINDS).ravel(), names
 
 
-def _reach(kept: Array, reds: Array, dora: Array, unseen: Array, furiten: Array) -> Named:
+def _reach(shapes: NearShapes, reds: Array, dora: Array, unseen: Array, furiten: Array) -> Named:
     """Sums over the shapes that lack one, two or three tiles, by their draws. Each is [slot]."""
-    with jax.ensure_compile_time_eval():
-        shapes = _copy_bits(jnp.asarray(SHAPES))
-    low, high = (shape & ~own[:, None] for shape, own in zip(shapes, _copy_bits(kept), strict=True))
+    shape, kinds, wanted, needed, is_varied = shapes
     reds, furiten, gone = once(
         (_bits(reds)[:, None] & _BAMBOO, _bits(furiten)[:, None], _bits(unseen == 0))
     )
-    needed = _count(low, high)
-    # These are the kinds that each shape lacks, as [slot, shape].
-    wanted = (low | high | (low | high) >> 16) & 0xFFFF
     draws = _count(*(wanted * 0x10001 & left for left in _copy_bits(unseen))) * (wanted & gone == 0)
-    is_varied = i32(lax.population_count(wanted)) == needed
     # The ways to draw them are estimated from the unseen copies of those kinds taken together.
     several = jnp.where(is_varied, draws * draws >> 2, draws - 1).clip(0)
     ways = jnp.where(needed == 1, draws, several)
 
-    worth = shape_worth(dora)
-    num_reds = i32(lax.population_count(shapes[0] & reds)) + SHAPES[:, _RED_DRAGON]
-    plain = i32(worth(num_reds))
-    with_red = jnp.maximum(i32(worth(num_reds + 1)) - plain, 0) * (wanted & _BAMBOO & ~reds != 0)
+    plain, gain = near_shapes.worth(shape, dora, i32(lax.population_count(kinds & reds)))
+    with_red = gain * (wanted & _BAMBOO & ~reds != 0)
     # Each sum holds the shapes that lack one tile in its low half, and two in its high half.
     near = once(ways << 16 * (needed - 1))
-    plain, far = once((plain, ways * (needed == 3) << 16))
+    far = once(ways * (needed == 3) << 16)
     # The last one instead holds furiten waits, and the shapes that lack three.
     barred_or_far = ((near & 0xFFFF) * (wanted & furiten != 0) + far) * plain
     terms = near * plain, near * (plain > 0), near * with_red, barred_or_far

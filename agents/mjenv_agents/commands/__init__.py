@@ -1,0 +1,1 @@
+"""The commands that train and measure agents. Importing them must not start JAX."""

@@ -1,0 +1,106 @@
+"""`mjenv train`."""
+
+import shlex
+import typing
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Annotated, Any
+
+from tyro.conf import Positional, UseAppendAction, arg
+
+import mjenv_agents
+from mjenv._util.validation import choose, require
+from mjenv.cli.flags import AgentFlags, named_values, read_value
+from mjenv_agents.training.config import Config
+
+
+@dataclass(frozen=True)
+class Train(AgentFlags):
+    """Train an agent by PPO.
+
+    Example: mjenv train sparrow_mahjong --out runs/first --steps 5000000
+    """
+
+    id_or_config: Positional[str]
+    """An environment's id, or a TOML file of settings."""
+    out: Path
+    """The folder for metrics and checkpoints."""
+    steps: int | None = None
+    """Decisions to train on, over all tables."""
+    seed: int | None = None
+    set: Annotated[tuple[str, ...], UseAppendAction, arg(metavar="KEY=VALUE")] = ()
+    """Any key of a config, such as tables=1024 or network_options.width=64."""
+    resume: bool = False
+    """Go on from the folder's checkpoint. Give the same settings as at the start."""
+    overwrite: bool = False
+    """Replace a run that is already in the folder."""
+    tensorboard: bool = False
+    """Also write the metrics for TensorBoard."""
+    hosts: int = 1
+    """How many hosts run this command together."""
+    host_index: int | None = None
+    """This host's number, from 0. JAX finds it by itself on a TPU pod and under Slurm."""
+    coordinator: str | None = None
+    """HOST:PORT of host 0, likewise."""
+
+    def run(self) -> None:
+        name = self.id_or_config
+        is_file = name.lower().endswith(".toml") or Path(name).is_file()
+        config = Config.from_file(name) if is_file else Config(env=name)
+        settings = config.to_dict()
+        for key, text in named_values(self.set, "--set"):
+            settings = _with_setting(settings, key, text)
+        config = Config.from_dict(settings)
+        config = replace(
+            config,
+            options=config.options | self.rule_options(),
+            steps=config.steps if self.steps is None else self.steps,
+            seed=config.seed if self.seed is None else self.seed,
+            tensorboard=config.tensorboard or self.tensorboard,
+        )
+        is_first = self._join_hosts()
+        mjenv_agents.train(config, self.out, resume=self.resume, overwrite=self.overwrite)
+        if not is_first:
+            return
+        flags = [f"--option={name}={value}" for name, value in config.options.items()]
+        flags += [f"--import={module}" for module in self.imports]
+        # A bare name could be a bot's.
+        folder = str(self.out) if len(self.out.parts) > 1 else f"./{self.out}"
+        command = shlex.join(["mjenv", "eval", config.env, "--agent", folder, *flags])
+        print(f"Saved in {self.out}. To measure it: {command}")
+
+    def _join_hosts(self) -> bool:
+        """Returns whether this is the first."""
+        import jax
+
+        require(self.hosts > 0, f"--hosts must be above 0, not {self.hosts}")
+        require(0 <= (self.host_index or 0) < self.hosts, "--host-index must be below --hosts")
+        require(self.hosts > 1 or not self.coordinator, "--coordinator needs --hosts above 1")
+        if self.hosts > 1:
+            address = self.coordinator
+            host, _, port = (address or "").rpartition(":")
+            require(not address or (host and port.isdecimal()), "--coordinator takes HOST:PORT")
+            # JAX would listen on every interface, even for a coordinator on loopback.
+            listens_on = address if host in ("localhost", "127.0.0.1", "[::1]") else None
+            jax.distributed.initialize(
+                address, self.hosts, self.host_index, coordinator_bind_address=listens_on
+            )
+        return jax.process_index() == 0
+
+
+def _with_setting(config: dict[str, Any], key: str, text: str) -> dict[str, Any]:
+    """Changes one key of a config's dict to a value from the command line."""
+    table, is_inner, name = key.partition(".")
+    if is_inner:
+        table = choose(table, ("options", "network_options"), "table of the config")
+        return config | {table: config[table] | {name: read_value(text)}}
+    hint, value = typing.get_type_hints(Config).get(key), read_value(text)
+    if text.lower() == "none" and type(None) in typing.get_args(hint):
+        value = None
+    elif hint in (str, str | None):
+        value = text
+    elif hint == tuple[str, ...] and not text.startswith("["):
+        value = text.split(",")
+    elif typing.get_origin(hint) is tuple and not isinstance(value, list):
+        value = [value]
+    return config | {key: value}

@@ -1,0 +1,139 @@
+"""What a network can read: planes, tokens, the named features, or a function of its own.
+
+Each input has a compact form, which training stores for every decision, and the form that the
+network gets.
+"""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import Array
+
+from mjenv._util.validation import choose
+from mjenv._xla.bit_planes import pack_bits, unpack_bits
+from mjenv.env import given, internals
+from mjenv.env.env import Env, hand_planes
+from mjenv.env.state import State
+from mjenv.env.tokens import Tokens
+from mjenv_agents.networks.features import reading
+from mjenv_agents.networks.features.common import ONE, Features, FeatureSet, Words
+
+_INPUTS, _CRITIC_INPUTS = ("planes", "tokens", "features"), ("hidden", "features")
+_MATCH_ROLES = ("dealer", "hands_played", "score")  # the tokens whose values only a match changes
+
+
+class Seen(NamedTuple):
+    """What a player sees, from which every input is made."""
+
+    words: Words
+    tokens: Tokens | None  # None unless an input needs them
+
+
+@dataclass(frozen=True)
+class Reader:
+    env: Env
+    inputs: Any  # a name of `_INPUTS` or a function, or a tuple or dict of those
+    critic_inputs: Any  # likewise, from `_CRITIC_INPUTS`; None without a privileged critic
+    feature_set: FeatureSet
+    hides_match: bool  # scores, rounds and counters read as zero
+
+    def check(self) -> None:
+        for field, names in (("inputs", _INPUTS), ("critic_inputs", _CRITIC_INPUTS)):
+            for each in jax.tree.leaves(getattr(self, field)):
+                if not callable(each):
+                    choose(each, names, field)
+
+    @property
+    def views(self) -> Any:
+        """The `inputs` of a policy that serves these."""
+        is_tokens = {each == "tokens" for each in jax.tree.leaves(self.inputs)}
+        return (
+            ("planes", "tokens")
+            if len(is_tokens) > 1
+            else "tokens"
+            if True in is_tokens
+            else "planes"
+        )
+
+    def from_state(self, state: State) -> tuple[Any, Any]:
+        """Reads the current player's inputs and the critic's, in their compact forms."""
+        tokens = None if self.views == "planes" else self.env.observe_tokens(state)
+        seen = self._familiar(Seen(internals.packed_observation(self.env, state), tokens))
+        hands = internals.packed_hands(self.env, state)
+        return (
+            jax.tree.map(lambda each: self._read(each, seen), self.inputs),
+            jax.tree.map(lambda each: self._read_hidden(each, seen, *hands), self.critic_inputs),
+        )
+
+    def from_view(self, view: Any) -> Any:
+        """Reads the inputs, in their compact forms, from what `views` names."""
+        parts = (
+            {self.views: view}
+            if isinstance(self.views, str)
+            else dict(zip(self.views, view, strict=True))
+        )
+        if "planes" in parts:
+            given.observation(parts["planes"], self.env.observation_shape)
+        words = pack_bits(jnp.asarray(parts["planes"], bool)) if "planes" in parts else []
+        seen = self._familiar(Seen(words, parts.get("tokens")))
+        return jax.tree.map(lambda each: self._read(each, seen), self.inputs)
+
+    def expand(self, inputs: Any, critic_inputs: Any, dtype: Any) -> tuple[Any, Any]:
+        """Turns compact forms into what the network gets, with fractions as `dtype`."""
+
+        def numbers(x: Array) -> Array:
+            return x.astype(dtype) / (1 if x.dtype == bool else ONE)
+
+        def expand(name: Any, x: Any) -> Any:
+            if name == "planes":
+                return self._planes(x)
+            if name == "hidden":
+                return hand_planes(x[0], x[1], len(self.env.kind_names))
+            if name != "features":
+                return as_precision(x, dtype)
+            is_critics = not isinstance(x, Features)
+            return (
+                numbers(x) if is_critics else Features(numbers(x.moves), numbers(x.table), x.heads)
+            )
+
+        return jax.tree.map(expand, (self.inputs, self.critic_inputs), (inputs, critic_inputs))
+
+    def _read(self, name: Any, seen: Seen) -> Any:
+        if callable(name):
+            return name(self._planes(seen.words))
+        if name == "features":
+            return reading.features(self.env, seen.words, self.feature_set)
+        return seen.words if name == "planes" else seen.tokens
+
+    def _read_hidden(self, name: Any, seen: Seen, hands: Array, reds: Array) -> Any:
+        if callable(name):
+            hidden = hand_planes(hands, reds, len(self.env.kind_names))
+            return name(self._planes(seen.words), hidden)
+        if name == "features":
+            return reading.critic_features(self.env, seen.words, hands, reds, self.feature_set)
+        return hands, reds
+
+    def _planes(self, words: Words) -> Array:
+        return unpack_bits(words, len(self.env.plane_names))
+
+    def _familiar(self, seen: Seen) -> Seen:
+        if not self.hides_match:
+            return seen
+        env, tokens = self.env, seen.tokens
+        hidden = internals.traits_of(env).match_planes
+        kept = sum(1 << place for place, name in enumerate(env.plane_names) if name not in hidden)
+        words = [x & np.uint32(kept >> 32 * i & 0xFFFFFFFF) for i, x in enumerate(seen.words)]
+        if tokens is not None:
+            is_kept = jnp.array([role not in _MATCH_ROLES for role in env.token_roles])
+            tokens = tokens._replace(value=tokens.value * is_kept[tokens.role])
+        return Seen(words, tokens)
+
+
+def as_precision(tree: Any, dtype: Any) -> Any:
+    """Converts the floating-point leaves of a tree."""
+    return jax.tree.map(
+        lambda x: x.astype(dtype) if jnp.issubdtype(x.dtype, jnp.floating) else x, tree
+    )

@@ -1,0 +1,70 @@
+"""Plays any policy from the host, one decision at a time."""
+
+from functools import partial
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import Array
+
+from mjenv._xla.arrays import row, with_row
+from mjenv.env.env import Env
+from mjenv.env.state import State
+from mjenv.wrappers import seating
+from mjenv.wrappers.seating import Memories
+from mjenv_agents.numpy_agent import NumpyAgent
+from mjenv_agents.policy import Policy, random_policy, seed_key
+
+
+class Player:
+    """Keeps the policy's memory for each seat that it is asked about."""
+
+    def __init__(self, env: Env, policy: Policy) -> None:
+        self._policy, self._seats = policy, env.num_players
+        compiled: Any = (lambda f: f) if isinstance(policy, NumpyAgent) else jax.jit
+        self._choose, self._rate = (compiled(partial(f, env, policy)) for f in (_choose, _rate))
+        self.start_episode()
+
+    def start_episode(self) -> None:
+        self._memories = seating.new_memories(self._policy, self._seats)
+
+    def start_hand(self) -> None:
+        if seating.forgets_each_hand(self._policy):
+            self.start_episode()
+
+    def choose(self, state: State, key: Array) -> tuple[int, Array]:
+        """Decides for the current player. Also returns the next key."""
+        action, self._memories, key = self._choose(state, key, self._memories)
+        return int(action), key
+
+    def suggest(self, state: State, key: Array) -> int:
+        """Tells what `choose` would do, and remembers nothing of it."""
+        return int(self._choose(state, key, self._memories)[0])
+
+    def probabilities(self, state: State) -> np.ndarray:
+        """Rates the current player's actions as float32[action], and remembers the decision."""
+        chances, self._memories = self._rate(state, self._memories)
+        return np.asarray(chances)
+
+
+def _choose(
+    env: Env, policy: Policy, state: State, key: Array, memories: Memories
+) -> tuple[Array, Memories, Array]:
+    key, choice_key = jax.random.split(key)
+    return *seating.act(env, policy, state, choice_key, memories), key
+
+
+def _rate(env: Env, policy: Policy, state: State, memories: Memories) -> tuple[Array, Memories]:
+    """An agent that has no `probabilities` is taken to be sure."""
+    mask, rate = state.legal_action_mask, getattr(policy, "probabilities", None)
+    if policy is random_policy:
+        return mask / mask.sum(), memories
+    if rate is None:
+        action, memories = seating.act(env, policy, state, seed_key(0), memories)
+        return jax.nn.one_hot(action, len(mask), dtype=jnp.float32), memories
+    if memories is None:
+        return rate(seating.view(env, policy, state), mask), None
+    seat = state.current_player
+    chances, memory = rate(seating.view(env, policy, state), mask, row(memories, seat))
+    return chances, with_row(memories, seat, memory)

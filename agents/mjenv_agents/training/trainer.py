@@ -1,0 +1,129 @@
+"""Takes a run through its warm start and its iterations, and writes its checkpoints."""
+
+import time
+import warnings
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import jax
+import numpy as np
+from jax import Array
+from rich.progress import Progress
+
+from mjenv._util.validation import InputError
+from mjenv_agents.networks.network import NetworkPolicy, Weights
+from mjenv_agents.training import checkpoint, hosts, imitation
+from mjenv_agents.training.checkpoint import Checkpoint
+from mjenv_agents.training.folder import RunFolder
+from mjenv_agents.training.losses import Metrics
+from mjenv_agents.training.monitor import Monitor
+from mjenv_agents.training.ppo import PPO, Run
+from mjenv_agents.training.resuming import StartingPoint
+
+_HELD_OUT_STEPS = 128  # at each table: long enough to reach the ends of hands
+_HELD_OUT_STREAM = 3
+
+
+class DivergedError(InputError):
+    """The weights or the losses have stopped being finite."""
+
+
+@dataclass(frozen=True)
+class Trainer:
+    ppo: PPO
+    key: Array
+    folder: RunFolder
+    monitor: Monitor | None
+
+    def run_from(self, start: StartingPoint, bar: Progress) -> Weights:
+        ppo, weights = self.ppo, start.weights
+        if start.steps is not None:  # A finished run keeps only its weights.
+            return self._finish(self._restore(start)) if start.progress else weights
+        if ppo.config.records:
+            weights, accuracy = imitation.imitate_records(
+                ppo.network, weights, ppo.config, ppo.optimiser, bar
+            )
+            self._write(self.folder.warm_start, 0, weights)
+            if self.monitor:
+                self.monitor.note_records(weights, accuracy)
+        return self._finish(ppo.start(self.key, hosts.from_first(weights)))
+
+    def _restore(self, start: StartingPoint) -> Run:
+        shapes = jax.eval_shape(self.ppo.start, self.key, start.weights)
+        tables = {"states": shapes.states, "memories": shapes.memories}
+        try:
+            rest = replace(shapes, weights=None, **dict.fromkeys(tables))
+            run = checkpoint.fill(rest, start.progress)
+        except InputError as error:
+            raise InputError(f"cannot resume {self.folder.checkpoint}: {error}") from None
+        try:
+            tables = checkpoint.fill(tables, start.progress)
+        except InputError:
+            warnings.warn("another release laid out these tables: dealing afresh", stacklevel=1)
+            fresh = hosts.gather(self.ppo.start(run.key, start.weights))
+            tables = {name: getattr(fresh, name) for name in tables}
+        return hosts.spread(replace(run, weights=start.weights, **tables), self.ppo.mesh)
+
+    def _finish(self, run: Run) -> Weights:
+        """Starts each iteration before it reads the last one's metrics, so no device waits."""
+        config = self.ppo.config
+        first, taught = int(run.iteration) + 1, config.teacher_iterations
+        try:
+            self._save(run)
+            saved_at, ahead = time.monotonic(), self.ppo.iterate(run, first <= taught)
+            for iteration in range(first, config.iterations + 1):
+                after, metrics = ahead
+                if iteration < config.iterations:
+                    ahead = self.ppo.iterate(after, iteration < taught)
+                self._note(iteration, after.weights, jax.device_get(metrics))
+                run = after
+                if hosts.agree(time.monotonic() - saved_at >= config.checkpoint_seconds):
+                    self._save(run)
+                    saved_at = time.monotonic()
+        except (KeyboardInterrupt, DivergedError) as stop:
+            if isinstance(stop, DivergedError) or jax.process_count() == 1:
+                self._save(run)  # Hosts are not interrupted together, so they could not gather.
+            raise
+        self._save(run)
+        return jax.device_get(run.weights)
+
+    def _note(self, iteration: int, weights: Weights, metrics: Metrics) -> None:
+        config = self.ppo.config
+        before, steps = ((iteration + n) * config.steps_per_iteration for n in (-1, 0))
+        if not metrics.pop("is_finite"):
+            kept = f"{self.folder.checkpoint} holds the last good weights"
+            raise DivergedError(f"training diverged (NaN) after {before:,} steps; {kept}")
+        accuracy = None
+        if iteration == config.teacher_iterations:
+            accuracy = self._accuracy_on_new_games(jax.device_get(weights))
+            self._write(self.folder.warm_start, steps, weights)
+        if config.keep_every and steps // config.keep_every > before // config.keep_every:
+            self._write(self.folder.kept(steps), steps, weights)
+        if self.monitor:
+            line = {name: value.item() for name, value in metrics.items()}
+            self.monitor.note_iteration(iteration, weights, line, accuracy)
+
+    def _accuracy_on_new_games(self, weights: Weights) -> float:
+        """The teacher plays new tables. What the network learns from them is thrown away."""
+        start, found = self.ppo.start(jax.random.fold_in(self.key, _HELD_OUT_STREAM), weights), []
+        for _ in range(-(-_HELD_OUT_STEPS // self.ppo.config.rollout_steps)):
+            after, metrics = self.ppo.iterate(start, is_taught=True)
+            start = replace(start, states=after.states, memories=after.memories, key=after.key)
+            found.append(float(metrics["accuracy"]))
+        return float(np.mean(found))
+
+    def _save(self, run: Run) -> None:
+        config, run = self.ppo.config, hosts.gather(run)
+        is_finished = run.iteration == config.iterations
+        progress = {} if is_finished else checkpoint.named(replace(run, weights=None))
+        steps = int(run.iteration) * config.steps_per_iteration
+        self._write(self.folder.checkpoint, steps, run.weights, **progress)
+
+    def _write(self, file: Path, steps: int, weights: Weights, /, **progress: np.ndarray) -> None:
+        if hosts.is_first():
+            policy = NetworkPolicy(jax.device_get(weights), self.ppo.network)
+            file.parent.mkdir(exist_ok=True)
+            checkpoint.save(
+                file,
+                Checkpoint(self.ppo.config, steps, policy, self.ppo.games.hooks.names, progress),
+            )

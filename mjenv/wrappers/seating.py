@@ -1,0 +1,94 @@
+"""Puts a policy at a table: shows it what it reads, and keeps a memory for each of its seats.
+
+A policy is `policy(observation, legal_action_mask, key) -> action` for one table. It may also have
+`inputs`, `initial_memory` and `forgets_each_hand`, which docs/agents.md describes.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+from jax import Array, lax
+
+from mjenv._util.validation import InputError, choose, require
+from mjenv._xla.arrays import i32, row, with_row
+from mjenv.env.env import Env
+from mjenv.env.internals import table_of
+from mjenv.env.state import State
+
+Policy = Callable[..., Any]
+Memories = Any  # a tree of [seat, ...] arrays; None for a policy without memory
+
+_VIEWS = ("planes", "tokens")
+_NOT_JAX = (jax.errors.TracerArrayConversionError, jax.errors.ConcretizationTypeError)
+
+
+def view(env: Env, policy: Policy, state: State) -> Any:
+    """Shows a policy what its `inputs` name, for the current player."""
+
+    def show(name: str) -> Any:
+        is_planes = choose(name, _VIEWS, "input of a policy") == "planes"
+        return state.observation if is_planes else env.observe_tokens(state)
+
+    return jax.tree.map(show, getattr(policy, "inputs", "planes"))
+
+
+def initial_memory(owner: Any) -> Any:
+    """What one seat of a policy or a network remembers at first; None if it has no memory."""
+    make = getattr(owner, "initial_memory", None)
+    return None if make is None else jax.tree.map(_with_fixed_type, make())
+
+
+def _with_fixed_type(x: Any) -> Array:
+    return jnp.asarray(x).astype(jnp.result_type(x))
+
+
+def new_memories(owner: Any, *batch: int) -> Memories:
+    """Makes first memories. The last of the `batch` axes is that of the seats."""
+    return jax.tree.map(lambda x: lax.broadcast(x, batch), initial_memory(owner))
+
+
+def act(
+    env: Env, policy: Policy, state: State, key: Array, memories: Memories, *arguments: Any
+) -> tuple[Array, Memories]:
+    """Has a policy decide for the current player."""
+    seen = view(env, policy, state), state.legal_action_mask, key
+    memory = row(memories, state.current_player)
+    try:
+        answer = policy(*seen, *[memory] * (memory is not None), *arguments)
+    except _NOT_JAX as error:
+        hint = "wrap a plain Python agent in mjenv_agents.NumpyAgent"
+        raise InputError(f"a policy must be a function that JAX can trace: {hint}") from error
+    is_pair = isinstance(answer, tuple) and len(answer) == 2
+    wanted = "(action, memory) if it has initial_memory, and otherwise an action"
+    require(is_pair == (memory is not None), f"a policy must return {wanted}")
+    action, after = answer if is_pair else (answer, None)
+    require(jnp.ndim(action) == 0, f"a policy must return one action, not {jnp.shape(action)}")
+    require_same_memory(memory, after, "a policy")
+    return i32(action), with_row(memories, state.current_player, after)
+
+
+def require_same_memory(before: Any, after: Any, owner: str) -> None:
+    wanted, found = (jax.tree.map(jnp.shape, memory) for memory in (before, after))
+    complaint = f"{owner} returned a memory of shape {found}, but its initial_memory is {wanted}"
+    require(wanted == found, complaint)
+
+
+def forget(owner: Any, memories: Memories, is_due: Array) -> Memories:
+    """Clears every seat's memory at one table, if bool[] `is_due`."""
+    return jax.tree.map(
+        lambda new, old: jnp.where(is_due, new, old), initial_memory(owner), memories
+    )
+
+
+def after_step(policy: Policy, memories: Memories, before: State, after: State) -> Memories:
+    """Clears the memories if the step ended what the policy remembers."""
+    is_due = after.terminated | after.truncated
+    if forgets_each_hand(policy):
+        is_due |= table_of(before).match.hand_number != table_of(after).match.hand_number
+    return forget(policy, memories, is_due)
+
+
+def forgets_each_hand(policy: Policy) -> bool:
+    return getattr(policy, "forgets_each_hand", False)
