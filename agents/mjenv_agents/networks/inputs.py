@@ -5,6 +5,7 @@ network gets.
 """
 
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, NamedTuple
 
 import jax
@@ -13,13 +14,14 @@ import numpy as np
 from jax import Array
 
 from mjenv._util.validation import choose
+from mjenv._xla.arrays import i32
 from mjenv._xla.bit_planes import pack_bits, unpack_bits
 from mjenv.env import given, internals
 from mjenv.env.env import Env, hand_planes
 from mjenv.env.state import State
 from mjenv.env.tokens import Tokens
 from mjenv_agents.networks.features import reading
-from mjenv_agents.networks.features.common import ONE, Features, FeatureSet, Words
+from mjenv_agents.networks.features.common import Features, FeatureSet, Words, as_fractions
 
 _INPUTS, _CRITIC_INPUTS = ("planes", "tokens", "features"), ("hidden", "features")
 _MATCH_ROLES = ("dealer", "hands_played", "score")  # the tokens whose values only a match changes
@@ -49,14 +51,8 @@ class Reader:
     @property
     def views(self) -> Any:
         """The `inputs` of a policy that serves these."""
-        is_tokens = {each == "tokens" for each in jax.tree.leaves(self.inputs)}
-        return (
-            ("planes", "tokens")
-            if len(is_tokens) > 1
-            else "tokens"
-            if True in is_tokens
-            else "planes"
-        )
+        views = {"tokens" if x == "tokens" else "planes" for x in jax.tree.leaves(self.inputs)}
+        return views.pop() if len(views) == 1 else ("planes", "tokens")
 
     def from_state(self, state: State) -> tuple[Any, Any]:
         """Reads the current player's inputs and the critic's, in their compact forms."""
@@ -70,11 +66,8 @@ class Reader:
 
     def from_view(self, view: Any) -> Any:
         """Reads the inputs, in their compact forms, from what `views` names."""
-        parts = (
-            {self.views: view}
-            if isinstance(self.views, str)
-            else dict(zip(self.views, view, strict=True))
-        )
+        names, layout = jax.tree.flatten(self.views)
+        parts = dict(zip(names, layout.flatten_up_to(view), strict=True))
         if "planes" in parts:
             given.observation(parts["planes"], self.env.observation_shape)
         words = pack_bits(jnp.asarray(parts["planes"], bool)) if "planes" in parts else []
@@ -84,8 +77,7 @@ class Reader:
     def expand(self, inputs: Any, critic_inputs: Any, dtype: Any) -> tuple[Any, Any]:
         """Turns compact forms into what the network gets, with fractions as `dtype`."""
 
-        def numbers(x: Array) -> Array:
-            return x.astype(dtype) / (1 if x.dtype == bool else ONE)
+        numbers = partial(as_fractions, dtype=dtype)
 
         def expand(name: Any, x: Any) -> Any:
             if name == "planes":
@@ -94,10 +86,9 @@ class Reader:
                 return hand_planes(x[0], x[1], len(self.env.kind_names))
             if name != "features":
                 return as_precision(x, dtype)
-            is_critics = not isinstance(x, Features)
-            return (
-                numbers(x) if is_critics else Features(numbers(x.moves), numbers(x.table), x.heads)
-            )
+            if isinstance(x, Features):
+                return Features(numbers(x.moves), numbers(x.table), i32(x.heads))
+            return numbers(x)
 
         return jax.tree.map(expand, (self.inputs, self.critic_inputs), (inputs, critic_inputs))
 

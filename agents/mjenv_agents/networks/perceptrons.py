@@ -75,5 +75,5 @@ class Shared(nn.Module):
         plain = head(1, "moves")(moves)[:, 0]
         own = head(1 + len(own_heads(self.env)), "actions")(table)
         scores = jnp.concatenate([plain, plain + own[0], own[1:]])
-        logits = jnp.take_along_axis(scores, heads.astype(jnp.int32), 0, mode="clip")
+        logits = jnp.take_along_axis(scores, heads, 0, mode="clip")
         return logits, value_of(table, critic_inputs)

@@ -7,7 +7,7 @@ import jax
 import jax.numpy as jnp
 from jax import Array, lax
 
-from mjenv._xla.arrays import row, with_row
+from mjenv._xla.arrays import any_of, iota, row, with_row
 from mjenv.wrappers import seating
 from mjenv.wrappers.seating import Memories
 from mjenv_agents.networks.network import Network, Output, Weights
@@ -22,16 +22,13 @@ class Positions(NamedTuple):
     player: Array  # int32[...]
     ended: Array  # bool[...]: the decision closed the episode
 
-    @property
-    def has_choice(self) -> Array:
-        return self.mask.sum(-1) > 1
-
 
 class Decisions(NamedTuple):
     """What came of each of the `Positions`."""
 
     action: Array  # int32[...]
     log_probability: Array  # float32[...]: of that action, when it was taken
+    has_choice: Array  # bool[...]: another action was legal too
     is_favourite: Array  # bool[...]: the network ranked that action first
     value: Array  # float32[...]
 
@@ -59,3 +56,21 @@ def rate_again(network: Network, weights: Weights, at: Positions, memories: Memo
 def of_action(log_probabilities: Array, action: Array) -> Array:
     is_action = jnp.arange(log_probabilities.shape[-1]) == action[..., None]
     return jnp.where(is_action, log_probabilities, 0).sum(-1)
+
+
+def decide(log_probabilities: Array, key: Array) -> Array:
+    """Samples an action at each table. One product adds up the chances before each action."""
+    chances, actions = jnp.exp(log_probabilities), iota(log_probabilities.shape[-1])
+    is_before = (actions[:, None] < actions).astype(jnp.float32)
+    before = jnp.matmul(chances, is_before, precision="highest")
+    point = jax.random.uniform(key, (len(chances), 1), jnp.float32)
+    return (actions * ((before <= point) & (chances > 0))).max(-1)
+
+
+def describe(found: Output, mask: Array, action: Array) -> Decisions:
+    chosen, actions = of_action(found.log_probabilities, action), iota(mask.shape[-1])
+    is_other = mask & (actions != action[:, None])
+    # Of actions that are rated alike, the first is the favourite.
+    margins = found.log_probabilities - chosen[:, None]
+    is_ahead = (margins > 0) | (margins == 0) & (actions < action[:, None])
+    return Decisions(action, chosen, any_of(is_other), ~any_of(is_ahead), found.value)

@@ -88,9 +88,8 @@ def imitate_records(
     rated, agreed = jax.jit(usual_promotion()(log_probabilities)), []
     for batch in batches.of(held_out, seed=0):
         favourites = np.asarray(rated(weights, batch)).argmax(-1)
-        agreed.append(
-            (favourites == batch.action)[batch.positions.has_choice & (batch.action >= 0)]
-        )
+        has_choice = (batch.positions.mask.sum(-1) > 1) & (batch.action >= 0)
+        agreed.append((favourites == batch.action)[has_choice])
     return jax.device_get(weights), float(np.concatenate(agreed).mean())
 
 

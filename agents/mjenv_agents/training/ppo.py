@@ -137,12 +137,8 @@ class PPO:
     def _with_advantages(self, played: Rollout, stage: Stage) -> Minibatch:
         at, config = played.positions, self.config
         estimate = partial(gae, discount=config.discount, gae_lambda=config.gae_lambda)
-        steps = (
-            jnp.where(at.has_choice, at.player, -1),
-            played.decisions.value,
-            played.rewards,
-            at.ended,
-        )
+        deciders = jnp.where(played.decisions.has_choice, at.player, -1)
+        steps = deciders, played.decisions.value, played.rewards, at.ended
         advantage, is_known = jax.vmap(estimate, in_axes=1, out_axes=1)(*steps)
         is_lesson = self.games.is_learner(at.player) | stage.is_imitating
         return Minibatch(at, played.decisions, advantage, is_known & is_lesson)
@@ -164,7 +160,7 @@ class PPO:
         return run
 
     def _describe(self, played: Rollout) -> Metrics:
-        env, has_choice = self.network.env, played.positions.has_choice
+        env, has_choice = self.network.env, played.decisions.has_choice
         counted = played.positions.ended, has_choice, has_choice & played.decisions.is_favourite
         unit = env.reward_scale if rules_of(env).reward == "points" else 1
         won = jnp.maximum(played.earned, 0).sum() * unit

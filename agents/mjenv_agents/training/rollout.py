@@ -16,10 +16,10 @@ from mjenv.wrappers import seating
 from mjenv.wrappers.reset import cleared, step_then_reset
 from mjenv.wrappers.seating import Memories
 from mjenv_agents.networks.network import Network, Output, Weights
-from mjenv_agents.policy import Policy, sample
+from mjenv_agents.policy import Policy
 from mjenv_agents.training import matches
 from mjenv_agents.training.config import Config
-from mjenv_agents.training.decisions import Decisions, Positions, of_action, rate
+from mjenv_agents.training.decisions import Decisions, Positions, decide, describe, rate
 from mjenv_agents.training.hooks import Hooks
 
 ByOwner = dict[str, Memories]  # the learner's, the teacher's and the opponent's
@@ -85,9 +85,7 @@ class SelfPlay:
             with jax.named_scope("env"):
                 keys = jax.random.split(reset_key, len(action))
                 after, rewards = jax.vmap(self._step)(states, action, keys)
-            ranks_first = action == found.log_probabilities.argmax(-1)
-            chosen = of_action(found.log_probabilities, action)
-            decisions = Decisions(action, chosen, ranks_first, found.value)
+            decisions = describe(found, at.mask, action)
             step = Rollout(at._replace(ended=after.terminated), decisions, rewards, after.rewards)
             memories = jax.vmap(self._forget)(memories, states, after)
             return Tables(after, memories), (step, matches.standing(states))
@@ -119,7 +117,7 @@ class SelfPlay:
         if rival is not None:
             theirs = jax.vmap(partial(rate, self.network, rival))(at, memories["learner"])
             own = jax.tree.map(partial(jax.vmap(jnp.where), is_own), own, theirs)
-        action, memories["learner"] = sample(jnp.exp(own.log_probabilities), key), own.memory
+        action, memories["learner"] = decide(own.log_probabilities, key), own.memory
         if self.opponent is not None:
             others, memories["opponent"] = self._ask("opponent", tables, key)
             action = jnp.where(is_own, action, others)

@@ -1,6 +1,5 @@
 """Learns from one iteration's decisions, a minibatch at a time."""
 
-import os
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,6 +11,7 @@ from jax import Array, lax
 from mjenv._util.validation import require
 from mjenv._xla.arrays import i32, iota, u32
 from mjenv._xla.hints import once
+from mjenv._xla.products import with_plain_products
 from mjenv._xla.sharding import TABLES
 from mjenv.wrappers.seating import Memories
 from mjenv_agents.networks.network import Network, Weights
@@ -20,7 +20,7 @@ from mjenv_agents.training.decisions import rate_again
 from mjenv_agents.training.losses import Metrics, Minibatch, Scale, Stage, loss, scale_of
 from mjenv_agents.training.optimiser import Optimiser, learned
 
-_PART = int(os.environ.get("PART", 128))  # decisions whose activations fit a core's cache
+_PART = 144  # So many decisions fit a core's cache. A power of two would crowd its lines.
 
 Learner = tuple[Weights, Any]  # with the optimiser's state
 
@@ -74,7 +74,10 @@ class Update:
                 found = rate_again(self.network, weights | trained, *seen)
                 return loss(found, theirs, part, scale, self.config, stage)
 
-            return jax.grad(of, has_aux=True)(learned(weights))
+            differentiate = jax.grad(of, has_aux=True)
+            if self.on_cpu:
+                return with_plain_products(differentiate, learned(weights))
+            return differentiate(learned(weights))
 
         def update(learner: Learner, rows: Array) -> tuple[Learner, Metrics]:
             advantage, counts = (

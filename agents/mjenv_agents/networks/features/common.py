@@ -1,12 +1,13 @@
 """The form of the features in every game, and their sets."""
 
+from collections import defaultdict
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import jax.numpy as jnp
 from jax import Array
 
-from mjenv._xla.arrays import i32
+from mjenv._xla.arrays import either, i32, iota, u32
 from mjenv._xla.hints import once
 from mjenv.env.env import Env
 from mjenv.env.internals import rules_of
@@ -22,9 +23,17 @@ class FeatureSet(NamedTuple):
     name: str
     counts_all_seen: bool  # extracted tiles, and repeats in a river of Suzume-jong, count as seen
     near_shapes: int  # how many shapes near a Sparrow hand count; 64 is all within three tiles
+    move_bits: int  # for each feature of a four-set move, which stops at the most that they hold
+    lacks: tuple[str, ...] = ()  # the features that came later
+
+    def own(self, features: Named) -> Named:
+        return {name: each for name, each in features.items() if name not in self.lacks}
 
 
-_SETS = FeatureSet("v1", False, 64), FeatureSet("v2", True, 24)
+_SETS = (
+    FeatureSet("v1", False, 64, 16, lacks=("all_seen", "two_shanten")),
+    FeatureSet("v2", True, 24, 8),
+)
 FEATURE_SETS = {each.name: each for each in _SETS}
 LATEST = FEATURE_SETS["v2"]
 
@@ -61,6 +70,26 @@ class Names(NamedTuple):
 def join(features: Named) -> Array:
     """Stacks features as int32[feature, ...]."""
     return jnp.stack(once([i32(ONE * each) for each in features.values()]))
+
+
+def in_words(features: Named, bits: int, first: int = 0) -> dict[int, Array]:
+    """Packs features that are not negative into numbered uint32 words, from the place `first`."""
+    fields = defaultdict(list)
+    for place, each in enumerate(features.values(), first):
+        word, shift = divmod(place * bits, 32)
+        fields[word].append(u32(jnp.minimum(i32(ONE * each), (1 << bits) - 1)) << shift)
+    return once({word: either(parts) for word, parts in fields.items()})
+
+
+def from_words(words: Array, bits: int) -> Array:
+    """Unpacks uint32[..., word] as int32[..., feature]."""
+    fields = words[..., None] >> u32(bits * iota(32 // bits)) & (1 << bits) - 1
+    return once(i32(fields)).reshape(*words.shape[:-1], -1)
+
+
+def as_fractions(stored: Array, dtype: Any) -> Array:
+    """Turns features that are 64ths or truth values into what a network reads."""
+    return stored.astype(dtype) / (1 if stored.dtype == bool else ONE)
 
 
 def own_heads(env: Env) -> list[str]:

@@ -7,7 +7,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
-from mjenv._xla.arrays import any_of, i32, iota, row, sum_of
+from mjenv._xla.arrays import any_of, i32, iota, mask_of, row, sum_of
 from mjenv._xla.hints import once
 from mjenv.env.env import Env
 from mjenv.env.internals import rules_of
@@ -23,6 +23,8 @@ from mjenv_agents.networks.features.common import (
     Named,
     Names,
     Words,
+    from_words,
+    in_words,
     join,
     own_heads,
 )
@@ -31,17 +33,25 @@ from mjenv_agents.networks.features.common import (
 def describe(env: Env, words: Words, feature_set: FeatureSet) -> tuple[Features, Names]:
     seen = Observed(env, words, feature_set.counts_all_seen)
     moves = candidate_moves(seen)
-    of_tiles, of_moves, of_table = _of_tiles(seen), _of_moves(seen, moves), _of_table(seen, moves)
+    of_tiles, of_moves = map(feature_set.own, (_of_tiles(seen), _of_moves(seen, moves)))
+    of_table, bits = _of_table(seen, moves), feature_set.move_bits
+    by_slot = _by_slot(moves, in_words(of_tiles, bits), in_words(of_moves, bits, len(of_tiles)))
     has_move = any_of(moves.taken) | (iota(SLOTS) == KEEP)
-    names_tile = any_of(moves.taken) | moves.is_offered
-    by_kind = row(join(of_tiles).T, moves.kind) * names_tile[:, None]
-    by_slot = once(jnp.concatenate([by_kind, join(of_moves).T], axis=-1))
-    average = total([by_slot[slot] * has_move[slot] for slot in range(SLOTS)]) // sum_of(has_move)
-    table = jnp.concatenate([join(of_table), average, by_slot[KEEP]])
+    numbers, is_listed = from_words(by_slot, bits), once(i32(has_move))
+    average = total([numbers[slot] * is_listed[slot] for slot in range(SLOTS)]) // sum_of(has_move)
+    table = jnp.concatenate([join(of_table), average, numbers[KEEP]])
     each = (*(f"tile/{name}" for name in of_tiles), *(f"move/{name}" for name in of_moves))
     summaries = (f"{summary}/{name}" for summary in ("mean", "keep") for name in each)
-    features = Features(by_slot.astype(jnp.int16), table.astype(jnp.int16), _heads(seen, moves))
+    features = Features(numbers.astype(f"uint{bits}"), table.astype(jnp.int16), _heads(seen, moves))
     return features, Names(each, (*of_table, *summaries))
+
+
+def _by_slot(moves: Moves, of_tiles: dict[int, Array], of_moves: dict[int, Array]) -> Array:
+    """Joins the words of each move to those of the tile that it names, as uint32[slot, word]."""
+    names_tile = mask_of(any_of(moves.taken) | moves.is_offered)
+    named = {word: row(kinds, moves.kind) & names_tile for word, kinds in of_tiles.items()}
+    words = [named.get(word, 0) | of_moves.get(word, 0) for word in named | of_moves]
+    return once(jnp.stack(once(words)).T)
 
 
 def _by_suit(counts: Array) -> Array:
@@ -79,6 +89,7 @@ def _of_tiles(seen: Observed) -> Named:
         "red": seen.plane("hand/red"),
         "melded": seen.melded[0] / 3,
         "unseen": seen.unseen / 3,
+        "all_seen": seen.unseen == 0,
         "honour": jnp.asarray(IS_HONOUR),
         "terminal": jnp.asarray(FROM_EDGE == 0),
         "two_or_eight": jnp.asarray(FROM_EDGE == 1),
@@ -145,6 +156,7 @@ def _of_moves(seen: Observed, moves: Moves) -> Named:
         "lowers_shanten": shanten < now,
         "tenpai": shanten == 0,
         "one_shanten": shanten == 1,
+        "two_shanten": shanten == 2,
         "ukeire": moves.ukeire / 32,
         "ukeire_lost": shortfall.clip(0, 16) / 8,
         "any_ukeire_lost": shortfall.clip(0, 2) / 2,
@@ -227,7 +239,7 @@ def _heads(seen: Observed, moves: Moves) -> Array:
     parts = [slots, slots[np.array(actions.red_kinds, np.int32)] + SLOTS, jnp.full(NUM_KINDS, KONG)]
     named |= {"claim kong": KONG}
     parts.append(jnp.array([drawn if n == "discard drawn" else named[n] for n in actions.named]))
-    return jnp.concatenate(parts).astype(jnp.int16)
+    return jnp.concatenate(parts).astype(jnp.int8)
 
 
 def for_critic(
