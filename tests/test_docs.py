@@ -38,7 +38,7 @@ SMALLER = {
     "play": "--port 0",
 }
 GROUPS = {"mjai.md": "riichi", "pictures.md": "riichi", "records.md": "riichi"}
-MANY_COMPILES = ("baselines.md", "correctness.md", "performance.md", "training.md")
+MANY_COMPILES = ("baselines.md", "correctness.md", "performance.md", "training.md", "networks.md", "agents.md")
 
 
 def marks_of(page):
@@ -67,6 +67,10 @@ def workplace(tmp_path, monkeypatch):
     for recipe in ROOT.glob("configs/*.toml"):  # Each gets one short iteration of each stage.
         text = re.sub(r"^(teacher_steps|tables) = .*\n", "", recipe.read_text(), flags=re.M)
         Path("configs", recipe.name).write_text(f"teacher_steps = 1\ntables = 8\n{text}")
+    monkeypatch.setattr(sys, "path", [*sys.path])
+    for code in (code for page in PAGES for code in blocks(page, "python")):
+        if named := re.match(r"# (\w+\.py)\n", code):
+            Path(named[1]).write_text(code)
     Path("game.mjlog").write_text(RECORD)
     Path("hands.jsonl").write_text('{"concealed": "123456789m1122z", "win_tile": "2z"}')
     Path("mortal.py").write_text(PLAIN_BOT.replace("sys.argv[2]", "None"))
@@ -83,7 +87,7 @@ def workplace(tmp_path, monkeypatch):
     ],
 )
 def test_python_runs(code, workplace):
-    exec(code, {})
+    exec(code, {"__name__": "example"})
 
 
 @pytest.mark.parametrize(

@@ -12,6 +12,7 @@ from tyro.conf import Positional
 from mjenv._util.files import home_path, write_atomically
 from mjenv._util.validation import require
 from mjenv.cli.flags import RuleFlags
+from mjenv_agents.training.config import Config
 from mjenv_benchmarks import report, survey
 from mjenv_benchmarks.estimates import compiling
 from mjenv_benchmarks.estimates.chips import Chip
@@ -48,6 +49,8 @@ class Bench(RuleFlags):
     """Leave out pgx, mahjax and RiichiEnv."""
     compile_for: Chip | None = None
     """Run nothing, but estimate random play on this chip with its own compiler."""
+    recipe: tuple[Path, ...] = ()
+    """With --compile-for: config files, whose iterations of PPO are estimated instead."""
     survey: bool = False
     """Check the pinned games, time every way of doing rare work beside the peers, and time PPO."""
     minutes: float = 8.0
@@ -81,7 +84,10 @@ class Bench(RuleFlags):
     def _findings(self) -> Iterator[Finding]:
         games, options = self.ids or _FIRST_GAMES, self.rule_options()
         if chip := self.compile_for:
-            for estimate in compiling.estimates(chip, games, options, self.tables or (16384,)):
+            jobs = [compiling.Training(file.stem, Config.from_file(file)) for file in self.recipe]
+            sizes = self.tables or (16384,)
+            plays = [compiling.Play(game, options, tables) for game in games for tables in sizes]
+            for estimate in compiling.estimates(chip, jobs or plays):
                 yield "estimates", {"chip": chip} | asdict(estimate)
         elif self.survey:
             limit = 60 * self.minutes
@@ -118,6 +124,9 @@ class Bench(RuleFlags):
                 is_whole, "--part, --devices and --memory-gb are not for a survey or an estimate"
             )
         require(not (self.survey and self.rule_options()), "a survey takes each game's own rules")
+        require(self.compile_for or not self.recipe, "--recipe needs --compile-for")
+        is_stated = self.ids or self.tables or self.rule_options()
+        require(not (self.recipe and is_stated), "a recipe states its own game, rules and tables")
 
     def _free_folder(self) -> Path | None:
         if self.out is None:

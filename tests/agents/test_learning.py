@@ -12,9 +12,11 @@ import pytest
 from matplotlib import image
 
 import mjenv
+from mjenv._xla.products import with_plain_products
 from mjenv_agents import Config, evaluate, load, train
 from mjenv_agents.policy import sample
 from mjenv_agents.training import checkpoint
+from mjenv_agents.training.decisions import decide
 from mjenv_agents.training.gae import gae
 from tests.support.runs import read_metrics
 
@@ -48,9 +50,29 @@ def test_advantages_across_the_end_of_an_episode():
     assert is_known.tolist() == [True] * 5 + [False] * 2
 
 
-def test_sampling_follows_the_weights():
+def test_a_step_without_a_choice_passes_its_reward_to_the_decision_before():
+    players, values = jnp.array([0, -1, 1, -1]), jnp.array([1.0, 9.0, 3.0, 9.0])
+    rewards = jnp.array([[0, 0], [2, -2], [0, 0], [-8, 8]], float)
+    result, is_known = gae(players, values, rewards, jnp.arange(4) == 3, 0.5, 0.5)
+    assert is_known.tolist() == [True, False, True, False]
+    assert result[::2].tolist() == [2 - 8 - 1, 8 - 3]
+
+
+def test_the_quicker_products_give_the_same_gradient():
+    rng = np.random.default_rng(0)
+    x, *weights = (rng.normal(size=s).astype(np.float32) for s in [(5, 4, 3), (3, 6), (6, 2)])
+    gradient = jax.grad(lambda weights: (jnp.tanh(x @ weights[0]) @ weights[1]).var())
+    quicker = jax.jit(partial(with_plain_products, gradient))
+    assert "optimization_barrier" in quicker.lower(weights).as_text()
+    jax.tree.map(
+        partial(np.testing.assert_allclose, atol=1e-5), quicker(weights), gradient(weights)
+    )
+
+
+@pytest.mark.parametrize("draw", [sample, lambda weights, key: decide(jnp.log(weights / 4), key)])
+def test_sampling_follows_the_weights(draw):
     weights = jnp.broadcast_to(jnp.array([0, 1, 0, 3, 0]), (20_000, 5))
-    shares = np.bincount(sample(weights, jax.random.key(0)), minlength=5) / 20_000
+    shares = np.bincount(draw(weights, jax.random.key(0)), minlength=5) / 20_000
     np.testing.assert_allclose(shares, [0, 0.25, 0, 0.75, 0], rtol=0.05)
 
 
@@ -157,7 +179,7 @@ def test_a_run_can_start_from_another(trained, tmp_path):
     agent = train(config, tmp_path, progress=False)
     jax.tree.map(partial(np.testing.assert_allclose, atol=1e-6), agent.weights, trained[1].weights)
     for sizes in ((8,), (64, 64)):
-        with pytest.raises(ValueError, match="not a network like this"):
+        with pytest.raises(ValueError, match=r"has hidden_sizes = \(64,\), not"):
             train(replace(config, hidden_sizes=sizes), tmp_path, overwrite=True)
     assert load(tmp_path, ENV)  # the refusal cost nothing
 

@@ -11,9 +11,10 @@ import mjenv_agents
 from mjenv._xla.bit_planes import pack_bits
 from mjenv_agents import Config
 from mjenv_agents.analysis.observed import Observed
-from mjenv_agents.networks import network
+from mjenv_agents.networks.features import four_sets
 from mjenv_agents.networks.features.common import FEATURE_SETS, ONE
-from mjenv_agents.networks.features.reading import feature_names, features
+from mjenv_agents.networks.features.reading import feature_names
+from mjenv_agents.networks.registry import Design
 from tests.support import games
 from tests.support.envs import HANDS
 from tests.support.games import assert_same
@@ -21,6 +22,7 @@ from tests.support.runs import read_metrics
 from tests.support.scenes import Scene
 
 RIICHI = mjenv.make("riichi")
+WITH_CRITIC = Design("shared", {"critic_sees_all": True})
 pytestmark = pytest.mark.xdist_group("riichi")
 
 
@@ -50,10 +52,13 @@ def test_extracted_norths_are_seen_except_by_features_v1():
     game = Scene(env, ["111m234p789p123s4z"], "4z", end={0: "7z", 8: "9s"}).act("extract")
     assert after_discards(game)["7z"] == (0, {"4z"}, 2)
     for name, copies in (("v1", 3), ("v2", 2)):
-        read = jax.jit(lambda planes, name=name: features(env, planes, FEATURE_SETS[name]))
-        north_wait = read(game.state.observation).moves[11]  # The slot of the 7z.
-        ukeire = north_wait[feature_names(env, FEATURE_SETS[name])["moves"].index("move/ukeire")]
-        assert ukeire == ONE * copies // 32
+
+        @jax.jit
+        def ukeire(planes, name=name):
+            found, names = four_sets.describe(env, pack_bits(planes), FEATURE_SETS[name])
+            return found.moves[11, names.moves.index("move/ukeire")]  # The slot of the 7z.
+
+        assert ukeire(game.state.observation) == ONE * copies // 32
 
 
 @pytest.mark.xdist_group("suzume_jong")
@@ -69,12 +74,10 @@ def test_every_copy_in_a_river_of_suzume_jong_is_seen():
 @pytest.mark.parametrize("env_id", ["sparrow_mahjong", "riichi"])
 def test_every_feature_has_a_name_of_its_own(env_id):
     env = HANDS[env_id]
-    model = network.build(Config(critic_sees_all=True), env)
+    model = WITH_CRITIC.build(env)
     state = jax.eval_shape(env.init, jax.random.key(0))
-    inputs, critic = jax.eval_shape(
-        model.read, state.observation, jax.eval_shape(env.observe_hidden, state)
-    )
-    sizes = {part: len(set(names)) for part, names in feature_names(env, model.feature_set).items()}
+    inputs, critic = jax.eval_shape(model.reader.from_state, state)
+    sizes = {part: len(set(names)) for part, names in feature_names(env).items()}
     assert sizes == {
         "moves": inputs.moves.shape[1],
         "table": inputs.table.size,
@@ -103,20 +106,20 @@ def test_an_observation_gives_the_dora_and_what_is_safe_against_riichi():
 
 
 def test_the_shared_network_treats_suits_alike_and_its_actor_is_blind_to_other_hands():
-    model = network.build(Config(critic_sees_all=True), RIICHI)
+    model = WITH_CRITIC.build(RIICHI)
     weights = model.init_params(jax.random.key(0))
 
     @jax.jit
     @jax.vmap
-    def judge(observation, mask, hidden):
-        inputs, critic_inputs = model.read(observation, hidden)
-        return model.forward(weights, inputs, mask, critic_inputs)
+    def judge(observation, mask, critic_inputs):
+        inputs = model.reader.from_view(observation)
+        return model.forward(weights, inputs, mask, critic_inputs, None)[:2]
 
     moves = games.playout(RIICHI, seed=0)
     state = [next(moves)[0] for _ in range(25)][-1]
     state = games.lane(state, ~state.terminated)
     seen = state.observation, state.legal_action_mask
-    hidden = jax.vmap(RIICHI.observe_hidden)(state)
+    hidden = jax.jit(jax.vmap(lambda state: model.reader.from_state(state)[1]))(state)
     log_probabilities, value = judge(*seen, hidden)
 
     def swapped(names):  # characters and bamboo
@@ -128,7 +131,7 @@ def test_the_shared_network_treats_suits_alike_and_its_actor_is_blind_to_other_h
     numbers = ("turn", "tiles_left", "passes", "score", "honba", "deposits", "missed_win", "status")
     is_number = [name.endswith(numbers) for name in RIICHI.plane_names]
     observation = np.where(is_number, seen[0], seen[0][:, kinds])
-    mirrored = judge(observation, seen[1][:, actions], hidden[:, kinds])
+    mirrored = judge(observation, seen[1][:, actions], hidden)
     np.testing.assert_allclose(mirrored[0][:, actions], log_probabilities, atol=1e-6)
 
     others = judge(*seen, hidden[::-1])

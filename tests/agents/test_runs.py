@@ -120,7 +120,7 @@ def test_the_pool_holds_past_selves_and_tables_of_another_layout_are_dealt_again
     assert not (np.array_equal(other, first) or np.array_equal(other, latest))
 
     del saved.progress["states/_table/wall"]
-    checkpoint.save(file, ENV, saved)
+    checkpoint.save(file, saved)
     with pytest.warns(UserWarning, match="dealing afresh"):
         train(config, tmp_path, resume=True, progress=False)
     assert checkpoint.load(file, ENV).steps == 1024 + 8192
@@ -138,6 +138,16 @@ def test_resuming_with_other_settings_is_refused(settings, unbroken):
     config = Config.from_file(settings)
     with pytest.raises(ValueError, match="started with seed = 0, not 1"):
         train(replace(config, seed=1), unbroken, resume=True)
+
+
+def test_a_folder_whose_run_is_alive_is_refused(settings, tmp_path, refusal):
+    def resume_beside_it(line):
+        assert "still going" in refusal("train", settings, "--out", tmp_path, "--resume")
+        raise Killed
+
+    with pytest.raises(Killed):
+        train(Config.from_file(settings), tmp_path, progress=False, on_metrics=resume_beside_it)
+    assert len(read_metrics(tmp_path)) == 1
 
 
 def test_tensorboard_gets_the_metrics(unbroken):

@@ -41,6 +41,13 @@ def test_every_command_has_help_with_an_example(name, run, capsys):
         ("train sparrow_mahjong --out OUT --host-index 1", "below --hosts"),
         ("eval riichi --agent mjai:'bot", "cannot read the command"),
         ("eval riichi --agent random --option honba_points=" + "9" * 5000, "a whole number"),
+        ("train sparrow_mahjong --out OUT --set table=8", "did you mean 'tables'"),
+        ("train sparrow_mahjong --out OUT --set tables=few", "must be a whole number"),
+        ("train sparrow_mahjong --out OUT --set precision=half", "bfloat16"),
+        ("train sparrow_mahjong --out OUT --import nowhere", "cannot import nowhere"),
+        ("eval sparrow_mahjong --agent py:json", "py:MODULE:FACTORY"),
+        ("eval sparrow_mahjong --agent py:json:agent", "json has no function 'agent'"),
+        ("bench --recipe run.toml", "needs --compile-for"),
         ("bench --tables 0 --out OUT", "above 0"),
         ("bench --devices 99 --out OUT", "--devices takes 1 to 3"),
         ("bench --part steps --out OUT", "steps"),
@@ -62,7 +69,15 @@ def test_bad_input_gets_one_line_and_leaves_nothing(command, cause, refusal, tmp
         ("", "holds no settings"),
         ("format = 2", "newer mjenv"),
         ("minibatches = 7", "must divide"),
-        ("hidden_sizes = [8]", "for moves and the table"),
+        ("hidden_sizes = [8]", "for the moves and for the table"),
+        ("hidden_sizes = [1e12]", "at most 65,536"),
+        ("network = 'flat'\nhidden_sizes = [60000, 60000]", "over the limit of 1,024"),
+        ("num_players = 4", "put it under [options]"),
+        ("network = 'mine'", "--import MODULE can register"),
+        ("opponent = 'py:os:getcwd'", "a file imports nothing"),
+        ("[network_options]\nwidht = 3", "widht"),
+        ("start_from = 'greedy'", "make it the teacher"),
+        ("start_from = 'ppo'\nnetwork = 'flat'", "ppo has network = 'shared', not 'flat'"),
         ("opponent = 'gredy'", "did you mean 'greedy'"),
         ("tables = 4_000_000", "could not be resumed"),
         ("devices = 4", "there are 3"),
@@ -72,11 +87,15 @@ def test_bad_input_gets_one_line_and_leaves_nothing(command, cause, refusal, tmp
         ("a = " + "[" * 100_000, "nested too deeply"),
         ("#" * 2**21, "larger than the limit of 1 MiB"),
     ],
-    ids=range(16),
+    ids=lambda text: text[:30],
 )
 def test_a_bad_config_is_named(text, cause, refusal, tmp_path):
     (tmp_path / "run.toml").write_text(text + "\n")
     assert cause in refusal("train", tmp_path / "run.toml", "--out", tmp_path / "out")
+
+
+def test_an_unknown_flag_is_named_once(refusal):
+    assert refusal("eval", "sparrow_mahjong", "--agent", "random", "--quick").count("--quick") == 1
 
 
 def test_a_fault_of_ours_is_not_shown_as_bad_input(run, monkeypatch):

@@ -4,10 +4,14 @@ import io
 import json
 import random
 import shlex
+import signal
+import subprocess
 import sys
 from collections import Counter
+from functools import partial
 from types import SimpleNamespace
 
+import jax
 import numpy as np
 import pytest
 from riichienv import ActionType, GameRule, RiichiEnv
@@ -17,6 +21,7 @@ import mjenv_agents
 from mjenv.records.events import as_seen_by
 from mjenv.records.live.game import LiveGame
 from mjenv.records.live.mjai_client import MjaiClient
+from mjenv_agents.evaluation import host_arena
 from mjenv_agents.protocols.mjai_bot import Responder
 from tests.support.envs import HANDS, over
 from tests.support.games import assert_same, lane, saved_game, whole_games
@@ -24,6 +29,11 @@ from tests.support.records import PLAIN_BOT
 
 GAMES = {name: HANDS[name] for name in ("riichi", "sanma")}
 RIICHI = HANDS["riichi"]
+
+
+@partial(jax.jit, static_argnums=0)
+def seen_in(env, state):
+    return state.observation, state.legal_action_mask, env.observe_tokens(state)
 
 
 def assert_clients_agree(env, first, actions, seen):
@@ -35,7 +45,7 @@ def assert_clients_agree(env, first, actions, seen):
             for seat, client in enumerate(clients):
                 client.hear(json.loads(json.dumps(as_seen_by(event, seat))))
         told, state = len(live.events), live.state
-        assert_same(clients[live.seat].decision, (state.observation, state.legal_action_mask))
+        assert_same(seen_in(env, clients[live.seat].decision), seen_in(env, state))
         assert clients[live.seat].move(action) == live.move(action)
         for seat, client in enumerate(clients):
             assert client.decision is None or seat == live.seat or live.table.offer != 63
@@ -154,6 +164,27 @@ def test_a_faulty_bot_is_reported(refusal, outside, fault, report):
         "eval", "riichi", "--agent", outside(fault), "--opponent", "random", "--timeout", 3
     )
     assert report in errors and "deal 0" in errors and '"tsumo"' in errors
+
+
+@pytest.mark.xdist_group("riichi")
+def test_sigterm_reports_the_deals_so_far_and_stops_the_bots(run, outside, monkeypatch):
+    started, start, keys = [], subprocess.Popen, host_arena.game_keys
+
+    def note(*arguments, **flags):
+        started.append(start(*arguments, **flags))
+        return started[-1]
+
+    def stop_at_the_third(key, deal, player):
+        if deal == 2:
+            signal.raise_signal(signal.SIGTERM)
+        return keys(key, deal, player)
+
+    monkeypatch.setattr(subprocess, "Popen", note)
+    monkeypatch.setattr(host_arena, "game_keys", stop_at_the_third)
+    flags = "--agent", "random", "--opponent", outside("none"), "--json"
+    status, output, errors = run("eval", "riichi", *flags)
+    assert (status, json.loads(output)["deals"]) == (143, 2) and "stopped after 2" in errors
+    assert started and all(bot.poll() is not None for bot in started)
 
 
 @pytest.mark.xdist_group("riichi")

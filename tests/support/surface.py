@@ -19,6 +19,7 @@ from mjenv.core.deal import no_values
 from mjenv.records.replay import Mismatch
 from mjenv.wrappers.single import SingleAgentState
 from mjenv_agents import loading
+from mjenv_agents.networks import registry as networks
 from mjenv_agents.networks.network import NetworkPolicy
 from mjenv_agents.web import html
 from mjenv_agents.web.server import application
@@ -79,6 +80,8 @@ def exports():
             elif inspect.isclass(value):
                 yield from members(full_name, value)
     yield from arguments("mjenv.SingleAgentEnv", mjenv.SingleAgentEnv)
+    yield from arguments("mjenv.MjaiClient", mjenv.MjaiClient)
+    yield from arguments("mjenv_agents.NumpyAgent", mjenv_agents.NumpyAgent)
     yield from members("a single agent's state", SingleAgentState)
     yield from arguments("a trained policy.probabilities", NetworkPolicy.probabilities)
 
@@ -98,6 +101,7 @@ def games():
                 if preset == env.options["preset"] or value != env.options[name]:
                     yield f"{env_id} {preset} option {name} = {json.dumps(value)}"
     yield from (f"agent {name}" for name in loading._BY_NAME)
+    yield from (f"network {name}" for name in networks._BUILT_IN)
     for name, value in mjenv_agents.Config().to_dict().items():
         yield f"config {name} = {value!r}"
 
@@ -107,7 +111,8 @@ def commands():
         for field in dataclasses.fields(point.load()):
             default = "" if field.default is dataclasses.MISSING else f" = {field.default!r}"
             is_positional = "Positional" in str(field.type)
-            flag = field.name.upper() if is_positional else f"--{field.name.replace('_', '-')}"
+            name = {"imports": "import"}.get(field.name, field.name)
+            flag = name.upper() if is_positional else f"--{name.replace('_', '-')}"
             yield f"mjenv {point.name} {flag}{default}"
     outputs = {
         "replay": _Report,

@@ -1,7 +1,8 @@
-"""Compiles random play for a chip, in a process of its own, and reports the estimates."""
+"""Compiles random play or PPO for a chip, in a process of its own, and reports the estimates."""
 
 import multiprocessing
 import time
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
@@ -9,11 +10,12 @@ from functools import cache
 from typing import Any
 
 import jax
-from jax.sharding import NamedSharding, PartitionSpec
+from jax.sharding import Mesh, NamedSharding, PartitionSpec
 from rich import box
 from rich.table import Table
 
-from mjenv._xla.sharding import TABLES, mesh_of
+from mjenv._xla.sharding import mesh_of
+from mjenv_agents.training.config import Config
 from mjenv_benchmarks import timing
 from mjenv_benchmarks.estimates import chips
 from mjenv_benchmarks.estimates.chips import Chip
@@ -24,9 +26,9 @@ _device = cache(chips.imaginary_device)
 
 @dataclass(frozen=True)
 class Estimate:
-    """One step of random play. Nothing here was measured on the chip."""
+    """One step of random play, or one iteration of PPO. Nothing here was measured on the chip."""
 
-    engine: str
+    engine: str  # an env's id, or the name of a recipe
     tables: int
     kernels: int
     loop_tests: int  # times that the host waits for the device, on a GPU
@@ -38,38 +40,68 @@ class Estimate:
     compile_s: float  # on this machine
 
 
-def estimates(
-    chip: Chip, env_ids: Sequence[str], options: dict[str, Any], batches: Sequence[int]
-) -> Iterator[Estimate]:
+@dataclass(frozen=True)
+class Play:
+    name: str  # the env's id
+    options: dict[str, Any]
+    tables: int
+
+    def workload(self, mesh: Mesh) -> timing.Workload:
+        # Importing these starts JAX, which must come after the imaginary device is made.
+        from mjenv.registry import make
+        from mjenv_benchmarks import workloads
+
+        return workloads.play(workloads.Engine(make(self.name, **self.options)), self.tables, mesh)
+
+    def count(self, listing: Listing) -> tuple[Counter[str], int]:
+        """Gives the counts, and the decisions that they are for."""
+        return listing.one_turn(), self.tables
+
+
+@dataclass(frozen=True)
+class Training:
+    name: str
+    config: Config
+
+    @property
+    def tables(self) -> int:
+        return self.config.tables
+
+    def workload(self, mesh: Mesh) -> timing.Workload:
+        from mjenv.registry import make
+        from mjenv_benchmarks import workloads
+
+        env = make(self.config.env, **self.config.options)
+        return workloads.recipe(workloads.Engine(env), self.config, mesh)
+
+    def count(self, listing: Listing) -> tuple[Counter[str], int]:
+        return listing.whole(), self.config.steps_per_iteration
+
+
+def estimates(chip: Chip, jobs: Sequence[Play | Training]) -> Iterator[Estimate]:
     chips.require_compiler(chip)
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
-        for env_id in env_ids:
-            for tables in batches:
-                yield process.submit(_estimate, chip, env_id, options, tables).result()
+        for job in jobs:
+            yield process.submit(_estimate, chip, job).result()
 
 
-def _estimate(chip: Chip, env_id: str, options: dict[str, Any], tables: int) -> Estimate:
+def _estimate(chip: Chip, job: Play | Training) -> Estimate:
     mesh = mesh_of([_device(chip)])
-    # Importing these starts JAX, which must come after the line above.
-    from mjenv.registry import make
-    from mjenv_benchmarks import workloads
-
-    play = workloads.play(workloads.Engine(make(env_id, **options)), tables, mesh)
-    there = NamedSharding(mesh, PartitionSpec(TABLES))
-    shapes = jax.eval_shape(play.start)
+    workload, there = job.workload(mesh), NamedSharding(mesh, PartitionSpec())
+    shapes = jax.eval_shape(workload.start)
     shapes = jax.tree.map(lambda x: jax.ShapeDtypeStruct(x.shape, x.dtype, sharding=there), shapes)
     started = time.perf_counter()
-    compiled: Any = jax.jit(play.advance).lower(shapes).compile()
-    seconds, counts = time.perf_counter() - started, Listing(compiled.as_text()).one_turn()
+    compiled: Any = jax.jit(workload.advance).lower(shapes).compile()
+    seconds, (counts, steps) = time.perf_counter() - started, job.count(Listing(compiled.as_text()))
     (busy, whole), peak = chips.microseconds(chip, counts), timing.planned_bytes(compiled)
     return Estimate(
-        engine=env_id,
-        tables=tables,
+        engine=job.name,
+        tables=job.tables,
         kernels=counts["kernels"],
         loop_tests=counts["loop_tests"],
         busy_us=round(busy),
-        modelled_steps_per_s=int(round(1e6 * tables / whole, -3)),
-        scratch_bytes_per_table=compiled.memory_analysis().temp_size_in_bytes // tables,
+        modelled_steps_per_s=int(round(1e6 * steps / whole, -3)),
+        scratch_bytes_per_table=compiled.memory_analysis().temp_size_in_bytes // job.tables,
         peak_bytes=peak,
         fits=peak <= chips.MEMORY_BYTES[chip],
         compile_s=round(seconds, 1),

@@ -1,4 +1,4 @@
-"""Reads a compiled program's text, and adds up what one turn of its main loop does."""
+"""Reads a compiled program's text, and adds up what it does."""
 
 import math
 import re
@@ -38,12 +38,16 @@ class Listing:
             for is_entry, name, body in _COMPUTATION.findall(text)
         }
 
-    def one_turn(self) -> Counter[str]:
+    def whole(self) -> Counter[str]:
         """Counts `kernels` and `loop_tests`, and sums the compiler's own estimates.
 
         Those are `nanoseconds` on a GPU and `cycles` on a TPU. Kernels that have neither add their
         results to `other_bytes`.
         """
+        return self._total(["main"])
+
+    def one_turn(self) -> Counter[str]:
+        """Counts as `whole` does, for one turn of the main loop."""
         loops = [each for each in self._computations["main"] if each.opcode == "while"]
         turns = [self._total(loop.calls("body")) for loop in loops]
         return max(turns, key=lambda turn: turn["kernels"])

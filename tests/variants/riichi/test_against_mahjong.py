@@ -14,7 +14,7 @@ from mahjong.shanten import Shanten
 
 import mjenv
 from mjenv.hand import packed
-from mjenv.hand.shanten import shanten
+from mjenv.hand.shanten import shanten, shanten_after
 from mjenv.hand.shapes import ORPHANS
 from mjenv.scoring.batches import score_all
 from mjenv.scoring.case import Case, to_win
@@ -230,7 +230,10 @@ def test_shanten_waits_and_tenpai_discards(env_id, full):
     @jax.vmap
     def ours(whole, short):
         found, useful = shanten(flow.shapes, flow.tiles, jnp.stack([short, whole]))
-        return *found, useful[0], flow.shapes.waits(short), flow.shapes.tenpai_discards(whole)
+        quicker = shanten_after(flow.shapes, flow.tiles, whole, (whole - short)[None])
+        is_same = (quicker[0][0] == found[0]) & (quicker[1][0] == useful[0]).all()
+        ready = flow.shapes.waits(short), flow.shapes.tenpai_discards(whole)
+        return *found, useful[0], *ready, is_same
 
     def theirs(tiles):
         counts, is_whole = np.bincount(tiles, minlength=34).tolist(), len(tiles) >= 13
@@ -238,8 +241,8 @@ def test_shanten_waits_and_tenpai_discards(env_id, full):
 
     both = [np.array([packed.from_tiles(hand[cut:], 4) for hand in hands]) for cut in (0, 1)]
     results = zip(hands, *jax.device_get(ours(*both)), strict=True)
-    for index, (hand, short, whole, useful, waits, discards) in enumerate(results):
-        assert (short, whole) == (theirs(hand[1:]), theirs(hand)), hand
+    for index, (hand, short, whole, useful, waits, discards, is_same) in enumerate(results):
+        assert (short, whole, is_same) == (theirs(hand[1:]), theirs(hand), True), hand
         assert packed.to_kinds(waits) == packed.to_kinds(useful * (short == 0)), hand
         if index % 5 == 0:
             draws = [k for k in kinds if hand[1:].count(k) < 4 and theirs([*hand[1:], k]) < short]

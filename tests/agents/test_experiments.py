@@ -1,0 +1,188 @@
+"""What a script or a command can change about a run, and training on matches."""
+
+import json
+import warnings
+import zipfile
+from dataclasses import replace
+from pathlib import Path
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+import optax
+import pytest
+
+import mjenv
+import mjenv_agents
+from mjenv_agents import Config, load, train
+from mjenv_agents.training import checkpoint, matches, resuming
+from mjenv_agents.training.folder import RunFolder
+from mjenv_agents.training.hooks import Hooks
+from tests.support.envs import HANDS, MATCHES
+from tests.support.games import assert_same
+from tests.support.runs import read_metrics
+
+ENV = HANDS["sparrow_mahjong"]
+TINY = Config(
+    network="flat",
+    hidden_sizes=(8,),
+    steps=4 * 256,
+    tables=16,
+    rollout_steps=16,
+    minibatches=2,
+    evaluations=0,
+    devices=1,
+)
+PLACED = {"episode": "match", "reward": "placement"}
+pytestmark = pytest.mark.xdist_group("experiments")
+
+
+@pytest.mark.thorough
+def test_start_states_an_optimiser_a_callback_and_kept_checkpoints(tmp_path):
+    def near_the_end(key):
+        """Leaves one of the 28 discards that a hand can last."""
+
+        def discard(_, state):
+            after = ENV.step(state, state.legal_action_mask.argmax())
+            return jax.tree.map(lambda *pair: jnp.where(after.terminated, *pair), state, after)
+
+        return jax.lax.fori_loop(0, 28, discard, ENV.init(key))
+
+    lines, config = [], replace(TINY, keep_every=512)
+    hooks = {"start_state": near_the_end, "optimiser": optax.set_to_zero()}
+    agent = train(config, tmp_path, progress=False, on_metrics=lines.append, **hooks)
+    assert lines == read_metrics(tmp_path) and len(lines) == 4
+    assert min(line["episodes"] for line in lines) > 128  # Whole hands would make about ten.
+    kept = sorted((tmp_path / "checkpoints").iterdir())
+    assert [checkpoint.load(file, ENV).steps for file in kept] == [512, 1024]
+    assert_same(load(kept[0], ENV).weights, agent.weights)
+    with pytest.raises(ValueError, match="started with start_state and optimiser, not no hooks"):
+        train(config, tmp_path, resume=True)
+
+
+@pytest.mark.parametrize(
+    ("hooks", "cause"),
+    [
+        ({"shape_rewards": lambda b, a, n: n.rewards[0]}, r"returned shape \(\), not \(3,\)"),
+        ({"start_state": lambda key: key}, "must return one State"),
+        ({"optimiser": optax.adam}, "must be an optax transformation"),
+    ],
+)
+def test_a_faulty_hook_is_named(hooks, cause, tmp_path):
+    with pytest.raises(ValueError, match=cause):
+        train(TINY, tmp_path, **hooks)
+
+
+def test_the_command_sets_any_key(run, monkeypatch):
+    given = []
+    monkeypatch.setattr(mjenv_agents, "train", lambda config, *_, **__: given.append(config))
+    settings = "tables=64 hidden_sizes=8,16 critic_sees_all=True opponent=7 teacher=none"
+    settings += " records=a.json,b steps=1e6 network_options.width=32 options.num_players=4"
+    flags = [f"--set={each}" for each in settings.split()]
+    assert run("train", "configs/riichi-cpu.toml", "--out", "unused", *flags)[0] == 0
+    assert given == [
+        replace(
+            Config.from_file("configs/riichi-cpu.toml"),
+            **{"tables": 64, "hidden_sizes": (8, 16), "critic_sees_all": True, "opponent": "7"},
+            **{"teacher": None, "records": ("a.json", "b"), "steps": 1_000_000},
+            **{"network_options": {"width": 32}, "options": {"num_players": 4}},
+        )
+    ]
+
+
+def starting_point(config, folder):
+    env, folder = HANDS[config.env], RunFolder(Path(folder), config)
+    return resuming.find(config, env, Hooks(), folder, jax.random.key(0), False, False)
+
+
+@pytest.mark.parametrize(
+    "env_id",
+    [
+        pytest.param(name, marks=[pytest.mark.thorough] * (name != ENV.id))
+        for name in mjenv.available_envs()
+    ],
+)
+def test_a_run_can_start_from_the_shipped_weights(env_id, tmp_path):
+    start = starting_point(Config(env=env_id, start_from="ppo"), tmp_path)
+    assert_same(start.weights, load("ppo", HANDS[env_id]).weights)
+
+
+@pytest.mark.thorough
+def test_a_critic_can_be_added_to_them(tmp_path):
+    shipped = load("ppo", ENV).weights["params"]
+    start = starting_point(Config(start_from="ppo", critic_sees_all=True), tmp_path)
+    weights = start.weights["params"]
+    assert weights.keys() - shipped.keys() == {"critic"}
+    assert_same(
+        *([each[name] for name in shipped if name != "value"] for each in (weights, shipped))
+    )
+
+
+@pytest.mark.parametrize("name", ["self", "greedy"])
+def test_a_folder_may_have_the_name_of_an_agent(name, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path(name).mkdir()
+    assert starting_point(replace(TINY, teacher="greedy"), name).steps is None
+
+
+def test_a_checkpoint_that_lacks_an_array_names_it(tmp_path):
+    shipped = Path(mjenv_agents.__file__).with_name("weights") / "sparrow_mahjong.npz"
+    with zipfile.ZipFile(shipped) as whole, zipfile.ZipFile(tmp_path / "cut.npz", "w") as cut:
+        for name in set(whole.namelist()) - {"params/value/bias.npy"}:
+            cut.writestr(name, whole.read(name))
+    with pytest.raises(ValueError, match=r"cut\.npz: it lacks the array params/value/bias"):
+        load(tmp_path / "cut.npz", ENV)
+
+
+def test_settings_without_effect_get_a_warning():
+    uma = (30, 10, -10, -30)
+    with pytest.warns(UserWarning, match="uma changes no play and no reward without"):
+        mjenv.make("riichi", uma=uma)
+    with pytest.warns(UserWarning, match="uma changes no play and no reward without reward="):
+        mjenv.make("riichi", uma=uma, episode="match")
+    with pytest.warns(UserWarning, match="ppo was trained on single hands: it is blind to scores"):
+        load("ppo", MATCHES["suzume_jong-match"])
+    with warnings.catch_warnings(action="error"):
+        mjenv.make("riichi", uma=uma, **PLACED)
+
+
+@pytest.mark.parametrize(
+    ("scoring", "expected"), [("modern", [1, True, True, 64]), ("classical", [0, False, False, 64])]
+)
+def test_the_options_in_force_can_be_read(scoring, expected):
+    found = mjenv.make("singapore", scoring=scoring).options_in_force
+    assert [found[x] for x in ("min_doubles", "bao", "instant_payouts", "max_hands")] == expected
+
+
+@pytest.mark.thorough
+def test_matches_end_in_every_iteration_and_the_trained_reward_is_reported(run, tmp_path):
+    config = replace(TINY, env="suzume_jong", options=PLACED, tables=256, rollout_steps=32)
+    train(replace(config, steps=8 * 8192), tmp_path, progress=False)
+    assert min(line["episodes"] for line in read_metrics(tmp_path)) > 5
+    flags = [f"--option={name}={value}" for name, value in PLACED.items()]
+    output = run("eval", "suzume_jong", "--agent", tmp_path, "--deals", 20, "--json", *flags)[1]
+    report = json.loads(output)
+    # With three players, the places pay 1, 0 and -1.
+    assert (report["unit"], report["mean"]) == ("placement", pytest.approx(2 - report["placement"]))
+    assert report["points"] < -5
+
+
+@pytest.mark.thorough
+def test_a_spread_placement_keeps_its_sum_and_foretells_the_result():
+    env = mjenv.make("suzume_jong", **PLACED)
+
+    def keep(before, action, after):
+        return after.rewards, after.terminated, matches.standing(before)
+
+    first = jax.jit(jax.vmap(env.init))(jax.random.split(jax.random.key(0), 192))
+    last, kept = mjenv.rollout(env, load("greedy", env), 400, keep=keep)(first, jax.random.key(1))
+    spread = jax.jit(matches.spread_placement, static_argnums=0)(env, *kept, last)
+    spread, (rewards, ended, _) = jax.device_get((spread, kept))
+    in_first_match = (ended.cumsum(0) - ended == 0)[..., None]
+    so_far, result = (spread * in_first_match).cumsum(0), (rewards * in_first_match).sum(0)
+    assert ended.any(0).all()
+    np.testing.assert_allclose(so_far[-1], result, atol=1e-3)
+    assert ((spread != 0) & in_first_match).any(-1).sum(0).mean() > 8  # A match has 12 hands.
+    foretold = so_far * in_first_match * ~ended[..., None]
+    slope = (foretold * result).sum() / (foretold**2).sum()
+    assert 0.8 < slope < 1.25, "the expected reward is not what follows on average"
