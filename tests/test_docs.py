@@ -38,7 +38,14 @@ SMALLER = {
     "play": "--port 0",
 }
 GROUPS = {"mjai.md": "riichi", "pictures.md": "riichi", "records.md": "riichi"}
-MANY_COMPILES = ("baselines.md", "correctness.md", "performance.md", "training.md", "networks.md", "agents.md")
+MANY_COMPILES = (
+    "baselines.md",
+    "correctness.md",
+    "performance.md",
+    "training.md",
+    "networks.md",
+    "agents.md",
+)
 
 
 def marks_of(page):

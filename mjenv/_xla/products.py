@@ -32,9 +32,10 @@ def _sums_leading_axes(equation: JaxprEqn) -> bool:
     if equation.primitive is not lax.dot_general_p:
         return False
     summed, (batch, _) = equation.params["dimension_numbers"]
-    leading = [tuple(range(operand.aval.ndim - 1)) for operand in equation.invars]
-    result = equation.outvars[0].aval
-    is_float32 = all(x.aval.dtype == result.dtype == "float32" for x in equation.invars)
+    types: list[Any] = [each.aval for each in (*equation.invars, *equation.outvars)]
+    *operands, result = types
+    leading = [tuple(range(operand.ndim - 1)) for operand in operands]
+    is_float32 = all(each.dtype == "float32" for each in types)
     is_matrix = result.ndim == 2 and min(result.shape) > 1
     return is_float32 and is_matrix and not batch and [*map(tuple, summed)] == leading
 

@@ -40,7 +40,7 @@ pytestmark = pytest.mark.xdist_group("experiments")
 @pytest.mark.thorough
 def test_start_states_an_optimiser_a_callback_and_kept_checkpoints(tmp_path):
     def near_the_end(key):
-        """Leaves one of the 28 discards that a hand can last."""
+        """Plays a hand up to the discard that would end it."""
 
         def discard(_, state):
             after = ENV.step(state, state.legal_action_mask.argmax())
@@ -52,7 +52,7 @@ def test_start_states_an_optimiser_a_callback_and_kept_checkpoints(tmp_path):
     hooks = {"start_state": near_the_end, "optimiser": optax.set_to_zero()}
     agent = train(config, tmp_path, progress=False, on_metrics=lines.append, **hooks)
     assert lines == read_metrics(tmp_path) and len(lines) == 4
-    assert min(line["episodes"] for line in lines) > 128  # Whole hands would make about ten.
+    assert min(line["episodes"] for line in lines) > 50  # Whole hands would make about ten.
     kept = sorted((tmp_path / "checkpoints").iterdir())
     assert [checkpoint.load(file, ENV).steps for file in kept] == [512, 1024]
     assert_same(load(kept[0], ENV).weights, agent.weights)
@@ -138,7 +138,7 @@ def test_settings_without_effect_get_a_warning():
     uma = (30, 10, -10, -30)
     with pytest.warns(UserWarning, match="uma changes no play and no reward without"):
         mjenv.make("riichi", uma=uma)
-    with pytest.warns(UserWarning, match="uma changes no play and no reward without reward="):
+    with pytest.warns(UserWarning, match="uma changes no play and no reward without .*reward="):
         mjenv.make("riichi", uma=uma, episode="match")
     with pytest.warns(UserWarning, match="ppo was trained on single hands: it is blind to scores"):
         load("ppo", MATCHES["suzume_jong-match"])

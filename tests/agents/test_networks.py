@@ -47,6 +47,7 @@ def test_prospects_after_each_discard():
 
 
 @pytest.mark.xdist_group("sanma")
+@pytest.mark.thorough
 def test_extracted_norths_are_seen_except_by_features_v1():
     env = HANDS["sanma"]
     game = Scene(env, ["111m234p789p123s4z"], "4z", end={0: "7z", 8: "9s"}).act("extract")

@@ -1,7 +1,10 @@
 """Agents that remember, read tokens or are plain Python, in every place that seats one."""
 
+import base64
+import gzip
 import io
 import json
+import re
 import subprocess
 import sys
 from functools import cache
@@ -115,8 +118,14 @@ def test_the_commands_seat_them(run, tmp_path):
     expected = report("by_tokens")
     assert games_of("by_memory") == games_of("numpy_by_tokens")
     game, page = tmp_path / "by_memory" / "deal00000-player0.jsonl", tmp_path / "game.html"
-    assert run("view", game, "--agent", f"{OWN}:numpy_by_memory", "--out", page)[0] == 0
-    assert "numpy_by_memory" in page.read_text()
+
+    def frames_of(agent):
+        assert run("view", game, "--agent", f"{OWN}:{agent}", "--out", page, "--overwrite")[0] == 0
+        packed = re.search(r"H4sI[\w+/=]+", page.read_text())[0]  # This is gzip in base64.
+        return json.loads(gzip.decompress(base64.b64decode(packed)))["frames"]
+
+    frames = frames_of("numpy_by_memory")
+    assert frames == frames_of("by_tokens") and any(frame.get("disagrees") for frame in frames)
 
 
 @pytest.mark.thorough

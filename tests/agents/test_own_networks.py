@@ -43,9 +43,10 @@ OMNIVORE = Config(
 pytestmark = pytest.mark.xdist_group("own networks")
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize(
     ("network", "least", "most"),
-    [("mindful", 0.97, 1), pytest.param("forgetful", 0.4, 0.6, marks=pytest.mark.thorough)],
+    [("mindful", 0.97, 1), ("forgetful", 0.4, 0.6)],
 )
 def test_only_a_network_with_memory_learns_to_follow_an_earlier_cue(network, least, most, tmp_path):
     config = replace(CUE, network=network)

@@ -19,7 +19,10 @@ check = jax.jit(jax.vmap(holding))
 SMALL = "--tables", 8, "--steps", 2000, "--json"
 
 
-@over({"sparrow_mahjong": HANDS["sparrow_mahjong"]} | MATCHES)
+@over(
+    {"sparrow_mahjong": HANDS["sparrow_mahjong"]} | MATCHES,
+    thorough=MATCHES.keys() - {"suzume_jong-match"},
+)
 def test_the_invariants_hold_in_every_game(env):
     states = whole_games(env)[0]
     for step in range(len(states.terminated) - 1):

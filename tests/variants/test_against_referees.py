@@ -140,7 +140,7 @@ def test_every_decision_and_payment(env_id, options, full):
         assert RARE_EVENTS[env_id] <= set(events)
 
 
-@pytest.mark.parametrize("num_players", [2, 3, 6])
+@pytest.mark.parametrize("num_players", [2, 3, pytest.param(6, marks=pytest.mark.thorough)])
 def test_suzume_jong_matches(num_players):
     env = mjenv.make("suzume_jong", num_players=num_players, episode="match")
     names = [name.replace("7z", "7zr") for name in env.action_names]

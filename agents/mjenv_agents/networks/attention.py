@@ -53,7 +53,8 @@ class _ByKind(nn.Module):
     def decide(self, by_kind: Array, critic_inputs: Array | None) -> tuple[Array, Array]:
         """Scores the discards and kongs of a kind from its vector, and the rest from them all."""
         actions, by_kind = rules_of(self.env).flow.actions, nn.LayerNorm()(by_kind)
-        pooled = jnp.concatenate([by_kind.mean(0), by_kind.max(0)])
+        # The gradient of a hard maximum is NaN if XLA recomputes its input with other rounding.
+        pooled = jnp.concatenate([by_kind.mean(0), nn.logsumexp(by_kind, 0)])
         summary = nn.relu(layer(2 * self.width, "summary")(pooled))
         plain, red, kong = head(3, "by_kind")(by_kind).T
         parts = [

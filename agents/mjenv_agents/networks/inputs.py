@@ -66,8 +66,8 @@ class Reader:
 
     def from_view(self, view: Any) -> Any:
         """Reads the inputs, in their compact forms, from what `views` names."""
-        names, layout = jax.tree.flatten(self.views)
-        parts = dict(zip(names, layout.flatten_up_to(view), strict=True))
+        is_one = isinstance(self.views, str)
+        parts = {self.views: view} if is_one else dict(zip(self.views, view, strict=True))
         if "planes" in parts:
             given.observation(parts["planes"], self.env.observation_shape)
         words = pack_bits(jnp.asarray(parts["planes"], bool)) if "planes" in parts else []
