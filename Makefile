@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test test-thorough compilers lint generated
+.PHONY: demo test test-thorough compiler-h100 compiler-v5e lint generated
 
 demo: .venv/installed
 	run=runs/demo-$$(date +%Y%m%d-%H%M%S) && \
@@ -16,10 +16,12 @@ test-thorough: .venv/installed-dev
 	$(BIN)/pytest -q -n auto --maxprocesses 4 --dist loadgroup --thorough -m thorough
 
 # The compilers of an H100 and a TPU stay out of the environment, where JAX would load them.
-compilers: .venv/installed-dev
+compiler-h100: .venv/installed-dev
 	version=$$($(BIN)/python -c 'import jax; print(jax.__version__)') && \
 	$(BIN)/pip install --quiet --no-deps --upgrade --target .venv/compilers/h100 \
 		jax-cuda13-plugin==$$version jax-cuda13-pjrt==$$version nvidia-cuda-nvcc~=13.0.0
+
+compiler-v5e: .venv/installed-dev
 	$(BIN)/pip install --quiet --no-deps --upgrade --target .venv/compilers/v5e \
 		"$$($(BIN)/python -c 'from importlib.metadata import requires; print(next(r.split(";")[0] for r in requires("jax") if r.startswith("libtpu")))')"
 

@@ -45,6 +45,7 @@ MANY_COMPILES = (
     "training.md",
     "networks.md",
     "agents.md",
+    "evaluation.md",
 )
 
 

@@ -14,7 +14,7 @@ import mjenv_agents
 from mjenv import registry
 from mjenv_benchmarks import pins
 from tests.support import games, surface
-from tests.support.envs import ALIKE, HANDS, over, some_games
+from tests.support.envs import ALIKE, HANDS, LONG_MATCHES, over, some_games
 
 ROOT = Path(__file__).parent.parent
 STORED = ROOT / "tests" / "stored"
@@ -28,9 +28,9 @@ def test_the_surface_is_as_listed():
 
 
 def marks_of(env_id, preset):
-    """No other test compiles the two presets that are left to the thorough run."""
+    """Each preset is a program of its own, so most are left to the thorough run."""
     group = {"riichi": "riichi_rules", "sparrow_mahjong": env_id}.get(env_id, f"{env_id}-match")
-    is_alone = (env_id, preset) in (("riichi", "wrc"), ("sanma", "mahjong_soul"))
+    is_alone = preset in ("wrc", "ema", "m_league", "mahjong_soul") or group in LONG_MATCHES
     return [pytest.mark.xdist_group(group), *[pytest.mark.thorough] * is_alone]
 
 

@@ -31,6 +31,7 @@ def test_the_invariants_hold_in_every_game(env):
 
 
 @pytest.mark.xdist_group("riichi-match")
+@pytest.mark.thorough
 def test_each_invariant_can_fail():
     states = whole_games(MATCHES["riichi-match"])[0]
     before, after = lane(states, 4), lane(states, 5)

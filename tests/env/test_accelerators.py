@@ -112,24 +112,27 @@ def test_the_overflow_loop_turns_on_under_one_step_in_a_hundred(env, agent):
 
 @pytest.mark.thorough
 @pytest.mark.parametrize(
-    ("chip", "env_id"),
+    ("chip", "name"),
     [
         # libtpu serves one process at a time.
-        pytest.param(chip, env_id, marks=pytest.mark.xdist_group(chip))
+        pytest.param(chip, name, marks=pytest.mark.xdist_group(chip))
         for chip, games in CEILINGS.items()
-        for env_id in games
+        for name in games
     ],
 )
-def test_no_count_of_the_real_compilers_has_grown(chip, env_id):
+def test_no_count_of_the_real_compilers_has_grown(chip, name):
     if not os.environ.get("MJENV_COMPILERS"):
-        pytest.skip("MJENV_COMPILERS does not name the folder that `make compilers` fills")
+        pytest.skip("MJENV_COMPILERS does not name the folder that `make compiler-h100` fills")
+    if chip == "v5e" and not Path(os.environ["MJENV_COMPILERS"], chip, "libtpu").exists():
+        pytest.skip("libtpu is not installed: run `make compiler-v5e`")
     variables = os.environ | {"PYTHONPATH": f"{os.environ['MJENV_COMPILERS']}/{chip}"}
-    command = sys.executable, "-m", "mjenv", "bench", env_id, "--compile-for", chip, "--json"
+    what = ("--recipe", f"configs/{name}.toml") if name.endswith("-accelerator") else (name,)
+    command = sys.executable, "-m", "mjenv", "bench", *what, "--compile-for", chip, "--json"
     done = subprocess.run(command, env=variables, capture_output=True, text=True, check=False)
     assert done.returncode == 0, done.stderr
     [found] = json.loads(done.stdout)["estimates"]
     print(found)
     assert found["fits"] and found["kernels"] > 30
     assert {
-        name: found[name] for name, most in CEILINGS[chip][env_id].items() if found[name] > most
+        key: found[key] for key, most in CEILINGS[chip][name].items() if found[key] > most
     } == {}

@@ -20,7 +20,16 @@ from mjenv.core.table import CLAIMS
 from mjenv.hand import packed
 from mjenv.tiles.kinds import NO_TILE
 from tests.support import games
-from tests.support.envs import ALIKE, HANDS, MATCHES, every_episode, every_game, over, some_games
+from tests.support.envs import (
+    ALIKE,
+    HANDS,
+    LONG_MATCHES,
+    MATCHES,
+    every_episode,
+    every_game,
+    over,
+    some_games,
+)
 from tests.support.games import PUBLIC, TABLES, assert_same, batched, keys, lane, playout
 from tests.support.tables import tiles_in_play
 
@@ -74,7 +83,7 @@ def test_invariants_of_play(env):
     assert change.any()
 
 
-@over(MATCHES)
+@over(MATCHES, thorough=LONG_MATCHES)
 def test_every_hand_of_a_match_has_a_wall_of_its_own(env):
     table = games.whole_games(env)[0]._table
     numbers, walls = table.match.hand_number, {}

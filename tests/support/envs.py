@@ -26,7 +26,8 @@ def over(envs, thorough=()):
 
 
 some_games = over(HANDS, thorough=("sanma", "singapore", "zung_jung"))
-every_game, every_episode = over(HANDS), over(HANDS | MATCHES)
+LONG_MATCHES = ("singapore-match", "zung_jung-match")
+every_game, every_episode = over(HANDS), over(HANDS | MATCHES, thorough=LONG_MATCHES)
 
 
 # Between them, these sets hold every value of every option.

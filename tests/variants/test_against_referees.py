@@ -126,6 +126,7 @@ def follow(env, seed, start=None, **how):
     raise AssertionError("the referee's match goes on")
 
 
+@pytest.mark.thorough
 @every_house
 def test_every_decision_and_payment(env_id, options, full):
     env = mjenv.make(env_id, episode="match", **options)

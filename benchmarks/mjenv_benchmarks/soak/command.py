@@ -18,6 +18,7 @@ from mjenv._util.validation import require
 from mjenv.cli.flags import RuleFlags
 from mjenv.env.env import Env
 from mjenv.env.internals import rules_of
+from mjenv.registry import make_quietly
 from mjenv_agents.policy import seed_key
 from mjenv_benchmarks.soak.runs import STEPS_PER_CALL, Counts, Soaker, random_options
 
@@ -95,7 +96,7 @@ class Soak(RuleFlags):
         given, rng = self.rule_options(), random.Random(f"{self.seed} {env_id}")
         if self.random_rules:
             drawn = [random_options(env_id, rng) | given for _ in range(self.random_rules)]
-            return [(mjenv.make(env_id, **options), options, self.steps) for options in drawn]
+            return [(make_quietly(env_id, **options), options, self.steps) for options in drawn]
         sets = [given]
         if "episode" not in given and rules_of(mjenv.make(env_id, **given)).has_matches:
             sets.append(given | {"episode": "match"})

@@ -151,7 +151,7 @@ def _choices(hint: Any, default: Any) -> list[Any]:
 
 def _is_accepted(env_id: str, options: dict[str, Any]) -> bool:
     try:
-        mjenv.make(env_id, **options)
+        registry.make_quietly(env_id, **options)
     except InputError:
         return False
     return True
