@@ -36,7 +36,7 @@ class Record:
         events: Its mjai events, as dicts. Their seats are numbered from the first dealer.
 
     Example:
-        >>> env = mjenv.make_quietly("sparrow_mahjong")
+        >>> env = mjenv.make("sparrow_mahjong")
         >>> state = env.init(jax.random.key(0))
         >>> mjenv.Record.from_play(env, state, [state.legal_action_mask.argmax()]).save("a.jsonl")
         >>> len(list(mjenv.Record.load("a.jsonl").replay()))
