@@ -5,6 +5,7 @@ import os
 import subprocess
 import sys
 from functools import partial
+from itertools import islice
 from pathlib import Path
 
 import jax
@@ -72,8 +73,8 @@ def test_an_unknown_way_is_named(monkeypatch):
         jax.jit(jax.vmap(lambda x: fused(lambda x: x + 1, x)))(np.arange(3))
 
 
-def overflowing_steps(env, agent, tables=16384, steps=100):
-    """Counts the steps on which any table overflows, in batches drawn from long play."""
+def overflowing_steps(env, agent, tables=16384):
+    """Yields whether any table overflows on a step, for batches drawn from long play."""
     policy, bare = (
         mjenv_agents.load(agent, env),
         lambda state: episode._without(state, *episode._SHOWN),
@@ -93,21 +94,23 @@ def overflowing_steps(env, agent, tables=16384, steps=100):
         path.run(program, [Batched(path.batch, whole=x) for x in operands])
         return path.overflows.any()
 
-    rng, count = np.random.default_rng(0), 0
-    for _ in range(steps):
+    rng = np.random.default_rng(0)
+    while True:
         chosen = rng.integers(500 * 128, size=tables)
         keys = rng.integers(2**32, size=(tables, 2), dtype=np.uint32)
-        count += int(overflows(*(x.reshape(-1, *x.shape[2:])[chosen] for x in leaves), keys))
-    return count
+        yield bool(overflows(*(x.reshape(-1, *x.shape[2:])[chosen] for x in leaves), keys))
 
 
 @pytest.mark.thorough
 @pytest.mark.parametrize("agent", ["random", "greedy"])
 @over({name: HANDS[name] for name in ("sparrow_mahjong", "riichi", "singapore")})
 def test_the_overflow_loop_turns_on_under_one_step_in_a_hundred(env, agent):
-    count = overflowing_steps(env, agent)
-    print(f"{env.id}, {agent}: {count} of 100 steps")
-    assert count == 0
+    steps = overflowing_steps(env, agent)
+    seen = list(islice(steps, 100))
+    if any(seen):  # A hundred steps cannot tell a rate of 0.5% from one of 2%.
+        seen += islice(steps, 400)
+    print(f"{env.id}, {agent}: {sum(seen)} of {len(seen)} steps")
+    assert np.mean(seen) < 0.01
 
 
 @pytest.mark.thorough
