@@ -1,6 +1,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
+# Without bytecode, every process that a test starts would compile JAX's source again.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: demo test test-thorough compiler-h100 compiler-v5e lint generated
 
 demo: .venv/installed

@@ -120,6 +120,8 @@ def test_commands_run(page, workplace, run, monkeypatch):
             monkeypatch.setattr(
                 sys, "stdin", SimpleNamespace(buffer=io.BytesIO(Path(file).read_bytes()))
             )
+        if name == "bench" and words[0].startswith("--"):  # With no id it compiles every game.
+            words.insert(0, "suzume_jong")
         status, _, errors = run(name, *words, *SMALLER.get(name, "").split())
         assert status == 0, errors
 
