@@ -40,6 +40,7 @@ def register_network(name: str, factory: Factory) -> None:
         >>> import flax.linen as nn
         >>> class Linear(nn.Module):
         ...     num_actions: int
+        ...
         ...     @nn.compact
         ...     def __call__(self, planes):
         ...         out = nn.Dense(self.num_actions + 1)(planes.ravel())

@@ -65,8 +65,8 @@ class MjaiClient:
     Example:
         >>> client = mjenv.MjaiClient(mjenv.make("riichi"), seat=0)
         >>> hand = "1m 2m 3m 4m 5m 6m 7m 8m 9m 1p 2p 3p E".split()
-        >>> client.hear({"type": "start_kyoku", "bakaze": "E", "kyoku": 1, "oya": 0,
-        ...              "dora_marker": "9s", "tehais": [hand, *[["?"] * 13] * 3]})
+        >>> start = {"type": "start_kyoku", "bakaze": "E", "kyoku": 1, "oya": 0}
+        >>> client.hear(start | {"dora_marker": "9s", "tehais": [hand, *[["?"] * 13] * 3]})
         >>> client.hear({"type": "tsumo", "actor": 0, "pai": "S"})
         >>> client.move(int(client.decision.legal_action_mask.argmax()))["pai"]
         '1m'
