@@ -134,10 +134,8 @@ def plot(rows: Sequence[Row], host: dict[str, Any], path: Path) -> None:
             if row.part == part:
                 lines.setdefault((row.label, row.devices or 1), []).append(row)
         for (engine, devices), line in lines.items():
-            style = {
-                "color": f"C{engines.index(engine)}",
-                "label": engine if len(counts) == 1 else f"{engine}, {devices} devices",
-            }
+            label = engine if devices == 1 else f"{engine}, {devices} devices"
+            style = {"color": f"C{engines.index(engine)}", "label": label}
             if line[0].tables is None:
                 panel.axhline(line[0].steps_per_s, linestyle="--", **style)
                 continue

@@ -14,9 +14,9 @@ _CGROUP = Path("/sys/fs/cgroup")
 def use_all_cores() -> int:
     """Gives JAX a CPU device for each core, so that `rollout`, `train` and `evaluate` use them all.
 
-    Call it before JAX starts, which `make` makes it do. It keeps to the process's CPU affinity and
-    to a container's quota, and leaves alone a number of devices that you have set for JAX. The
-    commands call it themselves.
+    Call it straight after `import mjenv`: any other name of mjenv or mjenv_agents may start JAX,
+    even in an import. It keeps to the process's CPU affinity and to a container's quota, and leaves
+    alone a number of devices that you have set for JAX. The commands call it themselves.
 
     Returns:
         The number of CPU devices.
@@ -34,7 +34,10 @@ def use_all_cores() -> int:
             jax.config.update("jax_num_cpu_devices", cores)
         except RuntimeError:
             if jax.local_device_count("cpu") < cores:
-                hint = "call mjenv.use_all_cores() before mjenv.make or any other use of JAX"
+                hint = (
+                    "call mjenv.use_all_cores() straight after `import mjenv`, before mjenv.make,"
+                    " `from mjenv import ...`, `import pgx` or any other use of JAX"
+                )
                 raise RuntimeError(f"JAX has already started: {hint}") from None
     return _chosen_devices() or jax.local_device_count("cpu")
 

@@ -20,7 +20,8 @@ from mjenv_agents.networks.network import NetworkPolicy
 from mjenv_agents.numpy_agent import NumpyAgent
 from mjenv_agents.policy import Policy, seed_key
 
-_DEALS_AT_ONCE = 64  # on each device, however many there are, so that no figure depends on that
+# Each device plays this many deals at once, so that no figure depends on the number of devices.
+_DEALS_ON_CPU, _DEALS_ON_ACCELERATOR = 64, 2048
 _DEALS_WITH_HOST = 256
 _EVALUATION_STREAM = 0xE7A1  # keeps these deals apart from those of a run with the same seed
 
@@ -104,7 +105,8 @@ class Arena:
         if any(isinstance(policy, NumpyAgent) for policy in policies):
             play, rows, size = self._play_with_host, 1, min(deals, _DEALS_WITH_HOST)
         else:
-            size = min(deals, _DEALS_AT_ONCE)
+            on_cpu = jax.default_backend() == "cpu"
+            size = min(deals, _DEALS_ON_CPU if on_cpu else _DEALS_ON_ACCELERATOR)
             play, rows = self._play, min(jax.local_device_count(), -(-deals // size))
         batches = []
         with progress_bar(progress) as bar:
