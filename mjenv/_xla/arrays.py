@@ -106,7 +106,12 @@ def row(tree: np.ndarray, index: ArrayLike) -> Array: ...
 @overload
 def row(tree: T, index: ArrayLike) -> T: ...
 def row(tree: Any, index: ArrayLike) -> Any:
-    """Row `index` of every leaf. The index must be in range."""
+    """Takes one row of every array, faster than indexing does.
+
+    Args:
+        tree: An array, or any tree of them.
+        index: A row that is in range.
+    """
 
     def pick(x: ArrayLike) -> Array:
         return jnp.asarray(x).at[index].get(mode="promise_in_bounds", wrap_negative_indices=False)

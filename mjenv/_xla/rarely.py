@@ -43,9 +43,14 @@ def rarely(update: Callable[..., T], needed: Array, value: T, *context: Any, one
     """Computes `update(value, *context) if needed else value`.
 
     Under `vmap` a conditional runs both branches for every table. This instead visits only the
-    tables that need the update, at most about one in `one_in`, and writes back only the leaves that
-    it changes. Results do not depend on `one_in`. `update` must take every traced array as an
-    argument, not from a closure.
+    tables that need the update, and writes back only the leaves that it changes.
+
+    Args:
+        update: Must take every traced array as an argument, not from a closure.
+        needed: `bool[]`, whether this table needs it.
+        value: Any tree of arrays.
+        *context: Further trees that it reads.
+        one_in: About how many tables there are for each that needs it. Results do not depend on it.
     """
     chex.assert_shape(needed, ())
     if is_plain():

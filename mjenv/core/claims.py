@@ -19,9 +19,11 @@ from mjenv.core.table import (
     CLAIMS,
     DRAW,
     EXHAUSTED,
+    FROM_BONUS,
     FROM_CONCEALED_KONG,
     FROM_DISCARD,
     REPLACE,
+    SELF_DRAW,
     TURN,
     Source,
     Table,
@@ -56,10 +58,12 @@ def ask(rules: Rules, table: Table, is_new: Array) -> Table:
     return when(is_new, replace(table, claims=claims, claim=i32(NO_ACTION)), table)
 
 
-def record(table: Table, answer: Move) -> Table:
+def record(rules: Rules, table: Table, answer: Move) -> Table:
     """Note the answer of the seat that was being asked, if there is one."""
     seat = table.nearest(table.claims != 0)
     is_answering = (table.seats == seat) & (answer.action != NO_ACTION)
+    may_win = table.claims & answer.actions.pack_named({"win": jnp.bool_(True)}) != 0
+    table = rules.after_passed_win(table, is_answering & may_win & ~answer.named("win"))
     is_strongest = answer.claims_meld & (answer.action > table.claim)
     return replace(
         when(is_strongest, replace(table, claim=answer.action, claimant=seat), table),
@@ -73,17 +77,23 @@ def resolve(rules: Rules, table: Table) -> Table:
     flow = rules.flow
     is_answered = (table.phase == CLAIMS) & ~any_of(table.claims)
     is_won = is_answered & any_of(table.winners)
-    table = when(is_won, rules.choose_winners(end_hand(table, CLAIMED_WIN)), table)
+    ending = i32(CLAIMED_WIN)
+    if flow.bonus_win_at:
+        ending = jnp.where(table.offer_from == FROM_BONUS, SELF_DRAW, ending)
+    table = when(is_won, rules.choose_winners(end_hand(table, ending)), table)
     passed = rules.after_offer(table, Move(flow.actions, table.claim))
     table = when(is_answered & ~is_won, passed, table)
     goes_on = once(is_answered & (table.phase == CLAIMS))  # The variant may have ended the hand.
 
     next_turn = replace(table, turn=table.seat_after(table.turn), phase=i32(DRAW))
-    after = when(flow.tiles_left(table) > 0, next_turn, end_hand(table, EXHAUSTED))
+    after = when(flow.has_next_draw(table), next_turn, end_hand(table, EXHAUSTED))
     if not flow.allows_melds:
         return when(goes_on, after, table)
     claim = Move(flow.actions, once(jnp.where(goes_on, table.claim, NO_ACTION)))
-    after = when(table.offer_from == FROM_DISCARD, after, replace(table, phase=i32(REPLACE)))
+    replaces = table.offer_from != FROM_DISCARD
+    if flow.bonus_win_at:
+        replaces &= flow.has_replacement(table)
+    after = when(replaces, replace(table, phase=i32(REPLACE)), after)
     phase = i32(jnp.where(claim.named("claim kong"), REPLACE, TURN))
     after = when(claim.claims_meld, replace(table, turn=table.claimant, phase=phase), after)
     after = when(goes_on, after, table)

@@ -7,16 +7,19 @@ import jax
 import jax.numpy as jnp
 from jax import Array, lax
 
-from mjenv._xla.arrays import i32, iota, padded, row, u32
+from mjenv._xla.arrays import i32, iota, padded, row, u32, when
 from mjenv._xla.loops import short_loop
+from mjenv._xla.rarely import rarely
 from mjenv._xla.threefry import random_words
-from mjenv.core import bonus, turn, wall
+from mjenv.core import bonus, opening, turn, wall
 from mjenv.core.actions import NO_ACTION
 from mjenv.core.rules import Rules
 from mjenv.core.table import (
     ABSENT,
+    FROM_BONUS,
     FROM_DISCARD,
     NOBODY,
+    REPLACE,
     TURN,
     UNFINISHED,
     Match,
@@ -58,7 +61,7 @@ def new_match(rules: Rules, key: Any) -> Match:
 def deal(rules: Rules, match: Match, ledger: Any) -> Table:
     """Deal hand `match.hand_number`. The first hand also draws lots for the dealer."""
     tiles, lot = shuffle(rules, match, ledger)
-    match = replace(match, dealer=jnp.where(match.dealer == NOBODY, lot, match.dealer))
+    match = when(match.dealer == NOBODY, rules.first_deal(match, lot), match)
     return deal_wall(rules, match, ledger, tiles, can_win=not rules.flow.automatic_wins)
 
 
@@ -96,8 +99,25 @@ def deal_wall(rules: Rules, match: Match, ledger: Any, tiles: Array, can_win: bo
     table = wall.give(flow, table, match.dealer, *wall.split_reds(flow, table.drawn))
     if flow.tiles.bonus:
         dealt = by_seat(bonus.as_bit(blocks)) | (places == 0) * bonus.as_bit(table.drawn)
-        table = bonus.replace_dealt(rules, table, dealt)
-    before_draw = table.hands - (places == 0)[:, None] * wall.split_reds(flow, table.drawn)[0]
+        table = opening.replace_dealt(rules, table, dealt)
+    return _begin_play(rules, table, can_win)
+
+
+def resume_opening(rules: Rules, table: Table) -> Table:
+    """Finishes a deal that stopped to offer a win with bonus tiles, if that has been declined."""
+
+    def resume(table: Table) -> Table:
+        return _begin_play(rules, opening.resume(rules, table), can_win=True)
+
+    is_declined = (table.phase == REPLACE) & (table.offer_from == FROM_BONUS)
+    is_opening = (table.num_discards == 0) & ~jnp.any(table.melds.alike)
+    return rarely(resume, is_declined & is_opening, table, one_in=opening.HARDLY_EVER)
+
+
+def _begin_play(rules: Rules, table: Table, can_win: bool) -> Table:
+    flow = rules.flow
+    is_dealer = table.places_after(table.match.dealer, table.seats) == 0
+    before_draw = table.hands - is_dealer[:, None] * wall.split_reds(flow, table.drawn)[0]
     table = replace(table, waits=flow.shapes.waits(before_draw))
     return turn.look_at_draw(rules, table, table.phase == TURN, Source.DEAL) if can_win else table
 
@@ -113,6 +133,7 @@ def empty_table(rules: Rules, match: Match, ledger: Any, tiles: Array) -> Table:
         wall=tiles,
         draws=i32(0),
         replacements=i32(0),
+        draws_by_seat=jnp.zeros(flow.seats, jnp.int32) if flow.private_walls else ABSENT,
         hands=no_tiles,
         reds=no_tiles,
         waits=no_tiles,

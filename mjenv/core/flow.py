@@ -5,6 +5,8 @@ from functools import cached_property
 
 from jax import Array
 
+from mjenv._util.validation import require
+from mjenv._xla.arrays import row
 from mjenv.core.actions import CHOWS, Actions
 from mjenv.core.table import Table
 from mjenv.hand.shapes import Shapes
@@ -28,11 +30,24 @@ class Flow:
     orphans_rob_concealed_kongs: bool = False
     extractable_kind: int | None = None  # may be set aside for a replacement
     final_discard: bool = True  # whoever draws the last tile goes on to discard
+    replenishes_reserve: bool = True  # so a tile taken from the end uses up a draw
+    private_walls: bool = False  # each seat takes every tile from its own share of the draws
+    hides_concealed_kongs: bool = False  # the others do not learn their kinds
+    penalty: int = 0  # the points that an illegal action pays to each other player
+
+    bonus_from_front: bool = False  # a bonus tile's replacement is an ordinary draw
+    bonus_in_laps: bool = True  # in the opening, a replacement's own waits for the next lap
+    bonus_win_at: int | None = None  # laying out just so many offers a win, before any replacement
 
     red_kinds: tuple[int, ...] = ()  # kinds whose red and plain copies are separate choices
     tells_drawn_tile: bool = False  # discarding it is an action of its own
     declarations: tuple[str, ...] = ()  # the variant's own actions, taken on one's turn
     automatic_wins: bool = False  # and a deal that wins by itself is dealt again
+
+    def __post_init__(self) -> None:
+        is_usual = self.bonus_in_laps and not self.bonus_from_front
+        require(is_usual or not self.bonus_win_at, "bonus_win_at needs laps from the wall's end")
+        require(not (self.private_walls and self.tiles.bonus), "private walls hold no bonus tiles")
 
     @cached_property
     def actions(self) -> Actions:
@@ -64,5 +79,22 @@ class Flow:
         return self.num_draws * 4 // 7 if self.allows_melds else min(self.num_draws // 2, 9)
 
     def tiles_left(self, table: Table) -> Array:
-        """Draws still to come. A replacement uses one up."""
-        return self.num_draws - table.draws - table.replacements
+        """Draws still to come."""
+        left = self.num_draws - table.draws
+        return left - table.replacements if self.replenishes_reserve else left
+
+    def tiles_left_by_seat(self, table: Table) -> Array:
+        """The tiles in each private wall, as int32[seat]."""
+        return self.num_draws // self.seats - table.draws_by_seat
+
+    def has_next_draw(self, table: Table) -> Array:
+        """Whether there is a tile for the seat after the one on turn. If not, this is the last."""
+        if not self.private_walls:
+            return self.tiles_left(table) > 0
+        return row(self.tiles_left_by_seat(table), table.seat_after(table.turn)) > 0
+
+    def has_replacement(self, table: Table) -> Array:
+        """Whether there is a tile for the seat on turn, were it to take another."""
+        if not self.private_walls:
+            return self.tiles_left(table) > 0
+        return row(self.tiles_left_by_seat(table), table.turn) > 0

@@ -45,12 +45,13 @@ class Public(NamedTuple):
 
 @partial(jax.jit, static_argnums=0)
 @usual_promotion()
-def _public(rules: Rules, table: Table) -> tuple[Any, Any, Any]:
+def public_arrays(rules: Rules, table: Table) -> tuple[Any, Any, Any]:
     return rules.face_up(table), rules.stakes(table), rules.known_tenpai(table)
 
 
-def public(rules: Rules, table: HostTable) -> Public:
-    places, stakes, declared = jax.tree.map(np.asarray, _public(rules, table))
+def public(rules: Rules, table: HostTable, arrays: Any = None) -> Public:
+    """Reads a table. A caller that already has its `public_arrays` can give them."""
+    places, stakes, declared = map(np.asarray, arrays or public_arrays(rules, table))
     situation = {name: np.asarray(getattr(table.ledger, name)) for name in rules.situation}
     return Public(places[places != NOWHERE], int(stakes), declared, situation)
 
@@ -73,7 +74,14 @@ def set_aside(rules: Rules, table: HostTable, seat: int) -> list[int]:
 
 
 def discards(table: HostTable) -> list[Discard]:
-    """Everyone's, in order, claimed ones included."""
+    """Lists everyone's discards in order, claimed ones included.
+
+    Args:
+        table: One table of NumPy arrays, as `at_position` is given.
+
+    Returns:
+        For each its `tile`, `seat`, `number` from 1, `was_drawn`, `is_marked` and `claimant`.
+    """
     found = []
     for slot in np.flatnonzero(table.rivers).tolist():
         entry = int(table.rivers[slot])

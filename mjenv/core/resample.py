@@ -16,8 +16,18 @@ from mjenv.core.actions import NO_ACTION
 from mjenv.core.flow import Flow
 from mjenv.core.rules import Rules
 from mjenv.core.step import legal_actions, to_act
-from mjenv.core.table import CLAIMS, ENDED, NOBODY, TURN, Source, Table
+from mjenv.core.table import (
+    CLAIMS,
+    ENDED,
+    FROM_BONUS,
+    FROM_CONCEALED_KONG,
+    NOBODY,
+    TURN,
+    Source,
+    Table,
+)
 from mjenv.hand import packed
+from mjenv.hand.melds import CONCEALED_KONG
 from mjenv.tiles.kinds import FIRST_BONUS, NO_TILE, RANKS, RED, kind_of
 
 _TENPAI_ATTEMPTS = 64
@@ -53,8 +63,11 @@ def _redeal(
     is_hidden = ~has_left & ~any_of(places[:, None] == rules.face_up(table))
 
     box = jnp.sort(i32(table.wall))
-    is_unseen = _among_first(box, _count(box, table.wall, is_hidden) + _held(table, box, is_new))
-    tiles, owners = _shuffled(keys[0], box, jnp.where(is_unseen, _WALL, NOBODY))
+    unseen = _count(box, table.wall, is_hidden) + _held(table, box, is_new)
+    if flow.hides_concealed_kongs:
+        table, unseen = _other_kongs(table, is_new, box, unseen, jax.random.fold_in(keys[0], 1))
+    owners = jnp.where(_among_first(box, unseen), _WALL, NOBODY)
+    tiles, owners = _shuffled(keys[0], box, owners)
     sizes, is_tenpai = packed.total(table.hands) * is_new, jnp.bool_(True)
     for other in range(table.num_seats if rules.traits.tenpai_declaration else 0):
         free = _pack(flow, tiles, owners == _WALL)[0]
@@ -88,6 +101,28 @@ def _redeal(
     drawn_tile = (table.seats == table.turn)[:, None] * wall.split_reds(flow, table.drawn)[0]
     waits = jnp.where(is_new[:, None], flow.shapes.waits(table.hands - drawn_tile), table.waits)
     return rules.after_resample(replace(table, waits=waits), is_new), is_tenpai
+
+
+def _other_kongs(
+    table: Table, seats: Array, box: Array, unseen: Array, key: Array
+) -> tuple[Table, Array]:
+    """Gives the concealed kongs of bool[seat] `seats` any kinds of which all four are unseen.
+
+    `unseen` counts, for each tile of the box, its like outside those kongs. It is kept so.
+    """
+    old = table.melds.concealed_kongs * seats[:, None]
+    unseen += 4 * packed.counts_of(old.sum(0, dtype=jnp.uint32), box)
+    can_be = _among_first(box, i32(unseen == 4))
+    kinds = jnp.where(can_be, box, NO_TILE)[jax.random.permutation(key, len(box))]
+    owners = sum_of(jnp.cumsum(kinds != NO_TILE)[:, None] > jnp.cumsum(packed.size(old)))
+    is_theirs = owners == table.seats[:, None]
+    new = packed.one(jnp.where(is_theirs, kinds, NO_TILE), 4).sum(1, dtype=jnp.uint32)
+    table = replace(
+        table,
+        melds=replace(table.melds, alike=table.melds.alike + CONCEALED_KONG * (new - old)),
+        offer=jnp.where(table.offer_from == FROM_CONCEALED_KONG, NO_TILE, table.offer),
+    )
+    return table, unseen - 4 * packed.counts_of(new.sum(0, dtype=jnp.uint32), box)
 
 
 def _count(box: Array, tiles: Array, counted: Array) -> Array:
@@ -167,6 +202,8 @@ def _reconsider(rules: Rules, table: Table, seat: Array) -> Table:
     asked = row(order, to_act(table))
     open_to = claims.ask(rules, table, is_asking).claims * (order >= asked)
     open_to |= rules.flow.actions.pack_named({"pass": order == asked})
+    if rules.flow.bonus_win_at:  # That win needs no hand.
+        open_to = jnp.where(table.offer_from == FROM_BONUS, table.claims, open_to)
     own_claim = is_asking & (table.claimant == seat)
     table = replace(
         table,

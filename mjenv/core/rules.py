@@ -1,7 +1,7 @@
 """What a variant supplies to the core."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, ClassVar, Literal, Self
@@ -11,12 +11,13 @@ import jax.numpy as jnp
 from jax import Array
 
 from mjenv._util.validation import require
-from mjenv._xla.arrays import sum_of
+from mjenv._xla.arrays import row, sum_of
 from mjenv.core.actions import LegalMoves, Move
 from mjenv.core.flow import Flow
-from mjenv.core.table import ENDINGS, HostTable, Source, Table, Value
+from mjenv.core.table import ENDINGS, HostTable, Match, Source, Table, Value
 from mjenv.core.traits import Traits
 from mjenv.core.win import Win
+from mjenv.core.words import Line, Sheet, Words
 from mjenv.hand import packed
 from mjenv.hand.patterns import Patterns
 from mjenv.tiles.kinds import kind_of
@@ -32,6 +33,7 @@ class Rules(ABC):
 
     id: ClassVar[str]
     version: ClassVar[str]
+    earlier_versions: ClassVar[Mapping[str, Mapping[str, Any]]] = {}  # options that play as then
     patterns: ClassVar[Patterns]
     endings: ClassVar[tuple[str, ...]] = ENDINGS
     situation: ClassVar[tuple[str, ...]] = ()  # the ledger's fields that a hand starts from
@@ -102,9 +104,24 @@ class Rules(ABC):
         """Bring what is hidden in the ledger into line with new hands for bool[seat] `seats`."""
         return table
 
+    def at_position(self, table: HostTable) -> HostTable:
+        """Fills in the ledger of a typed position, as far as its rivers and melds tell it."""
+        return table
+
+    # Who sits where.
+
+    def first_deal(self, match: Match, lot: Array) -> Match:
+        """Chooses the first dealer. `lot` is a random seat."""
+        return replace(match, dealer=lot)
+
+    def seating(self, match: Match, ledger: Any) -> Array | None:
+        """The player in each seat, as int32[..., seat]; None if each has their own number."""
+        return None
+
     def players(self, table: HostTable) -> list[int]:
-        """The player in each seat."""
-        return list(range(table.num_seats))
+        """Reads `seating` on the host."""
+        players = self.seating(table.match, table.ledger)
+        return list(range(table.num_seats)) if players is None else players.tolist()
 
     # The ledger, which is the variant's own state.
 
@@ -140,6 +157,10 @@ class Rules(ABC):
         """Reacts on every step, once the move is made and before anyone is asked about its tile."""
         return table
 
+    def after_passed_win(self, table: Table, seats: Array) -> Table:
+        """Reacts on every step. bool[seat] `seats` marks one that has just declined to win."""
+        return table
+
     def choose_winners(self, table: Table) -> Table:
         """Narrow `winners`, who all claimed the offer. By default the nearest takes it."""
         return replace(table, winners=table.seats == table.nearest(table.winners))
@@ -152,9 +173,12 @@ class Rules(ABC):
         """Bonus `tiles`, as uint32[seat] bits, were laid out from dealt hands or from draws."""
         return table
 
-    def bonus_order_matters(self, table: Table) -> Array:
-        """Whether these opening bonus tiles, laid out together, must be redone one at a time."""
-        return jnp.bool_(False)
+    def bonus_order_matters(self, table: Table) -> Array | None:
+        """Whether these opening bonus tiles, laid out together, must be redone one at a time.
+
+        None means never.
+        """
+        return None
 
     # The end of a hand.
 
@@ -186,7 +210,8 @@ class Rules(ABC):
         """Points that have left the players and lie on the table."""
         return jnp.int32(0)
 
-    def dealer_stays(self, table: Table) -> Array:
+    def keeps_deal(self, table: Table) -> Array:
+        """Whether the dealer of the hand just settled deals again."""
         return jnp.bool_(False)
 
     @abstractmethod
@@ -204,3 +229,56 @@ class Rules(ABC):
         """Pays for places, as float32[seat]: by default even steps from 1 to -1, ties sharing."""
         scores = table.match.scores
         return sum_of(jnp.sign(scores[:, None] - scores)) / jnp.float32(table.num_seats - 1)
+
+    # Explaining a hand to a person. No step calls these.
+
+    @property
+    def words(self) -> Words:
+        return Words()
+
+    def sheet(self, table: HostTable, seat: int, value: dict[str, Any]) -> Sheet:
+        """Lists what makes up a seat's `value`, whose keys are those of `Outcome`."""
+        words = self.words
+        total = value["points" if words.unit == "points" else "doubles"]
+        lines = [self._line(name, count) for name, count in value["patterns"].items()]
+        lines += self.extra_lines(table, seat, value)
+        if words.limit == total < (earned := sum(line.amount or 0 for line in lines)):
+            meaning = f"No hand counts for more than {total:g} {words.unit}."
+            lines.append(Line("over the limit", total - earned, meaning))
+        if value["patterns"].keys() & words.limits and not total:  # The limit is one of points.
+            return Sheet(lines, value["points"], "points")
+        return Sheet(lines, total, words.unit, words.conversion.format(**value))
+
+    def extra_lines(self, table: HostTable, seat: int, value: dict[str, Any]) -> list[Line]:
+        """Lists what counts towards a value beside its patterns."""
+        return []
+
+    def _line(self, name: str, count: int) -> Line:
+        words, title = self.words, self.patterns.title(name)
+        amount = words.worth[name] * count if name in words.worth else None
+        title += f" \N{MULTIPLICATION SIGN}{count}" * (count > 1)
+        if name in words.limits:
+            return Line(f"{title} (a limit hand)", None, words.meanings.get(name, ""))
+        return Line(title, amount, words.meanings.get(name, ""))
+
+    def itemise(self, table: Table, values: Value) -> dict[str, Array]:
+        """Splits what `settle` pays by reason, each as int32[seat] or int32[winner, seat]."""
+        places = table.places_after(table.turn, table.seats)
+
+        def paid_to_first(count: Array) -> Array:
+            is_later = table.winners & (places >= count)
+            some = replace(table, winners=table.winners & ~is_later)
+            theirs = jax.tree.map(lambda x: jnp.where(is_later, 0, x.T).T, values)
+            changes = self.settle(some, theirs).match.scores - table.match.scores
+            return changes * (some.winners.any() == table.winners.any())
+
+        so_far = jax.vmap(paid_to_first)(jnp.arange(table.num_seats + 1, dtype=jnp.int32))
+        return {"win": row(jnp.diff(so_far, axis=0), places), "drawn hand": so_far[0]}
+
+    def payout_reasons(self, before: HostTable | None, after: HostTable) -> list[tuple[int, str]]:
+        """Names who was paid for what in a step, or with no table `before` at the deal."""
+        return []
+
+    def in_tenpai(self, table: Table) -> Array:
+        """Whose hands count as ready when the wall runs out, as bool[seat]."""
+        return table.waits.any(-1)

@@ -5,7 +5,7 @@ from jax import Array
 
 from mjenv._xla.arrays import row
 from mjenv._xla.hints import once
-from mjenv.core import claims, turn, wall
+from mjenv.core import claims, deal, turn, wall
 from mjenv.core.actions import NO_ACTION, Move
 from mjenv.core.rules import Rules
 from mjenv.core.table import CLAIMS, ENDED, REPLACE, TURN, Table
@@ -22,11 +22,13 @@ def play(rules: Rules, table: Table, action: Array) -> Table:
     move = Move(flow.actions, once(jnp.where(on_turn, action, NO_ACTION)))
     if not flow.automatic_wins:
         answer = jnp.where(table.phase == CLAIMS, action, NO_ACTION)
-        table = claims.record(table, Move(flow.actions, answer))
+        table = claims.record(rules, table, Move(flow.actions, answer))
     mover = table.turn
     table = rules.after_move(turn.make_move(rules, table, move), move)
     has_offered = once(on_turn & (table.phase == CLAIMS))
     table = claims.resolve(rules, claims.ask(rules, table, has_offered))
+    if flow.bonus_win_at:
+        table = deal.resume_opening(rules, table)
     # One hand at most has changed: the offerer's, or that of a seat that claimed a kong.
     changed = once(jnp.where(has_offered, mover, table.turn))
     table = wall.refresh_waits(flow, table, changed, has_offered | (table.phase == REPLACE))

@@ -1,4 +1,4 @@
-"""The state of one table. Seats are player numbers, in turn order; any of them may be dealer."""
+"""The state of one table. Seats are in turn order, and any of them may be dealer."""
 
 from dataclasses import replace
 from enum import IntEnum
@@ -21,8 +21,8 @@ ABSENT: Any = None  # a field that the game has no use for
 # These are the phases. Between steps a table is never in one of the two that draw.
 TURN, CLAIMS, DRAW, REPLACE, ENDED, SETTLED = range(6)
 
-# Where the tile on offer came from.
-FROM_DISCARD, FROM_ADDED_KONG, FROM_CONCEALED_KONG, FROM_EXTRACTION = range(4)
+# Where the tile on offer came from. The last offers no tile, but a win to the seat on turn.
+FROM_DISCARD, FROM_ADDED_KONG, FROM_CONCEALED_KONG, FROM_EXTRACTION, FROM_BONUS = range(5)
 
 # How a hand ended. A variant numbers its own endings after these.
 ENDINGS = ("none", "self_draw", "claimed_win", "exhaustive_draw", "illegal_action")
@@ -101,6 +101,7 @@ class Table:
     wall: Array  # uint8[tile]: the hands, then the draws; replacements come off the end
     draws: Array  # int32[]: tiles taken from the front since the hands were dealt
     replacements: Array  # int32[]: tiles taken from the end
+    draws_by_seat: Array  # int32[seat]: with private walls, which have no end to take from
 
     hands: Array  # uint32[seat, suit], packed: concealed tiles, the drawn one included
     reds: Array  # uint32[seat, suit], packed: those of them that are red
@@ -179,4 +180,13 @@ def with_scores(table: Table, scores: Array) -> Table:
 
 
 def with_ledger(table: Table, **changes: Any) -> Table:
+    """Changes fields of the variant's own state.
+
+    Args:
+        table: Any table.
+        **changes: New values, by the names of the fields of what `new_ledger` made.
+
+    Returns:
+        The table with that ledger.
+    """
     return replace(table, ledger=replace(table.ledger, **changes))

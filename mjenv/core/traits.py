@@ -12,6 +12,27 @@ class Flag(NamedTuple):
     has_tile: bool = True  # False for a win that needs no winning tile, nor a complete hand
 
 
+class Aim(NamedTuple):
+    """A kind of hand for agents to steer towards. Those of one name must be listed together."""
+
+    name: str
+    worth: float = 0  # what it usually scores, towards a `Minimum`
+    kinds: tuple[int, ...] = tuple(range(34))  # those that it may hold
+    chows: tuple[int, ...] = ()  # the lowest kinds of different chows that it must hold
+    knitted: tuple[int, ...] = ()  # nine single tiles that it must hold, in place of three sets
+    shape: Literal["sets", "pungs", "pairs", "singles"] = "sets"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Minimum:
+    """What a hand must score to win, and the usual ways to it. Only agents read this."""
+
+    points: float
+    aims: tuple[Aim, ...]
+    extras: Mapping[str, float]  # for a "valued_pung", a "scoring_bonus", "no_bonus" or "closed"
+    luck: float  # the chance of gaining each point that is still lacking
+
+
 @dataclass(frozen=True, kw_only=True)
 class Indicators:
     """The tiles of the wall that are turned up to name a dora."""
@@ -39,6 +60,10 @@ class Traits:
     units: Mapping[str, str] = field(default_factory=dict)  # names for `doubles` and `minipoints`
     valued_winds: tuple[str, ...] = ()  # of "seat_wind" and "round_wind": those whose pung scores
     scoring_bonus: tuple[int, ...] = ()  # by seat wind: the bits of the bonus tiles that score
+    flowerless_patterns: tuple[str, ...] = ()  # those that are worth more with no bonus tile
     open_simples_score: bool = False  # a hand of all simples scores even with claimed melds
+    any_hand_wins: bool = False  # so `greedy` makes every call that brings it nearer
+    minimum: Minimum | None = None  # for a game in which most complete hands may not win
 
     speaks_mjai: bool = False  # other programs play and record it, without stating the wall
+    speaks_botzone: bool = False  # likewise

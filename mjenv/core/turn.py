@@ -33,6 +33,9 @@ from mjenv.tiles.kinds import NO_TILE, RED
 def draw(rules: Rules, table: Table) -> Table:
     """Draw for the seat whose turn it is, if a draw is due."""
     flow = rules.flow
+    if flow.private_walls:  # A seat may claim a kong even when its own wall is empty.
+        is_out = (table.phase == REPLACE) & ~flow.has_replacement(table)
+        table = when(is_out, end_hand(table, EXHAUSTED), table)
     from_end = table.phase == REPLACE if flow.allows_melds else jnp.bool_(False)
     is_due = from_end | (table.phase == DRAW)
     table = when(is_due, replace(wall.take(flow, table, from_end), phase=i32(TURN)), table)
@@ -55,7 +58,7 @@ def look_at_draw(rules: Rules, table: Table, has_drawn: Array, source: Source) -
         return when(wins, _self_draw(table), table)
     table = replace(table, can_self_draw=jnp.where(has_drawn, wins, table.can_self_draw))
     if not flow.final_discard:
-        is_last = has_drawn & (flow.tiles_left(table) == 0)
+        is_last = has_drawn & ~flow.has_next_draw(table)
         table = when(is_last & ~wins, end_hand(table, EXHAUSTED), table)
     return table
 
@@ -64,7 +67,7 @@ def legal_moves(rules: Rules, table: Table) -> LegalMoves:
     flow = rules.flow
     hand, reds = row((table.hands, table.reds), table.turn)
     has_drawn = table.drawn != NO_TILE
-    can_replace = flow.tiles_left(table) > 0
+    can_replace = flow.has_replacement(table) & flow.has_next_draw(table)
     named = {"win": has_drawn & table.can_self_draw, "discard drawn": has_drawn}
     if not flow.final_discard:
         named["pass"] = ~can_replace  # This declines the win, with no discard to make.

@@ -32,11 +32,16 @@ def tile_at(table: Table, position: Array) -> Array:
 def has_left(flow: Flow, table: Table) -> Array:
     """Which places of the wall have been dealt or drawn, as bool[tile]."""
     places = iota(len(table.wall))
+    if flow.private_walls:
+        number, place = jnp.divmod(places - flow.dealt, flow.seats)
+        return number < row(table.draws_by_seat, table.seat_after(table.match.dealer, place))
     return (places < flow.dealt + table.draws) | (places >= len(places) - table.replacements)
 
 
 def take(flow: Flow, table: Table, from_end: Array) -> Table:
     """Move the next tile from the wall to `drawn`."""
+    if flow.private_walls:
+        return _take_own(flow, table, from_end)
     last = len(table.wall) - 1
     position = jnp.where(from_end, last - table.replacements, flow.dealt + table.draws)
     return replace(
@@ -45,6 +50,18 @@ def take(flow: Flow, table: Table, from_end: Array) -> Table:
         is_replacement=from_end,
         draws=table.draws + ~from_end,
         replacements=table.replacements + from_end,
+    )
+
+
+def _take_own(flow: Flow, table: Table, is_replacement: Array) -> Table:
+    """The draws are shared out in turn from the dealer, as if nobody ever claimed a tile."""
+    place, taken = table.places_after(table.match.dealer, table.turn), table.draws_by_seat
+    return replace(
+        table,
+        drawn=tile_at(table, flow.dealt + flow.seats * row(taken, table.turn) + place),
+        is_replacement=is_replacement,
+        draws=table.draws + 1,
+        draws_by_seat=taken + (table.seats == table.turn),
     )
 
 

@@ -5,10 +5,11 @@ from flax import struct
 from jax import Array
 from jax.typing import ArrayLike
 
-from mjenv._xla.arrays import i32, row, u32
-from mjenv.core import wall
+from mjenv._xla.arrays import i32, row, sum_of, u32
+from mjenv.core import river, wall
 from mjenv.core.flow import Flow
 from mjenv.core.table import ABSENT, FROM_ADDED_KONG, FROM_DISCARD, Table
+from mjenv.hand import packed
 from mjenv.hand.readings import Hand
 from mjenv.tiles.kinds import NO_TILE, kind_of
 
@@ -25,6 +26,7 @@ class Win:
     extracted: Array  # int32[]
     indicators: Array  # int32[MAX_INDICATORS]: kinds, padded with NO_TILE
     hidden_indicators: Array  # likewise: those under them
+    exhausted: Array  # uint32[suit], a set: the kinds with all four copies in rivers and melds
     flags: dict[str, Array]  # bool[]: what happened, by the names in `Traits.flags`
 
 
@@ -45,12 +47,20 @@ def win_at(flow: Flow, table: Table, seat: Array, self_draw: ArrayLike) -> Win:
         extracted=i32(0) if table.extracted is ABSENT else row(table.extracted, seat),
         indicators=no_indicators,
         hidden_indicators=no_indicators,
+        exhausted=packed.at_least(lying_open(table), 4),
         flags={
-            "last_tile": (flow.tiles_left(table) == 0) & (self_draw | is_discard),
+            "last_tile": ~flow.has_next_draw(table) & (self_draw | is_discard),
             "replacement": self_draw & table.is_replacement,
             "robbing_kong": ~self_draw & (table.offer_from == FROM_ADDED_KONG),
         },
     )
+
+
+def lying_open(table: Table) -> Array:
+    """The tiles in everyone's melds and rivers, packed. The tile on offer is among them."""
+    entries = table.rivers.reshape(-1, 4)
+    in_rivers = packed.pack(sum_of((entries != 0) & ~river.was_claimed(entries)))
+    return in_rivers + table.melds.tiles.sum(0, dtype=jnp.uint32)
 
 
 def round_wind(table: Table) -> Array:

@@ -17,7 +17,7 @@ from mjenv._util.validation import choose, require
 from mjenv._xla.arrays import i32, iota, row, when
 from mjenv._xla.fused import fused
 from mjenv._xla.programs import jit_method
-from mjenv.core import deal
+from mjenv.core import deal, match, seating
 from mjenv.core.resample import resample
 from mjenv.core.rules import Rules
 from mjenv.core.table import CLAIMED_WIN, ILLEGAL_ACTION, NOBODY, Match
@@ -261,11 +261,11 @@ class Env(pgx.Env):
 
     def scores(self, state: State) -> Array:
         """Reads each player's points from a state, as `int32[player]`."""
-        return state._table.match.scores
+        return seating.by_player(self._rules, state._table, state._table.match.scores)
 
     def dealer(self, state: State) -> Array:
         """Reads who deals the current hand from a state, as `int32[]`."""
-        return state._table.match.dealer
+        return seating.player_at(self._rules, state._table, state._table.match.dealer)
 
     def outcome(self, state: State) -> Outcome:
         """Reads a state's latest `Outcome`. In a match it stands until the next hand ends."""
@@ -292,6 +292,7 @@ class Env(pgx.Env):
         Args:
             wall: Every tile of the game, as mpsz text, a list of names, or `uint8[tile]`. Whole
                 hands come first, from the dealer on, then the draws. Replacements come off the end.
+                With private walls, the draws belong to each player in turn.
             dealer: `int32[]`, the player who deals.
             scores: `int32[player]`; by default the starting points.
             passes: `int32[]`, how often the deal has moved on to the next player.
@@ -315,6 +316,7 @@ class Env(pgx.Env):
             "hands_played": hands_played,
         }
         start, ledger = self._situation(key, **progress, **situation)
+        start = seating.seated(self._rules, start, ledger)
         return self._init_from(start, ledger, given.wall(wall, self._rules.flow.tiles))
 
     def _situation(
@@ -328,8 +330,9 @@ class Env(pgx.Env):
         **situation: Any,
     ) -> tuple[Match, Any]:
         rules = self._rules
+        start, ledger = self._new_match(np.zeros(2, np.uint32) if key is None else key)
         start = replace(
-            deal.new_match(rules, np.zeros(2, np.uint32) if key is None else key),
+            start,
             dealer=given.player(dealer, self.num_players),
             dealer_rotations=given.counts(passes, (), "passes"),
             hand_number=given.counts(
@@ -338,7 +341,6 @@ class Env(pgx.Env):
         )
         if scores is not None:
             start = replace(start, scores=given.points(scores, self.num_players))
-        ledger = rules.new_ledger()
         for name, value in situation.items():
             shape = np.shape(getattr(ledger, choose(name, rules.situation, f"{self.id} situation")))
             ledger = replace(ledger, **{name: given.counts(value, shape, name)})
@@ -346,12 +348,18 @@ class Env(pgx.Env):
 
     def _init_seated(self, wall: Any, start: dict[str, Any], players: list[int], key: Any) -> State:
         """Deals from a record's `start`, whose seats hold `players`."""
-        return self._init_from(*self._situation(key, **turned(start, players[0])), wall)
+        unturned = self._rules.seating(*self._situation(key, **start))
+        places = players[0] - (0 if unturned is None else int(unturned[0]))
+        return self._init_from(*self._situation(key, **turned(start, places)), wall)
 
     @cached_property
     def _for_one_hand(self) -> "Env":
         """Plays the same hands, numbers the players by seat, and stops after one."""
         return Env(self._rules.for_one_hand, self._preset)
+
+    @jit_method
+    def _new_match(self, key: Array) -> tuple[Match, Any]:
+        return deal.new_match(self._rules, key), self._rules.new_ledger()
 
     @jit_method
     def _init_from(self, start: Match, ledger: Any, wall: Array) -> State:
@@ -383,9 +391,15 @@ class Env(pgx.Env):
         )
         nothing = jax.tree.map(jnp.zeros_like, outcome)
         forfeit = nothing._replace(
-            hands=result.hands + 1, ending=table.ending, discarder=i32(NOBODY)
+            hands=result.hands + 1,
+            ending=table.ending,
+            discarder=i32(NOBODY),
+            payments=match.penalties(self._rules.flow, table),
         )
-        return when(table.ending == ILLEGAL_ACTION, forfeit, outcome)
+        outcome = when(table.ending == ILLEGAL_ACTION, forfeit, outcome)
+        by_player = partial(seating.by_player, self._rules, table)
+        outcome = jax.tree.map(lambda x: by_player(x) if x.ndim else x, outcome)
+        return outcome._replace(discarder=seating.player_at(self._rules, table, outcome.discarder))
 
     @jit_method
     def _observe(self, state: State, player_id: ArrayLike) -> Array:
@@ -417,4 +431,4 @@ class Env(pgx.Env):
         return given.player(state.current_player if is_current else player_id, self.num_players)
 
     def _seat(self, state: State, player_id: ArrayLike) -> Array:
-        return i32(player_id)
+        return seating.seat_of(self._rules, state._table, i32(player_id))

@@ -14,7 +14,7 @@ from mjenv._xla.fused import fused
 from mjenv._xla.hints import once
 from mjenv._xla.rarely import rarely
 from mjenv._xla.threefry import second_key
-from mjenv.core import deal, match
+from mjenv.core import deal, match, seating
 from mjenv.core.actions import NO_ACTION
 from mjenv.core.rules import Rules
 from mjenv.core.step import legal_actions, play, to_act
@@ -28,8 +28,8 @@ class _Account(NamedTuple):
     """A table after a step, and what the step earned."""
 
     table: Table
-    rewards: Array  # float32[seat]
-    rewarded: Array  # int32[seat]: the scores that rewards now account for
+    rewards: Array  # float32[player]
+    rewarded: Array  # int32[player]: the scores that rewards now account for
     is_over: Array  # bool[]: the episode that was stepped has ended
 
 
@@ -48,7 +48,8 @@ def start_from(rules: Rules, situation: Match, ledger: Any, wall: Array) -> Stat
     """Starts an episode on a given wall."""
 
     def dealt(situation: Match, ledger: Any, wall: Array) -> State:
-        return bare_state(rules, deal.deal_wall(rules, situation, ledger, wall), situation.scores)
+        table = deal.deal_wall(rules, situation, ledger, wall)
+        return bare_state(rules, table, seating.by_player(rules, table, situation.scores))
 
     return shown(fused(dealt, situation, ledger, wall))
 
@@ -80,7 +81,8 @@ def _step(observes: bool, state: State, action: Array, reset_key: Array | None) 
 def shown(state: State, was_terminated: ArrayLike = False, observes: bool = True) -> State:
     """Fills in who is to act, and what they may do and see."""
     seat, legal, mask = fused(_decision, _without(state, *_SHOWN, "_legal"), was_terminated)
-    state = replace(state, current_player=seat, legal_action_mask=mask, _legal=legal)
+    player = seating.player_at(state._rules, state._table, seat)
+    state = replace(state, current_player=player, legal_action_mask=mask, _legal=legal)
     return replace(state, observation=observe(state, seat) if observes else ABSENT)
 
 
@@ -111,9 +113,10 @@ def _advance(state: State, action: Array, reset_key: Array | None) -> State:
     rules, table, resets = state._rules, state._table, reset_key is not None
     is_live = ~(state.terminated | state.truncated | table.match.is_over)
     is_legal = once(bit(state._legal, action))
-    is_offender = table.seats == to_act(table)
+    mover = to_act(table)
+    is_offender = table.seats == seating.player_at(rules, table, mover)
     table = play(rules, table, once(jnp.where(is_live & is_legal, action, NO_ACTION)))
-    table = when(is_live & ~is_legal, match.forfeit(table), table)
+    table = when(is_live & ~is_legal, match.forfeit(rules.flow, table, mover), table)
 
     account = rarely(
         partial(_conclude, rules),
@@ -160,9 +163,9 @@ def _conclude(
 
 
 def _account(rules: Rules, table: Table, rewarded: Array) -> _Account:
-    scores, is_over = table.match.scores, table.match.is_over
+    scores, is_over = seating.by_player(rules, table, table.match.scores), table.match.is_over
     rewards = (scores - rewarded).astype(jnp.float32) / rules.reward_scale
     if rules.reward != "points":
-        placement = rules.placement_rewards(table) * is_over
+        placement = seating.by_player(rules, table, rules.placement_rewards(table)) * is_over
         rewards = placement if rules.reward == "placement" else rewards + placement
     return _Account(table, rewards, scores, is_over)

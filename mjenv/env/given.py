@@ -36,7 +36,7 @@ def numbers(value: Any, shape: tuple[int, ...], name: str, least: int, most: int
     if _is_known(value):
         wanted = f"{name} must be whole, from {least:,} to {most:,}"
         require(_is_whole(value, least, most), f"{wanted}, not {_shown(value)}")
-    array = jnp.asarray(value, jnp.int32)
+    array: Any = (np if _is_known(value) else jnp).asarray(value, np.int32)
     require(array.shape == shape, f"{name} must have shape {shape}, not {array.shape}")
     return array
 

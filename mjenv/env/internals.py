@@ -7,6 +7,7 @@ import numpy as np
 from jax import Array
 from jax.typing import ArrayLike
 
+from mjenv.core import seating
 from mjenv.core.rules import Rules
 from mjenv.core.table import ABSENT, Match, Table
 from mjenv.core.traits import Traits
@@ -33,7 +34,7 @@ def with_table(state: State, table: Table) -> State:
 
 
 def rewarded_scores(state: State) -> Array:
-    """The scores that rewards have accounted for, as int32[seat]."""
+    """The scores that rewards have accounted for, as int32[player]."""
     return state._rewarded
 
 
@@ -96,6 +97,11 @@ def packed_hands(env: Env, state: State) -> tuple[Array, Array]:
     return env._hands(state, state.current_player)
 
 
+def placement_rewards(env: Env, state: State) -> Array:
+    """What the places would pay if the match ended here, as float32[player]."""
+    return seating.by_player(env._rules, state._table, env._rules.placement_rewards(state._table))
+
+
 def by_seat(env: Env) -> Env:
-    """An env with the same match and rewards, which numbers the players by seat."""
+    """An env with the same match and rewards, which numbers the players by their first seats."""
     return Env(env._rules, env._preset)

@@ -16,9 +16,10 @@ from mjenv._xla.fused import fused
 from mjenv._xla.programs import jit_method
 from mjenv._xla.rarely import rarely
 from mjenv.core import deal, match, river, wall
-from mjenv.core.table import NOBODY, TURN, Source, Table
+from mjenv.core.step import to_act
+from mjenv.core.table import TURN, Match, Source, Table
 from mjenv.env import episode
-from mjenv.env.env import Env, Outcome
+from mjenv.env.env import Env
 from mjenv.env.state import State
 from mjenv.hand import packed
 from mjenv.tiles.kinds import NO_TILE, kind_of
@@ -37,8 +38,8 @@ class PgxRules(SparrowRules):
     def new_ledger(self, previous: Any = None) -> Array:
         return jnp.arange(_SEATS, dtype=jnp.int32)
 
-    def players(self, table: Table) -> list[int]:
-        return table.ledger.tolist()
+    def seating(self, match: Match, ledger: Array) -> Array:
+        return ledger
 
     def find_patterns(
         self, table: Table, hands: Array, reds: Array, tile: Array
@@ -59,11 +60,11 @@ class PgxRules(SparrowRules):
 
 
 class PgxEnv(Env):
-    """Seats the players in any order, as pgx does, and translates between the two."""
+    """Seats the players in any order, as pgx does, and takes an illegal action as pgx does."""
 
     @jit_method
     def _init(self, key: Array) -> State:
-        return self._for_players(episode.shown(fused(self._deal, key)))
+        return episode.shown(fused(self._deal, key))
 
     def _deal(self, key: Array) -> State:
         rules = self._rules
@@ -96,51 +97,27 @@ class PgxEnv(Env):
 
         after = rarely(self._forfeit, is_illegal, after, table, action, one_in=64)
         observation = jnp.where(is_live, after.observation, state.observation)
-        return self._for_players(replace(after, observation=observation))
+        return replace(after, observation=observation)
 
     def _forfeit(self, after: State, before: Table, kind: Array) -> State:
         # The discard may be a fifth copy, for which the rivers have no room: look at it apart.
         emptied = replace(before, rivers=0 * before.rivers, discarded=0 * before.discarded)
         views = [
-            self._rules.observe(replace(after._table, rivers=rivers), after.current_player)
+            self._rules.observe(replace(after._table, rivers=rivers), to_act(after._table))
             for rivers in (before.rivers, river.add(emptied, kind, 0).rivers)
         ]
         return replace(
             after,
             observation=views[0] | views[1],
-            rewards=jnp.where(before.seats == before.turn, -1, jnp.float32(_SEATS - 1)),
+            rewards=jnp.where(
+                before.seats == row(before.ledger, before.turn), -1, jnp.float32(_SEATS - 1)
+            ),
             terminated=jnp.bool_(True),
             legal_action_mask=jnp.ones_like(after.legal_action_mask),
-            _table=match.forfeit(after._table),
+            _table=match.forfeit(self._rules.flow, after._table, before.turn),
         )
 
     def _init_seated(self, wall: Any, start: dict[str, Any], players: list[int], key: Any) -> State:
-        seating = jnp.array(players, jnp.int32)
-        return self._for_players(self._init_from(self._situation(key, **start)[0], seating, wall))
-
-    def _for_players(self, state: State) -> State:
-        player = state._table.ledger[state.current_player]
-        return replace(state, current_player=player, rewards=_by_player(state, state.rewards))
-
-    def _seat(self, state: State, player_id: ArrayLike) -> Array:
-        return i32(jnp.argmax(state._table.ledger == player_id))
-
-    def scores(self, state: State) -> Array:
-        return jnp.take_along_axis(super().scores(state), jnp.argsort(state._table.ledger), -1)
-
-    def dealer(self, state: State) -> Array:
-        seat = super().dealer(state)[..., None]
-        return jnp.take_along_axis(state._table.ledger, seat, -1)[..., 0]
-
-    @jit_method
-    def _outcome(self, state: State) -> Outcome:
-        by_seat = super()._outcome(state)
-        player = jnp.where(
-            by_seat.discarder == NOBODY, NOBODY, state._table.ledger[by_seat.discarder]
+        return self._init_from(
+            self._situation(key, **start)[0], jnp.array(players, jnp.int32), wall
         )
-        outcome = jax.tree.map(lambda x: _by_player(state, x) if x.ndim else x, by_seat)
-        return outcome._replace(discarder=player)
-
-
-def _by_player(state: State, by_seat: Array) -> Array:
-    return jnp.zeros_like(by_seat).at[state._table.ledger].set(by_seat)

@@ -44,7 +44,7 @@ class State(pgx.State):
     _step_count: Array  # int32[]
     _table: Table
     _legal: Array  # uint32[word]: the mask's bits, whatever the end flags say
-    _rewarded: Array  # int32[seat]: the scores that rewards have accounted for
+    _rewarded: Array  # int32[player]: the scores that rewards have accounted for
     _rules: Rules = struct.field(pytree_node=False)
 
     @property

@@ -110,6 +110,9 @@ def _groups(rules: Rules, table: Table, seat: Array) -> dict[str, _Group]:
     groups["drawn"] = _Group(has_drawn, seat, table.drawn, table.is_replacement)
     if flow.allows_melds:
         groups |= _melds(table, seats, kinds)
+    if flow.hides_concealed_kongs:
+        known = jnp.where((seats == seat)[:, None], kinds, NO_TILE)
+        groups["concealed_kong"] = groups["concealed_kong"]._replace(tile=known)
     if flow.tiles.bonus:
         bits = iota(len(flow.tiles.bonus))
         is_laid = (i32(table.bonus[seats])[:, None] >> bits) & 1 != 0

@@ -39,6 +39,11 @@ class Melds:
         return (self.alike >> 1) & EVERY_RANK
 
     @property
+    def claimed_kongs(self) -> Array:
+        """The set of kinds whose kong was made from a discard and three in the hand."""
+        return self.kongs & ~self.concealed_kongs & ~self.alike
+
+    @property
     def tiles(self) -> Array:
         return packed.RUN * self.chows + 3 * self.pungs + self.kongs
 

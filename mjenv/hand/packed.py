@@ -4,6 +4,7 @@ Adding and subtracting tiles is then plain arithmetic. A *set of kinds* is the s
 count 0 or 1, so `&`, `|` and `& ~` work on it. All functions accept leading axes.
 """
 
+import functools
 from collections.abc import Iterable
 from typing import Any
 
@@ -32,8 +33,13 @@ def from_tiles(tiles: Iterable[int], num_suits: int) -> np.ndarray:
 
 def to_kinds(tiles: Any) -> list[int]:
     """The inverse of `from_tiles`, in order."""
-    digits = (np.asarray(tiles)[:, None] >> DIGIT * np.arange(RANKS)) & 7
-    return np.repeat(np.arange(digits.size), digits.ravel()).tolist()
+    words = enumerate(np.asarray(tiles).tolist())
+    return [RANKS * suit + rank for suit, word in words for rank in _ranks(word)]
+
+
+@functools.lru_cache(maxsize=1 << 14)
+def _ranks(word: int) -> tuple[int, ...]:
+    return tuple(rank for rank in range(RANKS) for _ in range(word >> DIGIT * rank & 7))
 
 
 def constant(kinds: Iterable[int], num_suits: int) -> Array:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import jax
 import jax.numpy as jnp
@@ -25,6 +25,7 @@ T = TypeVar("T")
 WINDS = tuple(range(EAST, WHITE_DRAGON))
 DRAGONS = tuple(range(WHITE_DRAGON, WHITE_DRAGON + 3))
 HONOURS = WINDS + DRAGONS
+SUITS = tuple(tuple(range(first, first + RANKS)) for first in range(0, EAST, RANKS))
 TERMINALS = tuple(kind for kind in ORPHANS if kind < EAST)
 SIMPLES = tuple(kind for kind in range(EAST) if kind not in TERMINALS)
 GREENS = (19, 20, 21, 23, 25, GREEN_DRAGON)
@@ -84,10 +85,18 @@ class Reading:
     held_chows: Array  # uint32[suit], packed: the unmelded ones, by their lowest kind
     held_pungs: Array  # uint32[suit], a set: the unmelded ones
     held_pair: Array  # uint32[suit], a set
+    # These two are known to be false while tracing, unless the game has the knitted shapes.
+    is_honours_and_knitted: Any = False  # bool[]
+    held_straight: Any = None  # uint32[suit], a set: a knitted straight, in place of three sets
 
     @property
     def is_complete(self) -> Array:
-        return self.is_regular | self.is_seven_pairs | self.is_thirteen_orphans
+        is_irregular = self.is_seven_pairs | self.is_thirteen_orphans | self.is_honours_and_knitted
+        return self.is_regular | is_irregular
+
+    @cached_property
+    def is_knitted(self) -> Array:
+        return jnp.bool_(False) if self.held_straight is None else any_of(self.held_straight)
 
     @cached_property
     def is_closed(self) -> Array:
@@ -135,6 +144,14 @@ class Reading:
     def fits_pair(self) -> Array:
         return any_of(self.held_pair & self._winning_tile)
 
+    @property
+    def fits_edge_wait(self) -> Array:
+        return self._ends_chow(0o1000000, 0, 0o0000001)
+
+    @property
+    def fits_closed_wait(self) -> Array:
+        return self._ends_chow(0, 0o1111111)
+
     @cached_property
     def fits_single_wait(self) -> Array:
         """Whether it fits the pair, a chow's middle, the 3 of 123 or the 7 of 789."""
@@ -144,6 +161,8 @@ class Reading:
     def concealed_pungs(self) -> Kinds:
         """The pungs and kongs with no tile from another player."""
         is_exposed = ~(self.hand.self_draw | self.fits_two_sided_wait | self.fits_single_wait)
+        if self.held_straight is not None:
+            is_exposed &= ~any_of(self.held_straight & self._winning_tile)
         held = self.held_pungs & ~(self._winning_tile * is_exposed)
         return Kinds(once(held | self.hand.melds.concealed_kongs))
 
@@ -231,17 +250,24 @@ def best_reading(shapes: Shapes, hand: Hand, judge: Callable[[Reading], tuple[Ar
         The verdict on the reading with the highest rank.
     """
     is_split = iota(MAX_SPLITS + 1) < MAX_SPLITS
-    is_regular = is_split & shapes.is_regular(hand.concealed)
+    straight = shapes.knitted_straight(hand.concealed) if shapes.knitted else 0
+    rest = hand.concealed - straight  # A hand that holds one has no other reading as sets.
+    is_regular = is_split & shapes.is_regular(rest)
     irregular = shapes.is_seven_pairs(hand.concealed), shapes.is_thirteen_orphans(hand.concealed)
-    parts = [jnp.pad(part, ((0, 1), (0, 0))) for part in splits(shapes, hand.concealed)]
+    parts = [jnp.pad(part, ((0, 1), (0, 0))) for part in splits(shapes, rest)]
 
     def judged(*fields: Array) -> tuple[Array, T]:
         reading = Reading(hand, *fields)
         rank, verdict = judge(reading)
         return jnp.where(reading.is_complete, rank, -1), verdict
 
+    if_knitted = []
+    if shapes.knitted:
+        is_loose = ~is_split & shapes.is_honours_and_knitted(hand.concealed)
+        if_knitted = once([is_loose, straight * is_regular[:, None]])
     ranks, verdicts = jax.vmap(judged)(
         *once((is_regular, *(~is_split & each for each in irregular))),
         *once([part * is_regular[:, None] for part in parts]),
+        *if_knitted,
     )
     return row(verdicts, lax.argmax(ranks, 0, jnp.int32))

@@ -1,8 +1,6 @@
 """Shanten, and the kinds of tile that lower it."""
 
 import functools
-from itertools import accumulate
-from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -22,61 +20,31 @@ from mjenv._xla.arrays import (
     union_of,
 )
 from mjenv._xla.hints import once
-from mjenv.hand import packed
-from mjenv.hand.packed import DIGIT
+from mjenv.hand import goals, knitted, packed
+from mjenv.hand.goals import GOALS, Grid
 from mjenv.hand.shapes import ORPHANS, Shapes
-from mjenv.hand.tables import SuitTables, digits
 from mjenv.tiles.kinds import RANKS, TileSet
 
-# A suit's goal is `2 * sets + pairs`. An entry is the tiles needed, above a bit per useful rank.
-_GOALS = 10
+# A suit's entry for a goal is the tiles needed, above a bit for each useful rank.
 _FAR = 99
 _FAR_COMBINED = 31  # Three suits' ranks leave five bits for the tiles needed.
 
 
-class _Suit(NamedTuple):
-    ranks: tuple[int, ...]  # those that the game has, from 0
-    has_runs: bool
-
-
-def _suits(tile_set: TileSet) -> tuple[_Suit, ...]:
-    by_suit = [[kind % RANKS for kind in tile_set.in_game if kind // RANKS == n] for n in range(4)]
-    return tuple(_Suit(tuple(ranks), number < 3) for number, ranks in enumerate(by_suit))
-
-
-def _suit_entries(tables: SuitTables, suit: _Suit) -> np.ndarray:
-    """Builds one suit's entries as uint16[row, goal]. Its rows leave the missing ranks out."""
-    size = len(suit.ranks)
-    counts = np.indices((5,) * size, np.int8).reshape(size, 5**size)
-    cells = np.flatnonzero(counts.sum(0) <= tables.max_tiles)
-    counts, strides = counts[:, cells], 5 ** np.arange(size)[::-1]
-    complete = digits(np.unique(tables.complete(suit.has_runs)[0]))
-    sizes, complete = complete.sum(-1), complete[:, list(suit.ranks)]
-    goals, is_possible = 2 * (sizes // 3) + (sizes % 3 == 2), complete.sum(-1) == sizes
-    needed = np.full((5**size, _GOALS), _FAR, np.int8)
-    needed[(complete @ strides)[is_possible], goals[is_possible]] = 0
+def _fill(grid: Grid) -> np.ndarray:
+    """Builds one suit's entries as uint16[row, goal]."""
+    size, cells = len(grid.ranks), grid.cells
+    needed = np.int8(_FAR) * ~grid.meets
     for place in range(size):  # A spare tile costs nothing, and a missing one costs one.
-        along = np.moveaxis(needed.reshape((5,) * size + (_GOALS,)), place, 0)
+        along = np.moveaxis(needed.reshape((5,) * size + (GOALS,)), place, 0)
         for copies in range(1, 5):
             np.minimum(along[copies], along[copies - 1], out=along[copies])
         for copies in range(3, -1, -1):
             np.minimum(along[copies], along[copies + 1] + 1, out=along[copies])
-    here = needed[cells]
+    here, strides = needed[cells], 5 ** np.arange(size)[::-1]
     found = here.astype(np.uint16) << RANKS
-    for rank, stride, held in zip(suit.ranks, strides, counts, strict=True):
+    for rank, stride, held in zip(grid.ranks, strides, grid.counts, strict=True):
         found |= (needed[cells + stride * (held < 4)] < here).astype(np.uint16) << rank
-    rows = tables.host_rows((1 << DIGIT * np.arange(size)) @ counts)
-    entries = np.zeros((rows.max() + 1, _GOALS), np.uint16)
-    entries[rows] = found
-    return entries
-
-
-@functools.cache
-def _entries(tables: SuitTables, suits: tuple[_Suit, ...]) -> tuple[np.ndarray, list[int]]:
-    """The entries of every different suit, end to end, and where each suit's rows start."""
-    parts = {suit: _suit_entries(tables, suit) for suit in dict.fromkeys(suits)}
-    starts = dict(zip(parts, accumulate(map(len, parts.values()), initial=0), strict=False))
-    return np.concatenate([*parts.values()]), [starts[suit] for suit in suits]
+    return found
 
 
 def shanten(shapes: Shapes, tile_set: TileSet, hands: Array) -> tuple[Array, Array]:
@@ -85,12 +53,16 @@ def shanten(shapes: Shapes, tile_set: TileSet, hands: Array) -> tuple[Array, Arr
     That is 0 in tenpai and -1 for a complete hand. A hand may hold its drawn tile, and its size
     implies its melds. The results are int32[hand] and uint32[hand, suit].
     """
+    size = once(packed.total(hands))
+    return _best_shape(shapes, tile_set, hands, size, *_for_sets(shapes, tile_set, hands, size))
+
+
+def _for_sets(shapes: Shapes, tile_set: TileSet, hands: Array, size: Array) -> tuple[Array, Array]:
+    """The tiles needed for as many sets as `size` implies and a pair, and the useful ranks."""
     entries = _look_up(shapes, tile_set, hands, iota(4))
     low, high = jnp.moveaxis(_pair_up(entries), -2, 0)
-    size = once(packed.total(hands))
     needed, *halves = _meet(size, low, 2 * RANKS, high, 2 * RANKS, iota(len(hands)))
-    bits = stack([half >> RANKS * upper for half in halves for upper in (0, 1)])
-    return _best_shape(shapes, tile_set, hands, size, needed, bits)
+    return needed, stack([half >> RANKS * upper for half in halves for upper in (0, 1)])
 
 
 def shanten_after(
@@ -123,29 +95,21 @@ def _best_shape(
         ways.append(_seven_pairs(shapes, hands, packed.constant(tile_set.in_game, 4)))
     if shapes.thirteen_orphans and set(ORPHANS) <= set(tile_set.in_game):
         ways.append(_thirteen_orphans(hands))
-    needed = once([n + _FAR * i32((size < 13) & (i > 0)) for i, (n, _) in enumerate(ways)])
+    if shapes.knitted:
+        ways.append(_honours_and_knitted(hands))
+    ways = [(n + _FAR * i32((size < 13) & (i > 0)), useful) for i, (n, useful) in enumerate(ways)]
+    if shapes.knitted:
+        ways.append(_knitted_straight(shapes, tile_set, hands, size))
+    needed = once([n for n, _ in ways])
     least = once(functools.reduce(jnp.minimum, needed))
     best = (gate(useful, n == least) for n, (_, useful) in zip(needed, ways, strict=True))
     return least - 1, once(either(best))
 
 
-def _without_gaps(word: Array, suit: _Suit) -> Array:
-    """One suit's counts, with those of the ranks that the game has moved together."""
-    if suit.ranks == tuple(range(len(suit.ranks))):
-        return word
-    return either(
-        (word >> DIGIT * rank & 7) << DIGIT * place for place, rank in enumerate(suit.ranks)
-    )
-
-
 def _look_up(shapes: Shapes, tile_set: TileSet, words: Array, suit: Array) -> Array:
     """Reads the entries of packed `words` of these suits, as uint32[..., goal]."""
-    suits = _suits(tile_set)
-    table, starts = _entries(shapes.tables, suits)
-    closed = either(_without_gaps(words, each) * (suit == n) for n, each in enumerate(suits))
-    start = either(i32(start) * (suit == n) for n, start in enumerate(starts))
-    rows = once(jnp.minimum(shapes.tables.suit_rows(once(closed)) + start, len(table) - 1))
-    return _padded_goals(u32(row(table, rows)), RANKS, 0, padded(_GOALS) - _GOALS)
+    entries = goals.look_up(_fill, shapes, tile_set, words, suit)
+    return _padded_goals(u32(entries), RANKS, 0, padded(GOALS) - GOALS)
 
 
 def _padded_goals(entries: Array, width: int, before: int, after: int) -> Array:
@@ -168,7 +132,7 @@ def _combine(first: Array, first_width: int, second: Array, second_width: int) -
     lacks_pair = u32(1 - iota(length) % 2)
     ways = [
         (first[..., part, None], second[..., length - part :][..., :length])
-        for part in range(_GOALS)
+        for part in range(GOALS)
     ]
     totals = [
         (a >> first_width) + (b >> second_width) + _FAR * (part % 2) * lacks_pair
@@ -189,7 +153,7 @@ def _meet(
 
     A hand's second side is the row of `seconds` that `which` names.
     """
-    length, goal = first.shape[-1], jnp.minimum(2 * (size // 3) + 1, _GOALS - 1)
+    length, goal = first.shape[-1], jnp.minimum(2 * (size // 3) + 1, GOALS - 1)
     # Read backwards from the goal, the second side has the rest of it beside each part.
     backwards = _padded_goals(seconds[:, ::-1], second_width, 0, length).ravel()
     starts = once((2 * which + 1) * length - 1 - goal)
@@ -224,3 +188,26 @@ def _thirteen_orphans(hand: Array) -> tuple[Array, Array]:
     has_pair = packed.size(packed.at_least(hand, 2) & orphans) > 0
     held = packed.kinds(hand) & orphans
     return 14 - packed.size(held) - has_pair, orphans & ~gate(held, has_pair)
+
+
+def _honours_and_knitted(hands: Array) -> tuple[Array, Array]:
+    loose = knitted.with_honours(knitted.PACKED_STRAIGHTS)[:, None]
+    return _nearest(14 - packed.size(loose & packed.kinds(hands)), loose & ~packed.kinds(hands))
+
+
+def _knitted_straight(
+    shapes: Shapes, tile_set: TileSet, hands: Array, size: Array
+) -> tuple[Array, Array]:
+    def with_one(straight: Array) -> tuple[Array, Array]:
+        held = straight & packed.kinds(hands)
+        needed, ranks = _for_sets(shapes, tile_set, hands - held, jnp.maximum(size - 9, 0))
+        useful = (straight - held | packed.from_bits(ranks & 0o777)) & ~packed.at_least(hands, 4)
+        return 9 - packed.size(held) + needed + _FAR * i32(size < 10), useful
+
+    return _nearest(*jax.vmap(with_one)(jnp.asarray(knitted.PACKED_STRAIGHTS)))
+
+
+def _nearest(needed: Array, useful: Array) -> tuple[Array, Array]:
+    """Keeps the best of several ways, which lie along the first axis."""
+    least = needed.min(0)
+    return least, lax.reduce_or(gate(useful, needed == least), [0])

@@ -7,8 +7,8 @@ import jax.numpy as jnp
 from jax import Array
 
 from mjenv._util.validation import choose, require
-from mjenv._xla.arrays import any_of, columns, either, iota, sum_of
-from mjenv.hand import packed, tables
+from mjenv._xla.arrays import any_of, columns, either, iota, sum_of, union_of
+from mjenv.hand import knitted, packed, tables
 from mjenv.hand.tables import SuitTables, ranks_marked, suit_tables
 from mjenv.tiles.kinds import EAST, RED_DRAGON
 
@@ -23,6 +23,7 @@ class Shapes:
     has_pair: bool = True
     seven_pairs: Literal["none", "distinct", "any"] = "none"  # `any`: four alike are two pairs
     thirteen_orphans: bool = True
+    knitted: bool = False  # a knitted straight with a set and a pair; honours and knitted tiles
 
     def __post_init__(self) -> None:
         # A hand of five sets can split in more ways than the tables hold.
@@ -40,15 +41,54 @@ class Shapes:
 
     def waits(self, hand: Array) -> Array:
         """The set of kinds that complete a hand of `hand_size`. A fifth copy is no wait."""
-        shapes = self.tables.shapes_of(hand)
-        waits = ranks_marked(shapes, tables.DRAW_COMPLETES)
-        waits *= _elsewhere(_surplus(shapes)) <= self.has_pair
+        waits = self._regular_waits(self.tables.shapes_of(hand))
+        if self.knitted:
+            waits |= self._knitted_waits(hand)
         if self.seven_pairs != "none":
             odd = hand & packed.EVERY_RANK
             waits |= odd * (self._pairs(hand) == 6)[..., None]
         if self.thirteen_orphans:
             waits |= _orphan_waits(hand)
         return waits
+
+    def _regular_waits(self, shapes: Array) -> Array:
+        is_last_suit = _elsewhere(_surplus(shapes)) <= self.has_pair
+        return ranks_marked(shapes, tables.DRAW_COMPLETES) * is_last_suit
+
+    def _knitted_waits(self, hand: Array) -> Array:
+        straight, kinds = knitted.nearest_straight(hand), packed.kinds(hand)
+        held = packed.size(straight & kinds)[..., None]
+        rest = self.tables.shapes_of(hand - (straight & kinds))
+        is_whole = (sum_of(_surplus(rest)) == 1)[..., None]
+        loose = knitted.with_honours(straight)
+        return (
+            self._regular_waits(rest) * (held == 9) & ~packed.at_least(hand, 4)
+            | (straight & ~kinds) * ((held == 8) & is_whole)
+            | (loose & ~kinds) * (packed.size(loose & kinds) == 13)[..., None]
+        )
+
+    def knitted_straight(self, hand: Array) -> Array:
+        """The set of the knitted straight that a full hand holds; empty if there is none."""
+        straight = knitted.nearest_straight(hand)
+        return straight * packed.only(straight, packed.kinds(hand))[..., None]
+
+    def is_honours_and_knitted(self, hand: Array) -> Array:
+        loose = knitted.with_honours(knitted.nearest_straight(hand))
+        return packed.size(loose & packed.kinds(hand)) == 14
+
+    def fifth_copy_waits(self, hand: Array) -> Array:
+        """The set of kinds that a hand holds four of, and that a fifth would complete as sets."""
+        quads = packed.at_least(hand, 4)
+        lowest = quads & -quads
+        second = (quads - lowest) & -(quads - lowest)
+        # Each row takes one quad from one suit, and a suit has at most three.
+        by_suit = jnp.stack([lowest, second, quads - lowest - second])[:, None] * (
+            iota(len(hand))[:, None] == iota(len(hand))
+        )
+        tiles = by_suit.reshape(-1, len(hand))
+        # Five copies hold a pung or the pair, and what is left can be looked up.
+        pairs_left = [sum_of(_surplus(self.tables.shapes_of(hand - n * tiles))) for n in (2, 1)]
+        return union_of((tiles * ((pairs_left[0] == 1) | (pairs_left[1] == 0))[:, None]).T)
 
     def is_regular(self, hand: Array) -> Array:
         """Whether a full hand splits into sets and, if the game has one, a pair."""
@@ -62,6 +102,7 @@ class Shapes:
 
     def tenpai_discards(self, hand: Array) -> Array:
         """The set of kinds whose discard leaves a full hand with a wait."""
+        require(not self.knitted, "tenpai_discards does not know the knitted shapes")
         shapes = self.tables.shapes_of(hand)
         surplus = _surplus(shapes)
         elsewhere = _elsewhere(surplus)

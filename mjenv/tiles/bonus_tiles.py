@@ -9,7 +9,8 @@ from mjenv._xla.arrays import i32, u32
 from mjenv.tiles.kinds import STANDARD
 
 _FLOWERS = (f"{series}{number}" for series in ("flower", "season") for number in range(1, 5))
-TILES = replace(STANDARD, bonus=(*_FLOWERS, "cat", "rat", "rooster", "centipede"))
+WITH_FLOWERS = replace(STANDARD, bonus=tuple(_FLOWERS))
+TILES = replace(STANDARD, bonus=(*WITH_FLOWERS.bonus, "cat", "rat", "rooster", "centipede"))
 
 SERIES = (0x00F, 0x0F0)
 FLOWERS = 0x0FF  # seasons included

@@ -33,6 +33,9 @@ class TileSet:
     missing: tuple[str, ...] = ()  # kinds that keep their number but are not in the wall
     bonus: tuple[str, ...] = ()  # one copy of each
 
+    def __hash__(self) -> int:
+        return hash(self.reds)  # Readers look up names by the set, so this must be quick.
+
     @property
     def num_kinds(self) -> int:
         return len(self.kinds)

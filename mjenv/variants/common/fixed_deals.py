@@ -38,6 +38,13 @@ class FixedDealRules(FourSetRules):
     def derived_options(self) -> dict[str, Any]:
         return {"max_hands": self.hand_limit}
 
+    def dealer_stays(self, table: Table) -> Array:
+        return super().keeps_deal(table)
+
+    def keeps_deal(self, table: Table) -> Array:
+        """Asks `dealer_stays`. A game that has an option of that name overrides this instead."""
+        return self.dealer_stays(table)
+
     def match_ends(self, table: Table, dealer_stays: Array) -> Array:
         match = table.match
         has_gone_round = match.dealer_rotations + ~dealer_stays >= table.num_seats * self.rounds

@@ -1,6 +1,6 @@
 """What the games with hands of four sets and a pair have in common."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import jax.numpy as jnp
@@ -16,6 +16,7 @@ from mjenv.core.rules import Rules
 from mjenv.core.table import SELF_DRAW, Source, Table, Value
 from mjenv.core.traits import Flag, Traits
 from mjenv.core.win import Win, win_at
+from mjenv.hand.shapes import is_near_orphans
 from mjenv.variants.common import planes
 
 # The circumstances that the core can tell.
@@ -46,9 +47,11 @@ class FourSetRules(Rules):
     def may_win(self, table: Table, complete: Array, source: Source) -> Array:
         return self.meets_minimum(table, complete, source)
 
-    def meets_minimum(self, table: Table, doubtful: Array, source: Source) -> Array:
+    def meets_minimum(
+        self, table: Table, doubtful: Array, source: Source, one_in: int = 64
+    ) -> Array:
         """Which of the seats in bool[seat] `doubtful` have a hand that is worth enough to win."""
-        if source == Source.DEAL:  # A dealer's first hand is worth enough in every game.
+        if source == Source.DEAL:  # A dealer's first hand is worth enough in most games.
             return doubtful
 
         def check(seats: Array, table: Table) -> Array:
@@ -57,7 +60,7 @@ class FourSetRules(Rules):
 
             return for_marked(seats, is_legal, seats)
 
-        return rarely(check, any_of(doubtful), doubtful, table, one_in=64)
+        return rarely(check, any_of(doubtful), doubtful, table, one_in=one_in)
 
     def scored_seats(self, table: Table) -> Array:
         return table.winners
@@ -87,11 +90,29 @@ class FourSetRules(Rules):
         return planes.observe(self.flow, table, seat, own)
 
 
+def orphans_first(table: Table) -> Table:
+    """Narrows the `winners` who claimed the offer to those with thirteen orphans, if any have.
+
+    Args:
+        table: The table that `choose_winners` was given.
+    """
+    has_orphans = table.winners & is_near_orphans(table.hands)
+    return replace(table, winners=jnp.where(any_of(has_orphans), has_orphans, table.winners))
+
+
 def has_discarded(table: Table) -> Array:
-    """Who has discarded in this hand, as bool[seat]."""
+    """Tells who has discarded in this hand, as `bool[seat]`.
+
+    Args:
+        table: Any table.
+    """
     return any_of(table.discarded)
 
 
 def has_melds(table: Table) -> Array:
-    """Whether any meld, even a concealed kong, is on the table."""
+    """Tells whether anyone has a meld, even a concealed kong.
+
+    Args:
+        table: Any table.
+    """
     return jnp.any(table.melds.chows | table.melds.alike)

@@ -42,3 +42,8 @@ def is_fresh(table: Table, kind: Array) -> Array:
 def pay_for_all(table: Table, owed: Array, liable: Array) -> Array:
     """Move all of the int32[seat] debts `owed` to the seat `liable`, unless that is NOBODY."""
     return jnp.where(liable == NOBODY, owed, sum_of(owed) * (table.seats == liable))
+
+
+def as_seen_by(table: Table, seat: Array, liable: Array) -> Array:
+    """Numbers int32[seat] `liable` seats as tokens do: 0 for NOBODY, 1 for `seat`, and so on."""
+    return jnp.where(liable == NOBODY, 0, 1 + table.places_after(seat, liable))

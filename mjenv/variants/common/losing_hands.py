@@ -35,20 +35,21 @@ def _losing_hand(table: Table, seat: Array) -> Hand:
 
 
 def unfinished_reading(hand: Hand) -> Reading:
-    """Reads a hand that is not complete: every three alike are a pung, and there are no chows."""
+    """Reads a hand that is not complete: three alike are a pung, two a pair, and nothing a chow."""
     no, nothing = jnp.bool_(False), jnp.zeros_like(hand.concealed)
     # With a fourth copy as the last tile, the pung was there before it and stays concealed.
     fourth = packed.one(hand.winning_kind, 4) & packed.at_least(hand.concealed, 4)
-    return Reading(hand, no, no, no, nothing, packed.at_least(hand.concealed, 3), fourth)
+    pairs = fourth | packed.exactly(hand.concealed, 2)
+    return Reading(hand, no, no, no, nothing, packed.at_least(hand.concealed, 3), pairs)
 
 
-def debts(table: Table, points: Array) -> tuple[Array, Array]:
+def debts(table: Table, points: Array, east_double: bool = True) -> tuple[Array, Array]:
     """What each seat owes the winner, and what it gains from the other losers, as int32[seat].
 
-    `points` is each hand's score. Losers settle their differences, and East pays and gets double.
+    `points` is each hand's score. Losers settle their differences, and East may pay and get double.
     """
     winners, is_dealer = table.winners, table.seats == table.match.dealer
-    stakes = 1 + i32(is_dealer | is_dealer[:, None])
+    stakes = 1 + i32((is_dealer | is_dealer[:, None]) & east_double)
     to_winner = sum_of(points * winners) * row(stakes, table.nearest(winners)) * ~winners
     gaps = (points[:, None] - points) * (~winners & ~winners[:, None])
     return to_winner, sum_of(gaps * stakes)

@@ -1,5 +1,7 @@
 """What a player sees in the four-set games: 128 planes, built as four words for each kind."""
 
+from dataclasses import replace
+
 import jax.numpy as jnp
 from jax import Array
 from jax.typing import ArrayLike
@@ -10,7 +12,7 @@ from mjenv._xla.bit_planes import unpack_bits
 from mjenv._xla.hints import once
 from mjenv.core import river
 from mjenv.core.flow import Flow
-from mjenv.core.table import Table
+from mjenv.core.table import NOBODY, Table
 from mjenv.core.win import round_wind
 from mjenv.hand import packed
 from mjenv.tiles.kinds import EAST, NO_TILE, is_red, kind_of
@@ -72,12 +74,18 @@ def binary_by_player(table: Table, seat: Array, numbers: Array) -> list[Array]:
     return [binary(number) for number in columns(from_observer(table, seat, numbers))]
 
 
+def seats_by_player(table: Table, seat: Array, others: Array) -> list[Array]:
+    """Planes that mark, in row k, that `playerK` is a player's entry of int32[seat] `others`."""
+    places = table.places_after(seat, others)
+    return binary_by_player(table, seat, u32(others != NOBODY) << u32(places))
+
+
 def observe(flow: Flow, table: Table, seat: Array, own: list[Array]) -> Array:
     copies = columns(u32(_discards(table, seat)).reshape(NUM_KINDS, 4))
     words = [
         once(copies[0] | copies[1] << 16),
         once(copies[2] | copies[3] << 16),
-        once(_shown(table, seat))[:NUM_KINDS],
+        once(_shown(flow, table, seat))[:NUM_KINDS],
         once(_private(flow, table, seat, own))[:NUM_KINDS],
     ]
     return unpack_bits(words, NUM_PLANES)
@@ -90,8 +98,11 @@ def _discards(table: Table, seat: Array) -> Array:
     return once(relative * (entries != 0))
 
 
-def _shown(table: Table, seat: Array) -> Array:
+def _shown(flow: Flow, table: Table, seat: Array) -> Array:
     melds = table.melds
+    if flow.hides_concealed_kongs:
+        hidden = melds.concealed_kongs * (table.seats != seat)[:, None]
+        melds = replace(melds, alike=melds.alike & ~(7 * hidden))
     marks = packed.kinds(melds.reds) | packed.kinds(table.discarded) << 1
     parts = [from_observer(table, seat, part) for part in (melds.chows, melds.alike, marks)]
     return either(
