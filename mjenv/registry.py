@@ -12,6 +12,9 @@ from mjenv.core.rules import Rules
 from mjenv.env.env import Env
 from mjenv.env.internals import rules_of
 from mjenv.env.pgx_v1 import PgxEnv, PgxRules
+from mjenv.variants.chinese_classical.rules import ClassicalRules
+from mjenv.variants.hong_kong.rules import HongKongRules
+from mjenv.variants.mcr import rules as mcr
 from mjenv.variants.riichi import presets as riichi
 from mjenv.variants.singapore.rules import SingaporeRules
 from mjenv.variants.sparrow.rules import SparrowRules, SuzumeRules
@@ -25,25 +28,37 @@ _PRESETS: dict[str, Mapping[str, Rules]] = {
     "sanma": riichi.SANMA,
     "singapore": {"standard": SingaporeRules()},
     "zung_jung": {"standard": ZungJungRules()},
+    "hong_kong": {"standard": HongKongRules()},
+    "chinese_classical": {"standard": ClassicalRules()},
+    "mcr": mcr.PRESETS,
 }
-_BUILT_IN = tuple(_PRESETS)
+_BUILT_IN = dict(_PRESETS)
+# A program may have taken the id of a game that was added later, and it then keeps its own.
+_RESERVED = ("sparrow_mahjong", "suzume_jong", "riichi", "sanma", "singapore", "zung_jung")
 _PLACED = "episode='match' and reward='placement' or 'both'"
 
 
 def register(rules: Rules, **presets: Rules) -> None:
     """Offers a variant of your own to `make` and to the commands, under `rules.id`.
 
+    It takes the place of a game of mjenv's with that id, but for the first six, which are refused.
+
     Args:
         rules: A value of a class written with `mjenv.kit`. It becomes the preset `standard`.
         **presets: Further values of that class, by name.
 
     Example:
-        >>> mjenv.register(HongKong(), three_fan=HongKong(min_fan=3))  # doctest: +SKIP
+        >>> mjenv.register(Teahouse(), strict=Teahouse(min_fan=3))  # doctest: +SKIP
     """
     is_sound = all(isinstance(x, Rules) and x.id == rules.id for x in (rules, *presets.values()))
     require(is_sound, "register takes values of one Rules class, such as MyRules()")
-    require(rules.id not in _BUILT_IN, f"{rules.id} is one of mjenv's own games")
+    require(rules.id not in _RESERVED, f"{rules.id} is one of mjenv's own games")
     _PRESETS[rules.id] = {"standard": rules} | presets
+
+
+def is_built_in(env: Env) -> bool:
+    """Whether an env plays one of mjenv's own games, and not a user's with the same id."""
+    return any(isinstance(rules_of(env), type(x)) for x in _BUILT_IN.get(env.id, {}).values())
 
 
 @functools.cache

@@ -19,9 +19,10 @@ from mjenv import kit, registry
 from mjenv.hand import packed
 from mjenv.hand.shanten import shanten
 from mjenv.tiles import notation
+from mjenv_benchmarks import pins
 from tests.support.scenes import Scene
 
-EXAMPLE = Path(__file__).parents[2] / "examples" / "hong_kong.py"
+EXAMPLE = Path(__file__).parents[2] / "examples" / "teahouse.py"
 PATTERNS = kit.Patterns(("a", "b", "c"), most={"b": 2})
 
 pytestmark = pytest.mark.xdist_group("kit")
@@ -30,7 +31,7 @@ pytestmark = pytest.mark.xdist_group("kit")
 @pytest.fixture
 def example(monkeypatch):
     monkeypatch.setattr(registry, "_PRESETS", dict(registry._PRESETS))
-    return runpy.run_path(EXAMPLE)["HongKong"]
+    return runpy.run_path(EXAMPLE)["Teahouse"]
 
 
 def tiles(text):
@@ -41,7 +42,7 @@ def test_thirteen_orphans_is_no_win_where_the_shapes_leave_it_out(example, run):
     orphans = "19m19p19s1234567z1m"
     assert kit.Shapes().is_thirteen_orphans(tiles(orphans))
     assert not kit.Shapes(thirteen_orphans=False).is_thirteen_orphans(tiles(orphans))
-    assert "not a legal win" in run("score", "hong_kong", orphans, "--self-draw")[1]
+    assert "not a legal win" in run("score", "teahouse", orphans, "--self-draw")[1]
 
 
 @pytest.mark.parametrize("fields", [{"sets": 5}, {"sets": 0}, {"seven_pairs": True}], ids=str)
@@ -117,9 +118,9 @@ def test_agents_play_a_variant_with_a_declaration_of_its_own(example, tmp_path):
 @pytest.mark.thorough
 def test_a_variant_from_outside_trains(example, tmp_path):
     config = mjenv_agents.Config(
-        "hong_kong", teacher="greedy", teacher_steps=4096, steps=1, tables=16, minibatches=8
+        "teahouse", teacher="greedy", teacher_steps=4096, steps=1, tables=16, minibatches=8
     )
-    env = mjenv.make("hong_kong")
+    env = mjenv.make("teahouse")
     agent = mjenv_agents.train(config, tmp_path, progress=False)
     jax.tree.map(
         np.testing.assert_array_equal,
@@ -135,4 +136,17 @@ def test_a_variants_own_refusal_of_an_option_is_bad_input(example, refusal):
                 raise ValueError("min_fan is at most 10")
 
     mjenv.register(Strict())
-    assert "at most 10" in refusal("score", "hong_kong", "1m", "--option", "min_fan=11")
+    assert "at most 10" in refusal("score", "teahouse", "1m", "--option", "min_fan=11")
+
+
+def test_a_program_that_took_an_id_which_is_now_ours_keeps_its_own_game(monkeypatch, run):
+    monkeypatch.setattr(registry, "_PRESETS", dict(registry._PRESETS))
+    theirs = runpy.run_path(Path(__file__).parents[1] / "stored" / "hong_kong.py")["HongKong"]
+    env = mjenv.make("hong_kong", preset="three_fan")
+    assert isinstance(env._rules, theirs) and env.options["min_fan"] == 3
+    assert run("score", "hong_kong", "111222333m444m55m", "--self-draw")[1].startswith("value 2048")
+    assert pins.pin(pins.pinned_env("hong_kong")) is None
+    with pytest.raises(ValueError, match="ppo has no weights for hong_kong"):
+        mjenv_agents.load("ppo", env)
+    with pytest.raises(ValueError, match="riichi is one of mjenv's own games"):
+        mjenv.register(type("Mine", (theirs,), {"id": "riichi"})())

@@ -1,0 +1,1 @@
+"""Chinese Classical mahjong, written with `mjenv.kit` alone."""

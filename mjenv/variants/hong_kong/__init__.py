@@ -1,0 +1,1 @@
+"""Hong Kong Old Style mahjong, written with `mjenv.kit` alone."""
