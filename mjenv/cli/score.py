@@ -43,7 +43,7 @@ class Score(RuleFlags):
     hand: Positional[tuple[str, ...]] = ()
     """The concealed tiles in mpsz notation, with the winning tile last."""
     meld: Repeated = ()
-    """TYPE:TILES, where TYPE is chow, pung, kong or concealed_kong."""
+    """TYPE:TILES, where TYPE is chow, pung, kong, added_kong or concealed_kong."""
     self_draw: bool = False
     seat_wind: str = "S"
     """E for the dealer."""
@@ -58,6 +58,8 @@ class Score(RuleFlags):
     """A flower, season or animal, such as flower1 or cat."""
     extracted: int = 0
     """Norths set aside in sanma."""
+    exhausted: str = ""
+    """The kinds whose four copies all lie on the table, for Chinese Classical's only place."""
     file: Path | None = None
     """Score each hand of a JSON lines file instead."""
     json: bool = False
@@ -86,12 +88,14 @@ class Score(RuleFlags):
         tiles = [tile_set.name(tile) for tile in notation.parse(" ".join(self.hand), tile_set)]
         require(tiles, "the hand is empty")
         require(all(":" in meld for meld in self.meld), "--meld takes TYPE:TILES, as in pung:777z")
+        known = rules.traits.flags
+        has_tile = all(known[flag].has_tile for flag in self.flag if flag in known)
         return Case(
-            concealed=" ".join(tiles[:-1]),
+            concealed=" ".join(tiles[: len(tiles) - has_tile]),
             melds=tuple(
                 dict(zip(("type", "tiles"), meld.split(":", 1), strict=True)) for meld in self.meld
             ),
-            win_tile=tiles[-1],
+            win_tile=tiles[-1] if has_tile else None,
             flags=self.flag,
             **{name: getattr(self, name) for name in _FIELDS if hasattr(self, name)},
         )

@@ -40,6 +40,7 @@ class Case:
     dora: str = ""  # the tiles turned up
     ura_dora: str = ""
     extracted: int = 0
+    exhausted: str = ""  # the kinds with all four copies on the table, but for its own melds
     options: dict[str, Any] = field(default_factory=dict)
 
 
@@ -72,6 +73,11 @@ def to_win(rules: Rules, case: Case) -> Win:
     set_aside = [flow.extractable_kind or 0] * case.extracted
     _check_copies(rules, [*concealed, *last, *melded, *bonus, *set_aside, *dora, *ura])
 
+    exhausted = [tile % RED for tile in _playing_tiles(rules, case.exhausted)]
+    on_table = Counter(tile % RED for tile in melded)
+    for kind in {*exhausted} & {tile % RED for tile in concealed}:
+        raise InputError(f"{flow.tiles.name(kind)} is not exhausted: the hand holds one")
+
     def pack(tiles: list[int]) -> Any:
         return packed.from_tiles(tiles, flow.tiles.num_suits)
 
@@ -100,6 +106,7 @@ def to_win(rules: Rules, case: Case) -> Win:
         extracted=_int32(case.extracted),
         indicators=indicators(dora),
         hidden_indicators=indicators(ura),
+        exhausted=pack([*{*exhausted, *(kind for kind, n in on_table.items() if n == 4)}]),
         flags={name: _flag(name in flags) for name in rules.traits.flags},
     )
 

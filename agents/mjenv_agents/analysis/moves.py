@@ -4,6 +4,7 @@ A hand holds at most 14 kinds, so moves are numbered by slot rather than by kind
 the first slots are the discards, in order; on an offer they are the three chows and the pung.
 """
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import jax.numpy as jnp
@@ -16,6 +17,7 @@ from mjenv.core.actions import CHOWS
 from mjenv.env.internals import rules_of
 from mjenv.hand import packed
 from mjenv.hand.shanten import shanten_after
+from mjenv.tiles.kinds import NO_TILE
 from mjenv.variants.common.planes import NUM_KINDS
 from mjenv_agents.analysis.observed import Observed
 
@@ -35,8 +37,14 @@ class Moves(NamedTuple):
     useful: Array  # uint32[slot, suit], a set: the kinds whose draw lowers it
     ukeire: Array  # int32[slot]: the unseen copies of those
 
+    @property
+    def named_kind(self) -> Array:
+        """`kind`, but `NO_TILE` in a slot that has nothing to do with any."""
+        return once(jnp.where(any_of(self.taken) | self.is_offered, self.kind, NO_TILE))
 
-def candidate_moves(seen: Observed) -> Moves:
+
+def candidate_moves(seen: Observed, counts_knitted: bool = False) -> Moves:
+    """The knitted shapes take several times as long, so shanten leaves them out unless asked."""
     flow, hand, slots = rules_of(seen.env).flow, seen.packed_hand, iota(SLOTS)
     offer = packed.pack(seen.plane("offer"))
     is_offered = any_of(offer)
@@ -56,6 +64,7 @@ def candidate_moves(seen: Observed) -> Moves:
     taken = calls | gate(tiles, ~is_offered & any_of(is_in_slot))
     taken = once(taken | gate(packed.among(hand, tiles), (slots == KONG) & row(is_quad, kind)))
 
-    after, useful = shanten_after(flow.shapes, flow.tiles, hand, taken)
-    ukeire = packed.total(packed.among(packed.pack(seen.unseen), useful))
+    shapes = flow.shapes if counts_knitted else replace(flow.shapes, knitted=False)
+    after, useful = shanten_after(shapes, flow.tiles, hand, taken)
+    ukeire = packed.total(packed.among(seen.packed_unseen, useful))
     return Moves(is_offered, slot_of_kind, kind, taken, after, useful, ukeire)

@@ -129,14 +129,34 @@ class Observed:
     @cached_property
     def valued(self) -> Array:
         """The honours whose pung scores for this player."""
+        return self.valued_by(0)
+
+    def valued_by(self, player: int) -> Array:
+        own_wind = iota(NUM_KINDS) == EAST + (self.seat_wind + player) % self.env.num_players
+        winds = {"seat_wind": i32(own_wind), "round_wind": self.plane("round_wind")}
         dragons = i32(iota(NUM_KINDS) >= WHITE_DRAGON)
-        return either([dragons, *map(self.plane, self.traits.valued_winds)])
+        return either([dragons, *(winds[name] for name in self.traits.valued_winds)])
+
+    @cached_property
+    def seat_wind(self) -> Array:
+        """This player's, as int32[]: 0 for the dealer."""
+        return self.kind("seat_wind") - EAST
+
+    @cached_property
+    def scores(self) -> Array:
+        """Everyone's, as int32[player]."""
+        return once(jnp.stack([self.number(f"player{player}/score") for player in self.players]))
+
+    @cached_property
+    def open_melds(self) -> Array:
+        """How many of this player's melds hold a claimed tile, as int32[]."""
+        return sum_of(self.pungs(0) + self.chows(0) - self.plane("player0/concealed_kong"))
 
     def scoring_bonus(self, player: int) -> Array:
         """How many of a player's bonus tiles score, as int32[]."""
         if not self.traits.scoring_bonus:
             return i32(0)
-        wind = (self.kind("seat_wind") - EAST + player) % self.env.num_players
+        wind = (self.seat_wind + player) % self.env.num_players
         scoring = either(u32(wind == n) * bits for n, bits in enumerate(self.traits.scoring_bonus))
         return bonus_tiles.count(u32(self.number(f"player{player}/bonus")), scoring)
 
@@ -172,3 +192,7 @@ class Observed:
     @cached_property
     def packed_hand(self) -> Array:
         return packed.pack(self.hand)
+
+    @cached_property
+    def packed_unseen(self) -> Array:
+        return packed.pack(self.unseen)

@@ -66,7 +66,7 @@ def prospects(env: Env, observation: Array) -> Prospects:
 
 def _of_four_sets(env: Env, observation: Array) -> Prospects:
     seen = Observed(env, pack_bits(observation))
-    moves = candidate_moves(seen)
+    moves = candidate_moves(seen, counts_knitted=True)
     slots = jnp.where((seen.hand > 0) & (seen.hand.sum() % 3 == 2), moves.slot_of_kind, KEEP)
     shanten, useful, ukeire = row((moves.shanten, moves.useful, moves.ukeire), slots)
     return Prospects(shanten, packed.unpack(useful, len(slots)) > 0, ukeire)

@@ -1,0 +1,1 @@
+"""Chinese Official mahjong (MCR), and the game of the Botzone competitions."""
