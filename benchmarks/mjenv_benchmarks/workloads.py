@@ -15,7 +15,6 @@ import mjenv
 import mjenv_agents
 from mjenv._xla.arrays import size_of
 from mjenv._xla.sharding import TABLES, sharded
-from mjenv_agents.networks.features.common import LATEST
 from mjenv_agents.training.checkpoint import design_of
 from mjenv_agents.training.hooks import Hooks
 from mjenv_agents.training.loop import set_up
@@ -192,7 +191,7 @@ def ppo(engine: Engine, batch: int, mesh: Mesh) -> Workload:
 
 def recipe(engine: Engine, config: mjenv_agents.Config, mesh: Mesh) -> Workload:
     """Runs iterations of a config's PPO, as they are after any warm start."""
-    key, network = jax.random.PRNGKey(0), design_of(config, LATEST, []).build(engine.env)
+    key, network = jax.random.PRNGKey(0), design_of(config, []).build(engine.env)
     trainer = set_up(config, network, Hooks(), mesh)
     return Workload(
         start=lambda: trainer.start(key, trainer.network.init_params(key)),

@@ -73,6 +73,15 @@ def test_an_unknown_way_is_named(monkeypatch):
         jax.jit(jax.vmap(lambda x: fused(lambda x: x + 1, x)))(np.arange(3))
 
 
+OVERFLOW_CHECKS = {}  # by env, so that both agents share the compiled one
+
+
+def overflows(program, tables, *operands):
+    path = UsualPath(Batch(tables, on_tpu=False), everywhere=False, uses_cells=False)
+    path.run(program, [Batched(path.batch, whole=x) for x in operands])
+    return path.overflows.any()
+
+
 def overflowing_steps(env, agent, tables=16384):
     """Yields whether any table overflows on a step, for batches drawn from long play."""
     policy, bare = (
@@ -85,20 +94,20 @@ def overflowing_steps(env, agent, tables=16384):
     first = jax.jit(jax.vmap(env.init))(jax.random.split(jax.random.key(0), 128))
     states, actions = jax.device_get(play(play(first, jax.random.key(1))[0], jax.random.key(2))[1])
     leaves = jax.tree.leaves((states.replace(terminated=states.truncated), actions))
-    key = jax.random.PRNGKey(0)
-    program = trace(episode._advance, *jax.tree.map(lambda x: x[0, 0], (states, actions)), key)[0]
-
-    @partial(jax.jit, compiler_options={"xla_backend_optimization_level": 2})
-    def overflows(*operands):
-        path = UsualPath(Batch(tables, on_tpu=False), everywhere=False, uses_cells=False)
-        path.run(program, [Batched(path.batch, whole=x) for x in operands])
-        return path.overflows.any()
-
+    if env not in OVERFLOW_CHECKS:
+        one_table = jax.tree.map(lambda x: x[0, 0], (states, actions))
+        program = trace(episode._advance, *one_table, jax.random.PRNGKey(0))[0]
+        optimised = {"xla_backend_optimization_level": 2}
+        OVERFLOW_CHECKS[env] = jax.jit(
+            partial(overflows, program, tables), compiler_options=optimised
+        )
     rng = np.random.default_rng(0)
     while True:
         chosen = rng.integers(500 * 128, size=tables)
         keys = rng.integers(2**32, size=(tables, 2), dtype=np.uint32)
-        yield bool(overflows(*(x.reshape(-1, *x.shape[2:])[chosen] for x in leaves), keys))
+        yield bool(
+            OVERFLOW_CHECKS[env](*(x.reshape(-1, *x.shape[2:])[chosen] for x in leaves), keys)
+        )
 
 
 @pytest.mark.thorough

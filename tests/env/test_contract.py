@@ -12,6 +12,7 @@ import pytest
 from pgx.experimental import act_randomly, auto_reset
 
 import mjenv
+import mjenv.pgx
 from mjenv._xla.arrays import bit
 from mjenv.core import claims
 from mjenv.core import host_table as host
@@ -195,15 +196,8 @@ def test_the_auto_reset_of_pgx(env):
 
 
 @over(HANDS, thorough=(*ALIKE, "riichi"))
-def test_pgx_api_test(env, monkeypatch, tmp_path):
-    from pgx._src import api_test
-
-    def act_on_any_mask(key, mask):  # pgx's helper refuses the mask of a single table
-        return act_randomly(key, jnp.atleast_2d(mask)).reshape(mask.shape[:-1]).astype(jnp.int32)
-
-    monkeypatch.setattr(api_test, "act_randomly", act_on_any_mask)
-    monkeypatch.setattr(api_test, "get_args", lambda _: mjenv.available_envs())  # its own ids
-    pgx.api_test(env, num=1, use_key=False)
+def test_pgx_api_test(env):
+    mjenv.pgx.api_test(env, num=1, use_key=False)
 
 
 @every_game

@@ -12,6 +12,7 @@ class Group(NamedTuple):
     kind: str  # "chow", "pung" or "kong"
     tile: str  # the lowest, in a chow
     concealed: bool = False
+    added: bool = False  # a kong that grew from a melded pung
 
     @property
     def tiles(self) -> tuple[str, ...]:
@@ -29,6 +30,10 @@ def count_kongs(groups) -> int:
     return sum(group.kind == "kong" for group in groups)
 
 
+def melded_tiles(melds) -> list[str]:
+    return [tile for meld in melds for tile in meld.tiles]
+
+
 @dataclass
 class Hand:
     concealed: list[str]  # without the winning tile
@@ -39,6 +44,7 @@ class Hand:
     round_wind: str = "1z"
     bonus: list[str] = field(default_factory=list)
     flags: set[str] = field(default_factory=set)
+    exhausted: list[str] = field(default_factory=list)  # kinds with four copies on the table
 
     @property
     def unmelded(self) -> list[str]:
@@ -46,7 +52,7 @@ class Hand:
 
     @property
     def tiles(self) -> list[str]:
-        return self.unmelded + [tile for meld in self.melds for tile in meld.tiles]
+        return self.unmelded + melded_tiles(self.melds)
 
     @property
     def nothing_claimed(self) -> bool:
@@ -58,9 +64,10 @@ def from_case(case: dict) -> Hand:
         concealed=parse(case["concealed"]),
         melds=[
             Group(
-                meld["type"].removeprefix("concealed_"),
+                meld["type"].removeprefix("concealed_").removeprefix("added_"),
                 min(parse(meld["tiles"])),
                 concealed=meld["type"] == "concealed_kong",
+                added=meld["type"] == "added_kong",
             )
             for meld in case["melds"]
         ],
@@ -70,16 +77,14 @@ def from_case(case: dict) -> Hand:
         round_wind=WINDS[WIND_LETTERS.index(case["round_wind"])],
         bonus=list(case["bonus"]),
         flags=set(case["flags"]),
+        exhausted=parse(case.get("exhausted", "")),
     )
 
 
 def to_case(hand: Hand, options: dict) -> dict:
     case = {
         "concealed": spell(hand.concealed),
-        "melds": [
-            {"type": "concealed_kong" if meld.concealed else meld.kind, "tiles": spell(meld.tiles)}
-            for meld in hand.melds
-        ],
+        "melds": [{"type": _meld_type(meld), "tiles": spell(meld.tiles)} for meld in hand.melds],
         "win_tile": hand.win_tile,
         "self_draw": hand.self_draw,
         "seat_wind": WIND_LETTERS[WINDS.index(hand.seat_wind)],
@@ -87,4 +92,10 @@ def to_case(hand: Hand, options: dict) -> dict:
         "bonus": list(hand.bonus),
         "flags": sorted(hand.flags),
     }
+    if hand.exhausted:
+        case["exhausted"] = spell(hand.exhausted)
     return case | {"options": dict(options)} if options else case
+
+
+def _meld_type(meld: Group) -> str:
+    return "concealed_kong" if meld.concealed else "added_kong" if meld.added else meld.kind

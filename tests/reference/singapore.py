@@ -7,13 +7,14 @@ from . import singapore_classical as classical
 from .generator import common_flags, random_hand
 from .hands import Group, Hand, count_kongs, from_case, pung_tiles, to_case
 from .options import Rules, resolve
+from .points import settlement
 from .singapore_doubles import DOUBLES, LIMIT_HANDS, is_limit_hand, readings
 from .table import Table, Win, others
 from .tiles import ANIMALS, BONUS, FLOWERS, KINDS, SERIES, seat_flowers
 
 ELEMENTS = (*DOUBLES, *LIMIT_HANDS)
 OPTIONS = {
-    "pinghu_flowerless": (4, 3.5, 1),
+    "pinghu_flowerless": (4, 3.5, 3, 1),
     "pinghu_wait": ("chow", "any"),
     "min_doubles": (1, 0, 2),
     "limit": (5, 3, 4, 6, 7, 8, 9, 10),
@@ -98,10 +99,6 @@ def _random_opening_flags(rng: Random, hand: Hand) -> set[str]:
 
 def share(doubles: float) -> int:
     return 2 ** int(doubles) if doubles % 1 == 0 else 10 * 2 ** int(doubles - 3.5)
-
-
-def _is_thirteen_wonders(win: Win) -> bool:
-    return "thirteen_wonders" in win.result["elements"][0]
 
 
 class Match(Table):
@@ -203,10 +200,10 @@ class Match(Table):
         return self.rules.missed_discard and any(discard.tile == tile for discard in earlier)
 
     def _may_rob_concealed_kong(self, win: Win) -> bool:
-        return _is_thirteen_wonders(win)
+        return win.is_thirteen_wonders
 
     def _has_precedence(self, win: Win) -> bool:
-        return _is_thirteen_wonders(win)
+        return win.is_thirteen_wonders
 
     def _opening_flags(self, player: int, self_draw: bool) -> set[str]:
         if player == self.dealer:
@@ -274,7 +271,7 @@ class Match(Table):
     def _paid_as_self_draw(self, win: Win) -> bool:
         elements = {element for option in win.result["elements"] for element in option}
         by_option = {
-            "thirteen_wonders": _is_thirteen_wonders(win),
+            "thirteen_wonders": win.is_thirteen_wonders,
             "all_limit_hands": any(is_limit_hand(element, self.rules) for element in elements),
             "none": False,
         }
@@ -285,7 +282,7 @@ class Match(Table):
             self.value if p == win.player else classical.loser_score(self._hand(p), self.rules)
             for p in range(4)
         ]
-        return classical.settlement(scores, win.player, self.dealer)
+        return settlement(scores, win.player, self.dealer)
 
     def _standing_liabilities(self, win: Win) -> list[tuple[int, str]]:
         """The (liable player, case) pairs that apply to this win, latest last."""
@@ -298,7 +295,7 @@ class Match(Table):
         cases = [case for payer, case in earlier if payer == win.discarder]
         if "flower_win" not in win.hand.flags:
             cases += bao.on_win(win.hand, self.rules)
-            exempt = "robbing_kong" in win.hand.flags or _is_thirteen_wonders(win)
+            exempt = "robbing_kong" in win.hand.flags or win.is_thirteen_wonders
             if self.live <= 4 and self._is_fresh(win.hand.win_tile) and not exempt:
                 cases.append("fresh_win")
         return [(win.discarder, case) for case in cases]

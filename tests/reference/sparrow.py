@@ -250,17 +250,20 @@ class Match:
         self.dealer = first_dealer
         self.scores = [STARTING_SCORE] * num_players
         self.hands_played = 0
+        self.winners = []
         self.over = False
 
     def deal(self, wall):
         if self.over:
             raise ValueError("the match is over")
+        self.winners = []
         return Hand(self.num_players, self.dealer, wall, boxed=True, scores=self.scores)
 
     def finish(self, hand):
         if self.over or not hand.over or hand.dealer != self.dealer:
             raise ValueError("only the current hand can be finished, once it is over")
         self.scores = [s + p for s, p in zip(self.scores, hand.payments, strict=True)]
+        self.winners = sorted(hand.winners)
         self.dealer = (self.dealer + 1) % self.num_players
         self.hands_played += 1
         self.over = self.hands_played == DEALS_EACH * self.num_players

@@ -10,7 +10,7 @@ from .tiles import KINDS, ORPHANS, RUNS, nine_gates, without
 
 
 class Arrangement(NamedTuple):
-    shape: str  # "regular", "seven_pairs" or "thirteen_orphans"
+    shape: str  # "regular", "seven_pairs", "thirteen_orphans" or one of a game's own
     sets: tuple[Group, ...]  # melds included
     pairs: tuple[str, ...]
 
@@ -24,22 +24,39 @@ def arrangements(hand: Hand, seven_pairs: bool) -> list[Arrangement]:
     tiles = sorted(hand.unmelded)
     if len(tiles) + 3 * len(hand.melds) != 14:
         return []
-    paired = sorted({tile for tile, following in pairwise(tiles) if tile == following})
-    # Sets take a suit's tiles in threes, so only a suit with two over can hold the pair.
-    suits = "".join(tiles)[1::2]
-    splittable = sum(suits.count(suit) % 3 for suit in "mpsz") == 2
     found = [
         Arrangement("regular", (*hand.melds, *placed), (pair,))
-        for pair in paired
-        if splittable and suits.count(pair[1]) % 3 == 2
-        for sets in _split_into_sets(without(tiles, [pair, pair]))
+        for sets, pair in sets_and_pair(tiles)
         for placed in _place_winning_tile(hand, sets, pair)
     ]
-    if seven_pairs and not hand.melds and tiles[::2] == tiles[1::2]:
+    if seven_pairs and is_seven_pairs(tiles):
         found.append(Arrangement("seven_pairs", (), tuple(tiles[::2])))
-    if len(paired) == 1 and set(tiles) == set(ORPHANS):
-        found.append(Arrangement("thirteen_orphans", (), tuple(paired)))
+    if is_thirteen_orphans(tiles):
+        found.append(Arrangement("thirteen_orphans", (), tuple(without(tiles, ORPHANS))))
     return found
+
+
+def sets_and_pair(tiles: list[str]) -> list[tuple[tuple[Group, ...], str]]:
+    """Every split of the sorted tiles into any number of concealed sets and one pair."""
+    # Sets take a suit's tiles in threes, so only a suit with two over can hold the pair.
+    suits = "".join(tiles)[1::2]
+    if sum(suits.count(suit) % 3 for suit in "mpsz") != 2:
+        return []
+    return [
+        (sets, pair)
+        for pair in sorted({tile for tile, following in pairwise(tiles) if tile == following})
+        if suits.count(pair[1]) % 3 == 2
+        for sets in _split_into_sets(without(tiles, [pair, pair]))
+    ]
+
+
+def is_seven_pairs(tiles: list[str]) -> bool:
+    """The tiles are sorted, and four alike are two pairs."""
+    return len(tiles) == 14 and tiles[::2] == tiles[1::2]
+
+
+def is_thirteen_orphans(tiles: list[str]) -> bool:
+    return len(tiles) == 14 and set(tiles) == set(ORPHANS)
 
 
 def _split_into_sets(tiles: list[str]) -> Iterator[tuple[Group, ...]]:
@@ -68,13 +85,15 @@ def _place_winning_tile(hand: Hand, sets: tuple[Group, ...], pair: str) -> Itera
                 yield (*sets[:i], group._replace(concealed=False), *sets[i + 1 :])
 
 
-def waits(hand: Hand, seven_pairs: bool, chows_only: bool = False) -> list[str]:
+def waits(
+    hand: Hand, seven_pairs: bool, chows_only: bool = False, fifth_copies: bool = False
+) -> list[str]:
     """The kinds that complete the hand as it stood before its winning tile."""
     held = replace(hand, win_tile=None).tiles
     return [
         kind
         for kind in KINDS
-        if held.count(kind) < 4
+        if (fifth_copies or held.count(kind) < 4)
         and any(
             arrangement.all_chows or not chows_only
             for arrangement in arrangements(Hand(hand.concealed, hand.melds, kind), seven_pairs)

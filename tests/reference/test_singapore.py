@@ -4,8 +4,8 @@ import pytest
 
 from . import singapore, singapore_bao
 from .hands import Group, from_case
+from .points import settlement
 from .singapore import Match, rules_for, score, share
-from .singapore_classical import settlement
 from .testing import (
     check_case,
     elements_generated,

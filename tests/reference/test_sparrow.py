@@ -190,6 +190,7 @@ def test_match(n):
         while not hand.over:
             hand.play("win" if "win" in hand.legal() else rng.choice(sorted(hand.legal())))
         match.finish(hand)
+        assert match.winners == sorted(hand.winners)
         assert sum(match.scores) == 40 * n
         assert min(match.scores) >= 0
     assert dealers == [(1 + i) % n for i in range(4 * n)]

@@ -1,4 +1,4 @@
-"""What the Zung Jung and Singapore tests share: cases, stacked walls and random play."""
+"""What the tests of the Chinese games share: cases, stacked walls and random play."""
 
 import json
 import os
@@ -92,6 +92,13 @@ def script(match, moves: str):
     return match
 
 
+def offered(match, player: int) -> set[str]:
+    """The player's claims on the latest discard."""
+    while "pass" in match.legal() and match.to_act != player:
+        match.play("pass")
+    return match.legal() - {"pass"} if "pass" in match.legal() else set()
+
+
 def run_down(match, live: int):
     """Discard every draw and pass every claim, up to the draw that leaves `live` tiles."""
     while not match.hand_over and match.live > live:
@@ -109,4 +116,5 @@ def play_at_random(match, rng: Random):
             eager = [move for move in moves if not move.startswith(("discard", "pass"))]
             match.play(rng.choice(eager if eager and rng.random() < 0.9 else moves))
             assert sum(match.scores) == 0
+        assert match.winner in match.winners if match.winners else match.winner is None
     return match

@@ -11,7 +11,8 @@ MATCHES = {
     for env_id in mjenv.available_envs()
     if env_id != "sparrow_mahjong"
 }
-ALIKE = ("suzume_jong", "sanma", "singapore", "zung_jung")  # to JAX, much as Sparrow or riichi
+CHINESE = ("singapore", "zung_jung", "hong_kong", "chinese_classical", "mcr")
+ALIKE = ("suzume_jong", "sanma", *CHINESE)  # to JAX, much as Sparrow or riichi
 
 
 def over(envs, thorough=()):
@@ -25,8 +26,8 @@ def over(envs, thorough=()):
     )
 
 
-some_games = over(HANDS, thorough=("sanma", "singapore", "zung_jung"))
-LONG_MATCHES = ("singapore-match", "zung_jung-match")
+some_games = over(HANDS, thorough=("sanma", *CHINESE))
+LONG_MATCHES = tuple(f"{name}-match" for name in CHINESE)
 every_game, every_episode = over(HANDS), over(HANDS | MATCHES, thorough=LONG_MATCHES)
 
 
@@ -63,5 +64,51 @@ HOUSES = {
             "max_hands": 12,
         },
         {"min_points": 5, "payoff": "uniform", "rounds": 2},
+    ],
+    "hong_kong": [
+        {},
+        {
+            **{"min_faan": 1, "limit": 13, "concealed": "always", "flower_minimum": False},
+            **{"seven_pairs": True, "spicy": "full", "payment": "discarder_double"},
+            **{
+                "multiple_winners": True,
+                "dealer_stays": "win_or_draw",
+                "rounds": 1,
+                "max_hands": 6,
+            },
+        },
+        {
+            "min_faan": 0,
+            "limit": 8,
+            "flowers": False,
+            "bao": False,
+            "dealer_stays": "win",
+            "rounds": 2,
+        },
+    ],
+    "chinese_classical": [
+        {},
+        {
+            **{"win_points": 20, "limit": 500, "claimed_kong_concealed": False, "dead_wall": 14},
+            **{"own_flowers": "each", "east_double": False, "rounds": 1, "max_hands": 6},
+        },
+        {
+            "flowers": False,
+            "original_call": False,
+            "bao": False,
+            "losers_settle": False,
+            "rounds": 2,
+        },
+    ],
+    "mcr": [
+        {},
+        {
+            "flowers": 0,
+            "wall": "per_seat",
+            "hands": 1,
+            "round_wind": "S",
+            "illegal_move": "penalty",
+        },
+        {"flowers": 0, "min_points": 0, "scoring": "green_book"},
     ],
 }

@@ -48,9 +48,9 @@ def _batched_policy(env, name):
 
 
 @functools.cache
-def batched_probabilities(env):
-    """Those of the shipped weights."""
-    return jax.jit(jax.vmap(mjenv_agents.load("ppo", env).probabilities))
+def batched_probabilities(env, name="ppo"):
+    """Those of shipped weights."""
+    return jax.jit(jax.vmap(mjenv_agents.load(name, env).probabilities))
 
 
 def keys(seed):

@@ -20,6 +20,9 @@ def tiles_in_play(env, table):
         found.update(tile for meld in host.melds_of(table, seat, thrown) for tile in meld.tiles)
     wall = table.wall.tolist()
     taken = wall[: flow.dealt + table.draws] + wall[len(wall) - table.replacements :]
+    if flow.private_walls:
+        counts = np.roll(table.draws_by_seat, -table.match.dealer)
+        taken = wall[:52] + [x for n in range(4) for x in wall[52 + n :: 4][: counts[n]]]
     return +found, Counter(taken)
 
 

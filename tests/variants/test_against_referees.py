@@ -1,27 +1,47 @@
-"""Singapore, Zung Jung and Suzume-jong against their plain-Python referees."""
+"""The games without real records against their plain-Python referees."""
 
-import functools
 import json
 import random
-from collections import Counter
+from functools import partial
 
-import jax
 import numpy as np
 import pytest
 
 import mjenv
 from mjenv.scoring.batches import score_all
 from mjenv.scoring.case import Case, to_win
-from tests.reference import singapore, sparrow, zung_jung
-from tests.support import games
-from tests.support.envs import HOUSES
+from tests.reference import chinese_classical, hong_kong, mcr, singapore, sparrow, zung_jung
+from tests.support import games, refereed
+from tests.support.envs import CHINESE, HOUSES
 from tests.support.games import TABLES
 
-REFEREES = {"singapore": singapore, "zung_jung": zung_jung}
+REFEREES = {
+    "singapore": singapore,
+    "zung_jung": zung_jung,
+    "hong_kong": hong_kong,
+    "chinese_classical": chinese_classical,
+    "mcr": mcr,
+}
+CASES = {"zung_jung": "zung-jung", "hong_kong": "hong-kong", "chinese_classical": "classical"}
+NEED_AN_OPTION = {
+    "singapore": {"seven_pairs"},
+    "hong_kong": {"concealed", "seven_pairs"},
+    "chinese_classical": {"seat_flower"},
+}
 
 RARE_EVENTS = {
     "singapore": {"eight_flowers", "robbing_eighth", "blocked_win", "bao_limit", "bao_fresh_win"},
     "zung_jung": {"chicken_hand", "immunity_own_discard", "immunity_earlier_discarder"},
+    "hong_kong": {
+        *("seven_flowers_won", "seven_flowers_declined", "eight_flowers", "blocked_win"),
+        *("seven_flowers_won_in_opening", "seven_flowers_declined_in_opening"),
+        *("eight_flowers_in_opening", "bao_twelve_tiles", "blocked_swap"),
+    },
+    "chinese_classical": {
+        *("bao_one_suit", "bao_fresh_tile", "excused_discard"),
+        *("flag_original_call", "caller_blocked_claim", "loser_outscores_winner"),
+    },
+    "mcr": {"under_minimum", "flag_replacement", "flag_fourth_copy", "last_tile_is_flower"},
 }
 every_house = pytest.mark.parametrize(
     ("env_id", "options"),
@@ -41,18 +61,16 @@ every_house = pytest.mark.parametrize(
 )
 
 
-@pytest.mark.parametrize(
-    ("env_id", "file"), [("singapore", "singapore"), ("zung_jung", "zung-jung")]
-)
-def test_shared_cases_through_the_command(env_id, file, shared, run, tmp_path):
-    lines = (shared / "cases" / f"{file}-cases.jsonl").read_text().splitlines()
+@pytest.mark.parametrize("env_id", CHINESE[:-1])
+def test_shared_cases_through_the_command(env_id, shared, run, tmp_path):
+    lines = (shared / "cases" / f"{CASES.get(env_id, env_id)}-cases.jsonl").read_text().splitlines()
     cases = [json.loads(line) for line in lines]
-    expected = [case.pop("expect") for case in cases]
+    expected = [{"legal": "loser" not in case["flags"]} | case.pop("expect") for case in cases]
     (tmp_path / "hands.jsonl").write_text("\n".join(map(json.dumps, cases)))
     status, output, errors = run("score", env_id, "--file", tmp_path / "hands.jsonl", "--json")
     assert (status, errors) == (0, "")
     for expect, ours in zip(expected, map(json.loads, output.splitlines()), strict=True):
-        assert (ours["value"], ours["legal"]) == (expect["value"], expect.get("legal", True)), ours
+        assert (ours["value"], ours["legal"]) == (expect["value"], expect["legal"]), ours
         assert ours["elements"] in map(
             sorted, [expect["elements"], *expect.get("elements_alt", [])]
         ), ours
@@ -61,7 +79,10 @@ def test_shared_cases_through_the_command(env_id, file, shared, run, tmp_path):
 @every_house
 def test_generated_hands(env_id, options, full):
     referee, rules, rng = REFEREES[env_id], mjenv.make(env_id, **options)._rules, random.Random(0)
-    cases = [referee.generate(rng, **options) for _ in range(100_000 if full else 4000)]
+    cases = [
+        referee.generate(rng, **options)
+        for _ in range(100_000 if full else 6000 if env_id == "mcr" else 4000)
+    ]
     reached = set()
     for case, ours in zip(
         cases, score_all([(rules, to_win(rules, Case(**case))) for case in cases]), strict=True
@@ -71,70 +92,21 @@ def test_generated_hands(env_id, options, full):
         assert ours["elements"] in theirs["elements"], (case, ours, theirs)
         reached.update(ours["elements"])
     if not options:
-        assert reached == set(referee.ELEMENTS) - {"seven_pairs"}
-
-
-@functools.cache
-def dealing(env):
-    return jax.jit(jax.vmap(lambda wall, dealer: env.init_from(wall, dealer=dealer)))
-
-
-def follow(env, seed, start=None, **how):
-    """Play matches beside the referee, to their end or, from `start`, for one hand."""
-    options = {name: value for name, value in env.options.items() if value is not None}
-    options = {name: options[name] for name in options.keys() - {"preset", "episode", "reward"}}
-    matches, events = {}, Counter()
-
-    def deal(table, state):
-        matches[table].deal(games.tile_names(env, state._table.wall[table]))
-
-    for before, actions, after in games.playout(env, seed, start=start, **how):
-        for table in range(TABLES if start is not None else 12) if not matches else ():
-            matches[table] = REFEREES[env.id].Match(
-                int(before._table.match.dealer[table]), **options
-            )
-            deal(table, before)
-        for table, match in list(matches.items()):
-            ours = {env.action_names[a] for a in np.flatnonzero(before.legal_action_mask[table])}
-            if match.hand_over:  # won by the deal itself
-                assert ours == {"pass"}
-            else:
-                assert (before.current_player[table], ours) == (match.to_act, match.legal()), table
-                match.play(env.action_names[actions[table]])
-            ours, result = after._table.match, after._table.match.result
-            assert result.hands[table] == match.hands_played
-            if match.hand_over:
-                assert np.flatnonzero(result.winners[table]).tolist() == [match.winner] * (
-                    match.winner is not None
-                )
-                assert after.terminated[table] == match.over
-                assert match.over or ours.dealer[table] == match.dealer
-                if env.id == "zung_jung":
-                    assert after._table.ledger.table_counters[table] == match.table_counters
-                    assert after._table.ledger.player_counters[table].tolist() == list(
-                        match.player_counters
-                    )
-                is_done = match.over or start is not None
-                if not match.over:
-                    deal(table, after)
-                if is_done:
-                    events += matches.pop(table).events
-            assert match.hand_over or ours.scores[table].tolist() == match.scores, match.events
-            assert not match.over or ours.scores[table].tolist() == match.scores
-        if not matches:
-            return events
-    raise AssertionError("the referee's match goes on")
+        assert reached == set(referee.ELEMENTS) - NEED_AN_OPTION.get(env_id, set())
 
 
 @pytest.mark.thorough
 @every_house
 def test_every_decision_and_payment(env_id, options, full):
     env = mjenv.make(env_id, episode="match", **options)
+    follow = partial(refereed.follow, REFEREES[env_id])
     events = follow(env, seed=0, bot_share=0.95)
     box, rng = env._rules.flow.tiles.tiles, np.random.default_rng(0)
-    for seed in range(12 if full or not options else 4):
+    for seed in range(40):
+        if seed >= (12 if full or not options else 4) and events["robbed_kong"]:
+            break
         walls = np.array([games.clustered(rng, box, box) for _ in range(TABLES)])
-        start = dealing(env)(walls, np.arange(TABLES) % 4)
+        start = refereed.dealing(env)(walls, np.arange(TABLES) % 4)
         events += follow(env, seed, start, bot_share=seed % 4 / 3, eager_share=0.6)
     assert {"self_draw", "discard_win", "drawn_hand", "robbed_kong", "claimed_kong"} <= set(events)
     if not options:

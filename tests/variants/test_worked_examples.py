@@ -170,3 +170,9 @@ def test_in_suzume_jong_red_discards_and_wins_are_choices():
         "discard 9s",
     }
     assert game.act("win").payments == [8, -3, -5]  # 5 each, but one has only 3
+
+
+@pytest.mark.thorough
+def test_a_flowerless_pinghu_can_be_three_doubles(run):
+    hand = "123m456p2355s4s", "--meld", "chow:123s", "--option", "pinghu_flowerless=3"
+    assert run("score", "singapore", *hand)[1].startswith("value 3")

@@ -1,13 +1,14 @@
 """What must hold after every step of every game, worked out on the device."""
 
 import jax.numpy as jnp
-from jax import Array
+from jax import Array, lax
 
 from mjenv._xla.arrays import all_of, any_of, i32, iota, sum_of, union_of
 from mjenv._xla.hints import once
 from mjenv.core import bonus, river, wall
 from mjenv.core.flow import Flow
-from mjenv.core.table import ILLEGAL_ACTION, TURN, Table
+from mjenv.core.seating import by_player
+from mjenv.core.table import CLAIMS, FROM_BONUS, ILLEGAL_ACTION, TURN, Table
 from mjenv.env.internals import rewarded_scores, rules_of, table_of
 from mjenv.env.state import State
 from mjenv.hand import packed
@@ -23,7 +24,7 @@ def holding(before: State, after: State) -> dict[str, Array]:
     rules, table = rules_of(after), table_of(after)
     flow, match = rules.flow, table.match
     points = sum_of(match.scores) + rules.stakes(table)
-    gains = (match.scores - rewarded_scores(before)).astype(jnp.float32)
+    gains = (by_player(rules, table, match.scores) - rewarded_scores(before)).astype(jnp.float32)
     is_paid = all_of(jnp.abs(after.rewards * rules.reward_scale - gains) < 0.5)
     is_placed = after.terminated & (rules.reward != "points")
     is_in_wall = (flow.tiles_left(table) >= 0) & (table.num_discards <= river.NUMBER)
@@ -70,4 +71,11 @@ def _tiles_are_conserved(flow: Flow, table: Table) -> Array:
 def _hands_are_whole(flow: Flow, table: Table) -> Array:
     sizes = packed.total(table.hands) + (3 * table.melds.count if flow.allows_melds else 0)
     has_extra = (table.seats == table.turn) & (table.phase == TURN)
-    return all_of(sizes == flow.shapes.hand_size + has_extra)
+    are_whole = all_of(sizes == flow.shapes.hand_size + has_extra)
+    if not flow.bonus_win_at:
+        return are_whole
+    # A win with bonus tiles may be offered in the opening, while their replacements are owed.
+    is_offer = (table.phase == CLAIMS) & (table.offer_from == FROM_BONUS)
+    owed = flow.shapes.hand_size + (table.seats == table.match.dealer) - sizes
+    is_explained = all_of((owed >= 0) & (owed <= i32(lax.population_count(table.bonus))))
+    return are_whole | is_offer & (table.num_discards == 0) & is_explained

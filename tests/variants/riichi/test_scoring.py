@@ -178,3 +178,14 @@ def test_an_uma_that_favours_a_lower_place_is_refused(options):
 def test_a_bonus_that_would_overflow_is_refused(options):
     with pytest.raises(ValueError, match="1,000,000"):
         mjenv.placement([25000] * 4, **options)
+
+
+@pytest.mark.parametrize(
+    "hand", ["119m19p19s123456z7z", "111m222p333s44z55z5z", "1112234567899m9m"]
+)
+def test_a_dealers_first_hand_has_no_last_tile_in_mahjong_soul(score, hand):
+    """Its double forms then count: 48,000 for each of three yakuman, against two."""
+    dealt = f"{hand} --self-draw --flag first_turn --preset mahjong_soul --seat-wind"
+    assert score(f"{dealt} E")["value"] == 144000
+    assert score(f"{dealt} E --option heavenly_wait=drawn")["value"] == 96000
+    assert score(f"{dealt} S")["value"] == 64000
