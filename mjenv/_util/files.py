@@ -2,6 +2,7 @@
 
 import codecs
 import os
+import shutil
 import uuid
 from pathlib import Path
 
@@ -37,20 +38,36 @@ def require_format(stated: object, newest: int) -> None:
         raise InputError(f"format {stated} needs a newer mjenv")
 
 
+def names_folder(out: str | Path) -> bool:
+    """Whether an output is a folder: one that exists, or a name that ends in a slash."""
+    return str(out).endswith(("/", os.sep)) or home_path(out).is_dir()
+
+
 def require_new(path: Path, overwrite: bool) -> None:
-    if path.exists() and not overwrite:
+    if (path.is_file() or path.is_dir()) and not overwrite:
         raise InputError(f"{path} already exists: choose another name, or add --overwrite")
 
 
 def write_atomically(path: Path, data: bytes) -> None:
+    """Replaces a file, or the one that a link leads to. A pipe or a device is written into."""
+    try:
+        if path.exists() and not path.is_file():
+            path.write_bytes(data)
+        else:
+            _replace(Path(os.path.realpath(path)), data)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, str(path)) from None
+
+
+def _replace(path: Path, data: bytes) -> None:
     draft = path.with_name(f".{path.name}.{uuid.uuid4().hex}")
     try:
         with draft.open("wb") as file:
+            if path.exists():
+                shutil.copymode(path, draft)
             file.write(data)
             file.flush()
             os.fsync(file.fileno())
         draft.replace(path)
-    except OSError as error:
-        raise OSError(error.errno, error.strerror, str(path)) from None
     finally:
         draft.unlink(missing_ok=True)

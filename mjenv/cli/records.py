@@ -1,36 +1,30 @@
 """`mjenv replay` and `mjenv convert`."""
 
 import json
-import multiprocessing
-import re
 from collections import defaultdict
-from collections.abc import Iterator
-from concurrent.futures import ProcessPoolExecutor
+from collections.abc import Iterable, Iterator
 from dataclasses import asdict, dataclass, field
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-import jax
 from tyro.conf import Positional
 
-from mjenv._util.files import home_path, require_new
+from mjenv._util.files import home_path, names_folder, require_new
 from mjenv._util.progress import progress_bar
 from mjenv._util.validation import InputError, require
-from mjenv._xla.cores import usable_cores
+from mjenv._xla.workers import in_parts
 from mjenv.cli.flags import RuleFlags
 from mjenv.env.env import Env
 from mjenv.records import replay
 from mjenv.records.events import UnsupportedRulesError
 from mjenv.records.formats import sources
 from mjenv.records.playback import HANDS_AT_ONCE
-from mjenv.records.record import Record
+from mjenv.records.record import Record, read
 
 MISMATCH = 1
 
-_FILES_AT_ONCE = 100
-_LEAST_PARTS_A_WORKER = 2  # Fewer would not repay a process's start.
-_SUFFIXES = re.compile(r"(\.(gz|mjlog|xml|jsonl?|mjson|mjai|txt))+$", re.IGNORECASE)
+_GAMES_AT_ONCE = 100
 
 
 @dataclass
@@ -41,14 +35,14 @@ class _Report:
     unsupported: list[dict[str, str]] = field(default_factory=list)
     unreadable: list[dict[str, str]] = field(default_factory=list)
 
-    def load(self, path: Path, options: dict[str, Any]) -> Record | None:
-        """The file's record, counted; or None, with the reason noted."""
+    def load(self, game: sources.Game, options: dict[str, Any]) -> Record | None:
+        """The game's record, counted; or None, with the reason noted."""
         try:
-            record = Record.load(path, **options)
+            record = read(game, options)
         except (InputError, OSError) as error:
             is_sound = isinstance(error, UnsupportedRulesError)
             skipped = self.unsupported if is_sound else self.unreadable
-            skipped.append({"file": str(path), "reason": str(error).removeprefix(f"{path}: ")})
+            skipped.append({"file": str(game), "reason": str(error).removeprefix(f"{game}: ")})
             return None
         self.games, self.hands = self.games + 1, self.hands + len(record._hands)
         return record
@@ -79,11 +73,11 @@ class _Replayer:
 
     def __init__(self, report: _Report) -> None:
         self._report = report
-        self._waiting: dict[Env, list[tuple[Path, int, replay.Trial]]] = defaultdict(list)
+        self._waiting: dict[Env, list[tuple[str, int, replay.Trial]]] = defaultdict(list)
 
-    def add(self, path: Path, record: Record) -> None:
+    def add(self, name: str, record: Record) -> None:
         for number, trial in enumerate(replay.trials(record.events, record._hands), 1):
-            self._waiting[record.env].append((path, number, trial))
+            self._waiting[record.env].append((name, number, trial))
             if len(self._waiting[record.env]) == HANDS_AT_ONCE:
                 self._play(record.env)
 
@@ -94,43 +88,20 @@ class _Replayer:
     def _play(self, env: Env) -> None:
         hands = self._waiting.pop(env)
         found = replay.try_hands(env, [trial for *_, trial in hands])
-        for (path, number, _), mismatch in zip(hands, found, strict=True):
+        for (name, number, _), mismatch in zip(hands, found, strict=True):
             if mismatch:
-                where = {"file": str(path), "hand": number}
+                where = {"file": name, "hand": number}
                 self._report.mismatches.append(where | mismatch._asdict())
 
 
-def _replay(files: list[Path], options: dict[str, Any]) -> _Report:
+def _replay(games: Iterable[sources.Game], options: dict[str, Any]) -> _Report:
     report = _Report()
     replayer = _Replayer(report)
-    for file in files:
-        if record := report.load(file, options):
-            replayer.add(file, record)
+    for game in games:
+        if record := report.load(game, options):
+            replayer.add(str(game), record)
     replayer.finish()
     return report
-
-
-def _replay_in_parts(files: list[Path], options: dict[str, Any]) -> Iterator[_Report]:
-    """Uses a process for each core if there are many files, since most of the work is Python's."""
-    parts = [files[n : n + _FILES_AT_ONCE] for n in range(0, len(files), _FILES_AT_ONCE)]
-    replay_part = partial(_replay, options=options)
-    workers = min(usable_cores(), len(parts) // _LEAST_PARTS_A_WORKER)
-    if workers < 2:
-        yield from map(replay_part, parts)
-        return
-    cache = jax.config.values["jax_compilation_cache_dir"]
-    pool = ProcessPoolExecutor(
-        workers, multiprocessing.get_context("spawn"), _start_worker, (cache,)
-    )
-    try:
-        yield from pool.map(replay_part, parts)
-    finally:
-        pool.shutdown(cancel_futures=True)
-
-
-def _start_worker(cache: str | None) -> None:
-    jax.config.update("jax_compilation_cache_dir", cache)
-    jax.config.update("jax_platforms", "cpu")  # An accelerator serves only one process.
 
 
 @dataclass(frozen=True)
@@ -143,19 +114,19 @@ class Replay(RuleFlags):
     """
 
     paths: Positional[tuple[Path, ...]]
-    """Saved games, mjai, Tenhou XML or tenhou.net/6 JSON, gzip or plain; or folders of them."""
+    """Saved games, mjai, Tenhou XML, tenhou.net/6 JSON or Botzone hands, or folders or archives of
+    them."""
     json: bool = False
     """Print one JSON object."""
 
     def run(self) -> int:
-        files, options = list(sources.find_files(self.paths)), self.rule_options()
-        require(files, "there are no files to replay")
-        report = _Report()
+        files, report = sources.find_files(self.paths), _Report()
+        replay_part = partial(_replay, options=self.rule_options())
         with progress_bar() as bar:
-            task = bar.add_task(f"{len(files):,} files", total=len(files))
-            for part in _replay_in_parts(files, options):
+            games = sources.games_in(bar.track(files, description=f"{len(files):,} files"))
+            for part in in_parts(replay_part, games, _GAMES_AT_ONCE):
                 report.add(part)
-                bar.advance(task, _FILES_AT_ONCE)
+        require(report != _Report(), "there are no files to replay")
         report.mismatches.sort(key=lambda mismatch: (mismatch["file"], mismatch["hand"]))
         print(json.dumps(asdict(report)) if self.json else report)
         if not report.mismatches:
@@ -165,45 +136,57 @@ class Replay(RuleFlags):
 
 @dataclass(frozen=True)
 class Convert(RuleFlags):
-    """Turn Tenhou XML or tenhou.net/6 JSON into mjai.
+    """Turn Tenhou XML, tenhou.net/6 JSON or Botzone hands into mjai.
 
     Example: mjenv convert game.mjlog --out game.jsonl
     """
 
     path: Positional[Path]
-    """A record, or a folder of them."""
-    out: Path
-    """The file to write, compressed if its name ends in .gz; or for a folder, a folder."""
+    """A record, or a folder or an archive of them."""
+    out: str
+    """The file to write, compressed if its name ends in .gz; for several games, a folder."""
     overwrite: bool = False
     """Replace files that are already there."""
 
     def run(self) -> None:
         targets, options, report = self._targets(), self.rule_options(), _Report()
-        if not home_path(self.path).is_dir():
-            [(file, target)] = targets.items()
-            return _write(Record.load(file, **options), target)
+        if list(targets) == [home_path(self.out)]:
+            return _write(read(targets[home_path(self.out)], options), home_path(self.out))
         with progress_bar() as bar:
-            for file in bar.track(targets, description=f"{len(targets):,} files"):
-                if record := report.load(file, options):
-                    _write(record, targets[file])
+            for target in bar.track(targets, description=f"{len(targets):,} games"):
+                if record := report.load(targets[target], options):
+                    _write(record, target)
         print("\n".join([*report.problems(), f"wrote {report.games} games to {self.out}"]))
         return report.require_all_read()
 
-    def _targets(self) -> dict[Path, Path]:
+    def _targets(self) -> dict[Path, sources.Game]:
         source, out = home_path(self.path), home_path(self.out)
-        files = list(sources.find_files([source]))
-        require(files, f"there are no files in {source}")
-        targets: dict[Path, Path] = {}
-        for file in files:
-            name = file.relative_to(source) if source.is_dir() else file.name
-            target = out / f"{_SUFFIXES.sub('', str(name))}.jsonl"
-            target = target if source.is_dir() or out.is_dir() else out
+        targets: dict[Path, sources.Game] = {}
+        for game in self._games():
+            name = game.path.relative_to(source) if game.path != source else game.path.name
+            number = "" if game.number is None else f"-{game.number:06}"
+            is_alone = game.path == source and not number and not names_folder(self.out)
+            target = (
+                out if is_alone else out / f"{sources.SUFFIXES.sub('', str(name))}{number}.jsonl"
+            )
             twin = targets.get(target)
-            require(twin is None, f"{twin} and {file} would both be {target}")
-            require(target.resolve() != file.resolve(), f"--out would replace the record {file}")
+            require(twin is None, f"{twin} and {game} would both be {target}")
+            require(
+                target.resolve() != game.path.resolve(), f"--out would replace the record {game}"
+            )
             require_new(target, self.overwrite)
-            targets[target] = file
-        return {file: target for target, file in targets.items()}
+            targets[target] = game
+        require(targets, f"there are no files in {source}")
+        return targets
+
+    def _games(self) -> Iterator[sources.Game]:
+        """Finds the games, but not those of an earlier conversion into a folder inside them."""
+        source, out = home_path(self.path).resolve(), home_path(self.out).resolve()
+        files = sources.find_files(self.path)
+        is_inside = source in out.parents
+        return sources.games_in(
+            x for x in files if not (is_inside and out in x.path.resolve().parents)
+        )
 
 
 def _write(record: Record, target: Path) -> None:

@@ -6,13 +6,13 @@ from dataclasses import dataclass
 from typing import Any
 
 from mjenv._util.validation import InputError, require
-from mjenv.core.actions import CHOWS
+from mjenv.core.actions import CHOWS, Actions
 from mjenv.core.flow import Flow
 from mjenv.tiles.kinds import RED, TileSet
 
 Event = dict[str, Any]
 
-FORMAT = 1
+FORMAT = 2
 HIDDEN = "?"
 WINDS = "ESWN"
 MAX_NUMBER = 2**30
@@ -51,18 +51,23 @@ def tile_name(tile_set: TileSet, tile: int) -> str:
 
 @functools.cache
 def _tiles_by_name(tile_set: TileSet) -> dict[str, int]:
-    """mpsz names too, in lower case."""
+    """Each name as we write it, and in lower case. mpsz names too."""
     tiles = {*tile_set.tiles.tolist(), *(tile_set.tiles % RED).tolist()}
     names = {tile_set.name(tile): tile for tile in tiles}
     names |= {f"0{name[1]}": tile for name, tile in names.items() if name[::2] == "5r"}
-    return names | {tile_name(tile_set, tile).lower(): tile for tile in tiles}
+    own = {tile_name(tile_set, tile): tile for tile in tiles}
+    return names | {name.lower(): tile for name, tile in own.items()} | own
+
+
+def is_shown(hand: Any) -> bool:
+    return isinstance(hand, list) and any(tile != HIDDEN for tile in hand)
 
 
 def is_number(value: Any) -> bool:
     return type(value) in (int, float) and abs(value) <= MAX_NUMBER and math.isfinite(value)
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Fields:
     """An event's fields, each checked as it is read."""
 
@@ -82,6 +87,8 @@ class Fields:
         return int(value)
 
     def seat(self, name: str = "actor") -> int:
+        if type(seat := self.event.get(name)) is int and 0 <= seat < self.flow.seats:
+            return seat  # Nearly every event takes this short way.
         seat = self.number(name)
         require(seat < self.flow.seats, f"there is no seat {seat}")
         return seat
@@ -99,8 +106,15 @@ class Fields:
         require(is_whole, f"{name} must be whole numbers, up to {MAX_NUMBER:,}")
         return [int(value) for value in values]
 
+    def players(self) -> list[int]:
+        players = self.points("players")
+        require(sorted(players) == [*range(self.flow.seats)], "players are not one for each seat")
+        return players
+
     def tile(self, name: str = "pai") -> int:
-        return self.read_tiles([self._get(name)])[0]
+        known, text = _tiles_by_name(self.flow.tiles), self.event.get(name)
+        is_plain = type(text) is str and text in known
+        return known[str(text)] if is_plain else self.read_tiles([self._get(name)])[0]
 
     def tiles(self, name: str) -> list[int]:
         return self.read_tiles(self._get(name))
@@ -133,20 +147,17 @@ class Fields:
 
     def action(self, is_drawn: bool) -> int:
         """The action that makes this move. `is_drawn`: a discard is the tile just drawn."""
-        name, names = self._action_name(is_drawn), self.flow.actions.names
+        if self.event["type"] == "dahai":
+            return _discard(self.flow.actions, self.tile(), is_drawn and self.flow.tells_drawn_tile)
+        name, names = self._action_name(), self.flow.actions.names
         require(name in names, f"this game has no move {name!r:.40}")
         return names.index(name)
 
-    def _action_name(self, is_drawn: bool) -> Any:
+    def _action_name(self) -> Any:
         flow, kind = self.flow, self.event["type"]
         tiles = self.own_tiles()
         red = " red" * any(tile >= RED for tile in tiles)
         match kind:
-            case "dahai" if is_drawn and flow.tells_drawn_tile:
-                return "discard drawn"
-            case "dahai":
-                is_choice = tiles[0] % RED in flow.red_kinds
-                return f"discard {flow.tiles.name(tiles[0] if is_choice else tiles[0] % RED)}"
             case "ankan" | "kakan":
                 return f"kong {flow.tiles.name(tiles[0] % RED)}"
             case "chi":
@@ -157,6 +168,15 @@ class Fields:
                 return self._get("action")
         plain = {"daiminkan": "claim kong", "reach": "riichi", "kita": "extract", "hora": "win"}
         return (plain | {"none": "pass", "ryukyoku": "nine terminals"}).get(kind, kind)
+
+
+def _discard(actions: Actions, tile: int, is_as_drawn: bool) -> int:
+    if is_as_drawn:
+        return actions.first_named + actions.named.index("discard drawn")
+    if tile >= RED and tile % RED in actions.red_kinds:
+        return actions.tiles.num_kinds + actions.red_kinds.index(tile % RED)
+    require(tile % RED < actions.tiles.num_kinds, "a bonus tile cannot be discarded")
+    return tile % RED
 
 
 def as_seen_by(event: Event, seat: int) -> Event:
@@ -170,4 +190,6 @@ def as_seen_by(event: Event, seat: int) -> Event:
         seen["tehais"] = [hand if owner == seat else [HIDDEN] * len(hand) for owner, hand in hands]
     elif event["type"] == "tsumo" and event["actor"] != seat:
         seen["pai"] = HIDDEN
+    elif event.get("face_down") and event["actor"] != seat:
+        seen["consumed"] = [HIDDEN] * len(event["consumed"])
     return seen

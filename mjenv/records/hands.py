@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from mjenv._util.validation import InputError, choose, require
+from mjenv.core.actions import NO_ACTION
 from mjenv.core.rules import Rules
 from mjenv.records import events, walls
 from mjenv.records.events import Event, Fields
@@ -14,6 +15,7 @@ from mjenv.records.formats import mjai
 
 MAX_EVENTS = 1000  # in one hand, where about 200 is the most that play allows
 
+_TOO_LONG = f"a hand has at most {MAX_EVENTS} events"
 _ENDINGS = {reason: ending for ending, reason in events.REASONS.items()}
 _VALUE = ("patterns", "points", "doubles", "minipoints")
 _NOTES = ("reach_accepted", "payout")  # which follow from the moves
@@ -24,8 +26,9 @@ class Decision(NamedTuple):
 
     seat: int
     action: int
-    is_claim: bool  # an answer to another seat's tile
+    is_claim: bool  # an answer to another seat's tile, or to the offer of a bonus tiles' win
     event: int  # its number in the game, from 1
+    is_unchecked: bool = False  # an outranked claim, which a judge may have let pass unexamined
 
 
 @dataclass
@@ -35,11 +38,13 @@ class RecordedHand:
     wall: np.ndarray = field(default_factory=lambda: np.zeros(0, np.uint8))
     decisions: list[Decision] = field(default_factory=list)
     last_event: int = 0
+    players: list[int] | None = None  # by seat, if they have changed seats
 
     is_finished: bool = False
     ending: str | None = None  # by `Env.ending_names`; None if the record gives no reason
     winners: dict[int, dict[str, Any]] = field(default_factory=dict)  # what it says of each value
     payments: list[int] | None = None
+    foul: Decision | None = None  # one that ended it, perhaps out of turn; NO_ACTION if unknown
 
 
 def read_hands(rules: Rules, game: list[Event]) -> list[RecordedHand]:
@@ -51,19 +56,19 @@ def read_hands(rules: Rules, game: list[Event]) -> list[RecordedHand]:
         try:
             require(game[index - 1]["type"] != "end_game", "it follows the end of the game")
             if reader and kind in ("start_kyoku", "end_kyoku", "end_game"):
-                may_stop = kind == "end_game" and event.get("unfinished") is True
+                may_stop = kind != "start_kyoku" and event.get("unfinished") is True
                 require(reader.hand.is_finished or may_stop, "the hand has no result")
                 hands.append(reader.finish())
                 reader = None
             if kind == "start_kyoku":
-                reader = _HandReader(rules, Fields(rules.flow, event))
+                reader = _HandReader(rules, Fields(rules.flow, event), index + 1)
             elif kind not in ("end_kyoku", "end_game"):
                 require(reader, "it stands outside any hand")
                 assert reader is not None
                 reader.take(Fields(rules.flow, event), index + 1)
         except InputError as error:
             number = len(hands) + (reader is not None or kind == "start_kyoku")
-            raise InputError(f"hand {number}, event {index + 1} ({kind:.20}): {error}") from None
+            raise type(error)(f"hand {number}, event {index + 1} ({kind:.20}): {error}") from None
     require(game[-1]["type"] == "end_game", f"{mjai.whereabouts(game)}: the record is cut short")
     require(hands, "the record holds no hand")
     return hands
@@ -84,18 +89,20 @@ def situation(rules: Rules, start: Fields) -> dict[str, Any]:
 
 
 class _HandReader:
-    def __init__(self, rules: Rules, start: Fields) -> None:
-        self._rules, self._flow = rules, rules.flow
+    def __init__(self, rules: Rules, start: Fields, first_event: int) -> None:
+        self._rules, self._flow, self._first_event = rules, rules.flow, first_event
         begins = situation(rules, start)
         dealt = [start.read_tiles(hand) for hand in start.by_seat("tehais")]
         self._seen = walls.Seen(dealt[begins["dealer"] :] + dealt[: begins["dealer"]])
         self.hand = RecordedHand(begins, [Counter(hand) for hand in dealt])
+        self.hand.players = start.players() if "players" in start.event else None
         if "wall" in start.event:
             self.hand.wall = walls.checked(self._flow.tiles, start.tiles("wall"))
         else:
-            require(rules.traits.speaks_mjai, f"a hand of {rules.id} needs its 'wall'")
+            can_rebuild = rules.traits.speaks_mjai or rules.traits.speaks_botzone
+            require(can_rebuild, f"a hand of {rules.id} needs its 'wall'")
             require(all(len(hand) == 13 for hand in dealt), "a starting hand is not 13 tiles")
-            self._seen.indicators.append(start.tile("dora_marker"))
+            self._seen.indicators += [start.tile("dora_marker")] if rules.traits.indicators else []
         self._last: Event = {"type": "start_kyoku"}  # move or draw
         self._mover, self._drawn = begins["dealer"], -1
         self._answers: list[Decision] = []
@@ -111,10 +118,11 @@ class _HandReader:
     def take(self, event: Fields, number: int) -> None:
         kind, hand = event.event["type"], self.hand
         self._counts[kind] += 1
-        require(self._counts.total() <= MAX_EVENTS, f"a hand has at most {MAX_EVENTS} events")
+        require(number - self._first_event <= MAX_EVENTS, _TOO_LONG)
         require(kind == "hora" or not hand.is_finished, "it follows the hand's result")
         hand.last_event = number
-        self._note_overruled(event.event.get("overruled") or [])
+        if overruled := event.event.get("overruled"):
+            self._note_overruled(overruled)
         if kind == "tsumo":
             self._draw(event)
         elif kind in events.MOVES:
@@ -129,10 +137,10 @@ class _HandReader:
         else:
             require(kind in _NOTES, "there is no such type of event")
 
-    def _decide(self, seat: int, action: int, is_claim: bool) -> None:
+    def _decide(self, seat: int, action: int, is_claim: bool, is_unchecked: bool = False) -> None:
         if not is_claim:
             self._close_offer()
-        decision = Decision(seat, action, is_claim, self.hand.last_event)
+        decision = Decision(seat, action, is_claim, self.hand.last_event, is_unchecked)
         (self._answers if is_claim else self.hand.decisions).append(decision)
 
     def _close_offer(self) -> None:
@@ -148,13 +156,16 @@ class _HandReader:
         )
         require(is_sound and len(claims) < self._flow.seats, "overruled must be a list of claims")
         for claim in (Fields(self._flow, each) for each in claims):
-            self._decide(claim.seat(), claim.action(False), is_claim=True)
+            self._decide(claim.seat(), claim.action(False), True, self._rules.traits.speaks_botzone)
 
     def _draw(self, event: Fields) -> None:
         seat, tile, seen = event.seat(), event.tile(), self._seen
         self.hand.tiles[seat][tile] += 1
         is_replacement = self._last["type"] in ("kita", *events.KONGS)
-        (seen.replacements if is_replacement else seen.draws).append(tile)
+        if self._flow.private_walls:
+            seen.by_place[(seat - self.hand.start["dealer"]) % self._flow.seats].append(tile)
+        else:
+            (seen.replacements if is_replacement else seen.draws).append(tile)
         self._drawn, self._last = tile, event.event
 
     def _move(self, event: Fields) -> None:
@@ -166,7 +177,8 @@ class _HandReader:
             or seat in self._in_riichi
         )
         for tile in tiles:
-            require(held[tile], f"seat {seat} holds no {events.tile_name(self._flow.tiles, tile)}")
+            if not held[tile]:
+                raise InputError(f"seat {seat} holds no {events.tile_name(self._flow.tiles, tile)}")
             held[tile] -= 1
         if is_claim:
             is_offered = self._last["type"] == "dahai" and event.seat("target") == self._mover
@@ -180,8 +192,9 @@ class _HandReader:
 
     def _win(self, event: Fields) -> None:
         seat, is_claim = event.seat(), event.seat("target") != event.seat()
+        is_with_bonus = bool(self._flow.bonus_win_at) and "pai" not in event.event
         if not event.event.get("automatic"):
-            self._decide(seat, event.action(False), is_claim)
+            self._decide(seat, event.action(False), is_claim or is_with_bonus)
         self.hand.ending = "claimed_win" if is_claim else "self_draw"
         stated = [name for name in _VALUE if event.event.get(name) is not None]
         self.hand.winners[seat] = {name: event.event[name] for name in stated}
@@ -190,6 +203,12 @@ class _HandReader:
 
     def _no_win(self, event: Fields) -> None:
         reason, names = event.event.get("reason"), self._flow.actions.names
+        if reason in ("foul", "false_win"):
+            action = names.index("win") if reason == "false_win" else NO_ACTION
+            is_claim = self._last["type"] != "tsumo"
+            self.hand.foul = Decision(event.seat(), action, is_claim, self.hand.last_event)
+            self.hand.ending = "illegal_action"
+            return
         ending = _ENDINGS.get(reason, reason) if isinstance(reason, str) else self._likely_ending()
         self.hand.ending = ending and choose(ending, self._rules.endings, "reason")
         if ending == "nine_terminals" and "actor" in self._last:

@@ -3,19 +3,24 @@
 import functools
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import jax
-import jax.numpy as jnp
 import numpy as np
 
 from mjenv.core.table import CLAIMS, ENDED
 from mjenv.env.env import Env
 from mjenv.env.internals import for_one_hand, table_of
 from mjenv.env.state import State
-from mjenv.records.hands import RecordedHand
+from mjenv.records.hands import Decision, RecordedHand
+
+T = TypeVar("T")
 
 HANDS_AT_ONCE = 64
+
+
+def take(batch: T, rows: Any) -> T:
+    return jax.tree.map(lambda field: np.asarray(field)[rows], batch)
 
 
 @functools.cache
@@ -37,17 +42,41 @@ class Script:
 
     def next_action(self, seat: int, phase: int, mask: np.ndarray) -> int | None:
         """Chooses the next action, or None where the record stops or the mask refuses its move."""
-        rest = self.hand.decisions[self.followed :]
-        if rest and (rest[0].seat, rest[0].is_claim) == (seat, phase == CLAIMS):
-            action = rest[0].action
-            is_forfeit = len(rest) == 1 and self.hand.ending == "illegal_action"
-            self.followed += bool(is_forfeit or mask[action])
-            return action if is_forfeit or mask[action] else None
-        if not (rest or self.hand.is_finished):
+        hand, foul = self.hand, self.hand.foul
+        while (due := self._due) and due.is_unchecked and self._cannot_be_made(seat, phase, mask):
+            self.followed += 1
+        if foul and not due and (foul.is_claim or phase != CLAIMS):
+            return None
+        if due and due.seat == seat and due.is_claim == (phase == CLAIMS):
+            is_forfeit = hand.ending == "illegal_action" and due is hand.decisions[-1] and not foul
+            if not (is_forfeit or mask[due.action]):
+                return None
+            self.followed += 1
+            return due.action
+        if not (due or hand.is_finished):
             return None
         if phase == ENDED:  # The deal itself has won.
             return int(mask.argmax())
         return self._pass if self._pass is not None and mask[self._pass] else None
+
+    @property
+    def left(self) -> list[Decision]:
+        """The decisions that have not been made, and should have been."""
+        return [each for each in self.hand.decisions[self.followed :] if not each.is_unchecked]
+
+    @property
+    def _due(self) -> Decision | None:
+        decisions = self.hand.decisions
+        return decisions[self.followed] if self.followed < len(decisions) else None
+
+    def _cannot_be_made(self, asked: int, phase: int, mask: np.ndarray) -> bool:
+        """Whether the rules do not offer the next decision, which is an unchecked claim."""
+        made, rest = self.hand.decisions[: self.followed], self.hand.decisions[self.followed :]
+        if not made:
+            return False
+        mover, seats = [x.seat for x in made if not x.is_claim][-1], len(self.hand.tiles)
+        has_had_turn = phase != CLAIMS or (rest[0].seat - mover) % seats < (asked - mover) % seats
+        return has_had_turn or (rest[0].seat == asked and not mask[rest[0].action])
 
 
 class Step(NamedTuple):
@@ -57,11 +86,11 @@ class Step(NamedTuple):
 
 
 class Playback:
-    """Up to `HANDS_AT_ONCE` hands. Iterating plays each until it ends or its script fails."""
+    """Up to `lanes` hands. Iterating plays each until it ends or its script fails."""
 
-    def __init__(self, env: Env, hands: Sequence[RecordedHand]) -> None:
+    def __init__(self, env: Env, hands: Sequence[RecordedHand], lanes: int = HANDS_AT_ONCE) -> None:
         self.env, self.scripts = for_one_hand(env), [Script(env, hand) for hand in hands]
-        filled = [*hands, *[hands[0]] * (HANDS_AT_ONCE - len(hands))]
+        filled = [*hands, *[hands[0]] * (lanes - len(hands))]
         starts: dict[str, Any] = {
             name: np.array([hand.start[name] for hand in filled], np.int32)
             for name in hands[0].start
@@ -71,15 +100,14 @@ class Playback:
     def __iter__(self) -> Iterator[Step]:
         while True:
             states = self.states
-            seen = states.current_player, table_of(states).phase, states.legal_action_mask
-            seats, phases, masks = map(np.asarray, seen)
+            seen = states.current_player, table_of(states).phase
+            seats, phases = (np.asarray(each).tolist() for each in seen)
             is_live = ~(np.asarray(states.terminated) | np.asarray(states.truncated))
-            actions = np.full(HANDS_AT_ONCE, -1, np.int32)
+            masks, actions = np.asarray(states.legal_action_mask), np.full(len(seats), -1, np.int32)
             for lane in np.flatnonzero(is_live[: len(self.scripts)]).tolist():
                 action = self.scripts[lane].next_action(seats[lane], phases[lane], masks[lane])
                 actions[lane] = -1 if action is None else action
             if actions.max() < 0:
                 return
             yield Step(states, actions, np.flatnonzero(actions >= 0))
-            halted = replace(states, truncated=jnp.asarray(actions < 0))
-            self.states = batched_step(self.env)(halted, actions)
+            self.states = batched_step(self.env)(replace(states, truncated=actions < 0), actions)  # type: ignore[arg-type]

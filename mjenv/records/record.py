@@ -1,11 +1,12 @@
 """A game that can be saved, loaded and played again."""
 
+import contextlib
 import gzip
 import json
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -53,26 +54,25 @@ class Record:
 
     @staticmethod
     def load(path: str | Path, /, **options: Any) -> "Record":
-        """Reads a saved game, mjai, Tenhou XML or tenhou.net/6 JSON, gzip or plain.
+        """Reads a saved game, mjai, Tenhou XML, tenhou.net/6 JSON or a Botzone hand, packed or not.
 
         Args:
             path: The file.
             **options: Keywords of `make`, in place of those that the file states or implies.
         """
-        try:
-            record = Record(sources.read_events(home_path(path)))
-            header = record._header
-            header["options"] = (
-                _without_preset(header) if "preset" in options else header["options"]
-            )
-            header["options"] |= options
-            _ = record._hands, record._players, record._key
-        except InputError as error:
-            raise type(error)(f"{path}: {error}") from None
-        if (theirs := header.get("version", record.env.version)) != record.env.version:
-            newer = f"{record.env.id} is now {record.env.version}"
-            warnings.warn(f"{path} was played under {theirs!s:.20}, and {newer}", stacklevel=2)
-        return record
+        games = list(sources.find_games(path))
+        require(len(games) == 1, f"{path} holds {len(games):,} games: Record.load_all reads them")
+        return read(games[0], options)
+
+    @staticmethod
+    def load_all(path: str | Path, /, **options: Any) -> Iterator["Record"]:
+        """Reads each game of a file that may hold many, such as an archive, or of a folder.
+
+        Args:
+            path: The file or folder.
+            **options: Keywords of `make`, in place of those that the files state or imply.
+        """
+        return (read(game, options) for game in sources.find_games(path))
 
     @staticmethod
     def from_play(
@@ -105,11 +105,15 @@ class Record:
     @cached_property
     def env(self) -> Env:
         """The env under whose rules the game was played."""
-        return make_quietly(self._header["env"], **self._header["options"])
+        header = self._header
+        env = make_quietly(header["env"], **header["options"])
+        if as_then := rules_of(env).earlier_versions.get(str(header.get("version"))):
+            env = make_quietly(env.id, **{**as_then, **header["options"]})
+        return _shared(env, env.options["preset"])
 
     @property
     def names(self) -> list[str]:
-        """The players' names, by seat."""
+        """The players' names, by their seats in the first hand."""
         given = self.events[0].get("names")
         given = [*(given if isinstance(given, list) else []), *[""] * self.env.num_players]
         return [str(given[seat] or f"Player {seat}") for seat in range(self.env.num_players)]
@@ -122,23 +126,26 @@ class Record:
         """
         env, state = self.env, None
         for number, hand in enumerate(self._hands, 1):
+            players = hand.players or self._players
             if state is None or not np.array_equal(env.wall(state), hand.wall):
-                dealt = internals.deal_recorded(
-                    env, hand.wall, hand.start, self._players, self._key
-                )
+                dealt = internals.deal_recorded(env, hand.wall, hand.start, players, self._key)
                 state = dealt if state is None else internals.as_sequel(state, dealt)
             script, ended = Script(env, hand), _hands_ended(state)
             while not state.terminated and _hands_ended(state) == ended:
-                seat, mask = self._players.index(int(state.current_player)), state.legal_action_mask
+                seat, mask = players.index(int(state.current_player)), state.legal_action_mask
                 action = script.next_action(seat, int(table_of(state).phase), np.asarray(mask))
                 if action is None:
                     break
                 yield state, action
                 state = env.step(state, np.int32(action))
-            for refused in hand.decisions[script.followed :]:
+            for refused in script.left:
                 raise InputError(f"hand {number}, event {refused.event}: the rules refuse the move")
         assert state is not None
         yield state, None
+
+    def _first_seats(self, hand: RecordedHand) -> list[int]:
+        """Where each seat's player of a hand sat in the first."""
+        return [self._players.index(player) for player in hand.players or self._players]
 
     @property
     def _text(self) -> str:
@@ -156,10 +163,7 @@ class Record:
     def _players(self) -> list[int]:
         """The player of `env` in each seat."""
         everyone = list(range(self.env.num_players))
-        header = Fields(rules_of(self.env).flow, {"players": everyone} | self._header)
-        players = header.points("players")
-        require(sorted(players) == everyone, "the header's players are not one for each seat")
-        return players
+        return Fields(rules_of(self.env).flow, {"players": everyone} | self._header).players()
 
     @cached_property
     def _key(self) -> np.ndarray:
@@ -167,6 +171,58 @@ class Record:
         is_key = isinstance(words, list) and [_is_word(word) for word in words]
         require(is_key == [True, True], "the header's key is not two 32-bit numbers")
         return np.array(words, np.uint32)
+
+
+def read(game: sources.Game, options: dict[str, Any]) -> Record:
+    """Reads a whole game, and checks that its hands can be played."""
+    return checked(game, unchecked(game, options))
+
+
+def unchecked(game: sources.Game, options: dict[str, Any], env_id: str | None = None) -> Record:
+    """Reads a game's events and its rules, of which `options` replace some."""
+    with naming(game):
+        record = Record(game.read())
+        header = record._header
+        require(env_id in (None, header["env"]), f"it is {header['env']!s:.40}, not {env_id}")
+        header["options"] = _without_preset(header) if "preset" in options else header["options"]
+        header["options"] |= options
+        rules, theirs = rules_of(record.env), str(header.get("version", record.env.version))
+    if theirs not in (rules.version, *rules.earlier_versions):
+        newer = f"{rules.id} is now {rules.version}"
+        warnings.warn(f"{game} was played under {theirs:.20}, and {newer}", stacklevel=4)
+    return record
+
+
+def first_env(paths: sources.Paths, options: dict[str, Any]) -> Env:
+    """Finds the env of the first game that can be read."""
+    reason = "give files or folders of records"
+    for game in sources.find_games(paths):
+        try:
+            return unchecked(game, options).env
+        except InputError as error:
+            reason = str(error)
+    raise InputError(f"no record could be read: {reason}")
+
+
+def checked(game: sources.Game, record: Record) -> Record:
+    with naming(game):
+        _ = record._hands, record._players, record._key
+    return record
+
+
+@contextlib.contextmanager
+def naming(game: sources.Game) -> Iterator[None]:
+    """Puts a game's name before a complaint about it."""
+    try:
+        yield
+    except InputError as error:
+        raise type(error)(f"{game}: {error}") from None
+
+
+@lru_cache(maxsize=64)
+def _shared(env: Env, preset: str) -> Env:
+    """Gives all records of the same rules one env, which works out its tables only once."""
+    return env
 
 
 def _is_word(value: Any) -> bool:

@@ -2,21 +2,24 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple
 
 import jax
 import numpy as np
 
-from mjenv.core import match
+from mjenv._xla.arrays import i32
+from mjenv.core import match, seating
+from mjenv.core.actions import NO_ACTION
 from mjenv.core.host_table import concealed_tiles, value_of
 from mjenv.core.rules import Rules
-from mjenv.core.table import Table
+from mjenv.core.table import CLAIMS, Table
 from mjenv.env.env import Env, Outcome
 from mjenv.env.internals import rules_of, table_of
 from mjenv.env.state import State
 from mjenv.records.events import Event, tile_name
-from mjenv.records.hands import RecordedHand
+from mjenv.records.hands import Decision, RecordedHand
 from mjenv.records.playback import Playback, Script
 
 
@@ -85,7 +88,7 @@ def _sequels(rules: Rules, tables: Table) -> dict[str, Any]:
         return {
             "is_last": is_last,
             "next": situation,
-            "scores": closed.match.scores,
+            "scores": seating.by_player(rules, closed, closed.match.scores),
             "results": rules.results(closed),
         }
 
@@ -94,7 +97,9 @@ def _sequels(rules: Rules, tables: Table) -> dict[str, Any]:
 
 def _refused_move(env: Env, script: Script, state: State, outcome: Outcome) -> Mismatch | None:
     hand, names = script.hand, env.action_names
-    rest = hand.decisions[script.followed :]
+    rest = script.left
+    if hand.foul and not rest:
+        return _unjust_foul(env, hand.foul, state)
     if not rest and (state.terminated or not hand.is_finished):
         return None
     legal = ", ".join(names[action] for action in np.flatnonzero(state.legal_action_mask))
@@ -102,9 +107,21 @@ def _refused_move(env: Env, script: Script, state: State, outcome: Outcome) -> M
     got = env.ending_names[outcome.ending] if state.terminated else got
     if not rest:
         return Mismatch(hand.last_event, {"move": hand.ending or "a draw"}, {"move": got})
-    seat, action, _, event = rest[0]
+    seat, action, _, event, _ = rest[0]
     name = names[action] if action < len(names) else "an illegal action"
     return Mismatch(event, {"move": f"seat {seat}: {name}"}, {"move": got})
+
+
+def _unjust_foul(env: Env, foul: Decision, state: State) -> Mismatch | None:
+    """Objects to a foul for a move that the rules allow."""
+    table, first_named = table_of(state), rules_of(env).flow.actions.first_named
+    if foul.action == NO_ACTION or state.terminated or foul.is_claim != (table.phase == CLAIMS):
+        return None
+    is_legal = state.legal_action_mask[foul.action] and state.current_player == foul.seat
+    if is_legal or (foul.is_claim and table.claims[foul.seat] >> foul.action - first_named & 1):
+        legal = f"seat {foul.seat}: {env.action_names[foul.action]} is legal"
+        return Mismatch(foul.event, {"move": "a foul"}, {"move": legal})
+    return None
 
 
 def _pairs(
@@ -112,6 +129,11 @@ def _pairs(
 ) -> Iterator[tuple[str, Any, Any]]:
     """What is compared, the record's side of it, and ours."""
     hand, tile_set = trial.hand, rules_of(env).flow.tiles
+    if hand.foul:
+        if rules_of(env).flow.penalty:
+            fouled = replace(table_of(state), turn=i32(hand.foul.seat))
+            yield "payments", hand.payments, match.penalties(rules_of(env).flow, fouled).tolist()
+        return
     yield "ending", hand.ending, hand.ending and env.ending_names[outcome.ending]
     if not hand.is_finished or hand.ending == "illegal_action":
         return

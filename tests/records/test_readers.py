@@ -79,7 +79,8 @@ def test_links_to_tenhous_viewer(load):
     text, plain = json.dumps(TENHOU_JSON, ensure_ascii=False), load(json.dumps(TENHOU_JSON))
     links = [f"https://tenhou.net/6/#json={form}\n" for form in (text, f"{quote(text)}&ts=0")]
     assert [load(link) for link in links] == [plain, plain]
-    assert len(load("".join(links))._hands) == 2
+    with pytest.raises(ValueError, match="holds 2 games"):
+        load("".join(links))
 
 
 @pytest.mark.parametrize(
@@ -128,6 +129,13 @@ def test_a_saved_game_under_another_preset_or_version(events, tmp_path):
         mjenv.Record(events[1:])
 
 
+def test_a_game_of_version_1_keeps_its_rules(events, tmp_path, recwarn):
+    header = {"format": 1, "env": "riichi", "options": {"preset": "mahjong_soul"}, "version": "v1"}
+    mjenv.Record([events[0] | {"mjenv": header}, *events[1:]]).save(tmp_path / "game.jsonl")
+    env = mjenv.Record.load(tmp_path / "game.jsonl").env
+    assert env == mjenv.make("riichi", preset="mahjong_soul", heavenly_wait="drawn") and not recwarn
+
+
 def test_mjai_reads_alike_however_it_was_saved(load, events):
     text = lines(events)
     pretty = "\n\n".join(json.dumps(event, indent=2) for event in events)
@@ -138,7 +146,7 @@ def test_mjai_reads_alike_however_it_was_saved(load, events):
         f"// a game\n{pretty}\n# its end".replace('"dahai",', '"dahai", /* [[ */ // first\n'),
         json.dumps(events, indent=1).replace("\n ]", ",\n ]").replace("\n }", ",\n }"),
         text.replace('"dahai"', '" DAHAI"').replace(
-            '"format": 1', '"format": 1.0, "key": [0.0, 0]'
+            '"format": 2', '"format": 2.0, "key": [0.0, 0]'
         ),
         lines(event | {"note": {"url": "http://x/#y"}} for event in events),
         text.replace('"4s"', '" 4S "').replace('"E"', '"1z"').replace("kyotaku", "kyoutaku"),
@@ -187,10 +195,10 @@ def test_three_players_may_be_padded_to_four(load):
         (lambda text: text.replace('"4s"}', '"?"}'), "event 3 .* one player's view"),
         (lambda text: text.replace('"actor": 1', '"actor": 4'), "event 5 .* no seat 4"),
         (lambda text: text.replace("dahai", "throw"), "no such type"),
-        (lambda text: text.replace('"format": 1', '"format": 2'), "needs a newer mjenv"),
-        (lambda text: text.replace('"format": 1', '"format": "1"'), "must be a number"),
+        (lambda text: text.replace('"format": 2', '"format": 3'), "needs a newer mjenv"),
+        (lambda text: text.replace('"format": 2', '"format": "1"'), "must be a number"),
         (lambda text: "[" + text, "the list is cut short"),
-        (lambda text: text + text, "follows the end of the game"),
+        (lambda text: text + text.partition("\n")[2], "follows the end of the game"),
         (lambda text: '{"a":' * 100_000, "nested more than 32 deep"),
         (lambda text: '"' + '\\"' * 1_000_000, "not Tenhou XML or whole JSON"),
         (lambda text: " " * (9 << 20), "limit of 8 MiB"),

@@ -3,9 +3,12 @@
 import csv
 import gzip
 import json
+import subprocess
+import sys
 from collections import Counter, defaultdict
 
 import numpy as np
+import psutil
 import pytest
 
 import mjenv
@@ -52,8 +55,8 @@ def test_a_record_becomes_lessons_with_its_passes(tmp_path):
 def test_several_processes_give_the_report_of_one(replay, monkeypatch):
     records = RECORD, "junk", RECORD.replace("30,1000,0", "40,1000,0"), RECORD
     alone = replay(*records)
-    monkeypatch.setattr("mjenv.cli.records._FILES_AT_ONCE", 1)
-    monkeypatch.setattr("mjenv.cli.records.usable_cores", lambda: 2)
+    monkeypatch.setattr("mjenv.cli.records._GAMES_AT_ONCE", 1)
+    monkeypatch.setattr("mjenv._xla.workers.usable_cores", lambda: 2)
     assert replay(*records) == alone and (alone[0], alone[1]["games"]) == (1, 3)
 
 
@@ -92,7 +95,7 @@ def test_a_wrong_record_is_a_mismatch(replay, old, new, what):
     ("data", "cause"),
     [
         (RECORD[:-40], "truncated or damaged XML in hand 1"),
-        (gzip.compress(RECORD.encode())[:-20], "damaged gzip"),
+        (gzip.compress(RECORD.encode())[:-20], "damaged or truncated compressed"),
         (gzip.compress(b" " * 2**24), "limit of 8 MiB"),
         ('<!DOCTYPE a [<!ENTITY b "c">]>' + RECORD, "DOCTYPE"),
         ("<mjloggm>" * 99, "nested"),
@@ -178,3 +181,19 @@ def test_games_under_other_rules_are_named(shared, run):
     status, output, _ = run("replay", shared / "records" / "unranked", "--json")
     report = json.loads(output)
     assert (status, report["games"], len(report["unsupported"])) == (0, 0, 6)
+
+
+@pytest.mark.thorough
+def test_workers_end_when_their_parent_is_killed():
+    code = """
+import itertools, time
+from mjenv._xla.workers import in_parts
+print(next(results := in_parts(sum, itertools.count(), 3, workers=2)), flush=True)
+time.sleep(600)
+"""
+    with psutil.Popen([sys.executable, "-c", code], stdout=subprocess.PIPE) as parent:
+        first, workers = parent.stdout.readline(), parent.children()
+        parent.kill()
+        # The workers share the pipe, so it closes once the last of them has ended.
+        parent.communicate(timeout=100)
+    assert int(first) == 0 + 1 + 2 and len(workers) >= 2

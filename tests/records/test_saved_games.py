@@ -9,7 +9,7 @@ import pytest
 import mjenv
 import mjenv_agents
 from tests.support import games
-from tests.support.envs import HANDS, MATCHES, over, some_games
+from tests.support.envs import HANDS, LONG_MATCHES, MATCHES, over, some_games
 from tests.support.games import TABLES, assert_same, batched, keys, lane, saved_game, whole_games
 from tests.support.records import assert_riichienv_follows
 
@@ -41,13 +41,13 @@ def test_saved_hands_replay_to_the_same_states(env, tmp_path, run, full):
     assert (status, json.loads(output)["hands"]) == (0, tables), output
 
 
-@over(MATCHES, thorough=["riichi-match", "sanma-match", "singapore-match", "zung_jung-match"])
+@over(MATCHES, thorough=["riichi-match", "sanma-match", *LONG_MATCHES])
 def test_saved_matches_follow_the_env(env, tmp_path, run, full):
     states, actions = whole_games(env)
     record = saved_game(env, 1, names=["a", "b", "c", "d"][: env.num_players])
     players, last = record.events[0]["mjenv"]["players"], lane(states, (-1, 1))
     assert record.names == ["abcd"[player] for player in players]
-    assert record.events[-1]["scores"] == env.scores(last)[players].tolist()
+    assert record.events[-1]["scores"] == env.scores(last)[np.array(players)].tolist()
     assert (
         sum(event["type"] == "start_kyoku" for event in record.events)
         == last._table.match.result.hands

@@ -60,3 +60,33 @@ def assert_riichienv_follows(path, record):
     steps = [step for kyoku in kyokus for step in kyoku.steps(skip_single_action=False)]
     discards = sum(json.loads(step[-1].to_mjai())["type"] == "dahai" for step in steps)
     assert discards == sum(event["type"] == "dahai" for event in record.events)
+
+
+# Plays Botzone's game by discarding what it draws, in the form that its first argument names.
+BOTZONE_BOT = """
+import json, sys, time
+form, fault = sys.argv[1:]
+def answer(request):
+    assert "DRAW" not in request or len(request.split()) == 3
+    if request.startswith("3") and fault == "claims":
+        return "HU"
+    if not request.startswith("2"):
+        return "PASS"
+    time.sleep(60 * (fault == "hangs"))
+    assert fault != "dies", "out of memory"
+    return "HU" if fault == "cheats" else "PLAY " + request.split()[1]
+if "json" in form:
+    given = json.loads(input())
+    turn, request, data = len(given["requests"]), given["requests"][-1], given["data"]
+else:
+    turn = int(input())
+    *_, request, data = [input() for _ in range(2 * turn)]
+assert data == (str(turn - 1) if turn > 1 else "")
+while True:
+    said = answer(request)
+    print(json.dumps({"response": said, "data": str(turn)}) if "json" in form else said)
+    if "running" not in form:
+        sys.exit(None if "json" in form else print("", turn, sep=chr(10)))
+    print(">>>BOTZONE_REQUEST_KEEP_RUNNING<<<", flush=True)
+    request = next(filter(str.strip, sys.stdin)).strip().strip('"')
+"""

@@ -1,5 +1,6 @@
 """Reads mjai in its dialects."""
 
+import re
 from collections.abc import Iterable
 from typing import Any
 
@@ -16,6 +17,7 @@ _FIELDS = {
     "kyoutaku": "kyotaku",
     "delta": "deltas",
     "uradora_markers": "ura_markers",
+    "uradora_marker": "ura_markers",
     "hora_points": "points",
     "fu": "minipoints",
     "fan": "doubles",
@@ -27,7 +29,9 @@ _REASONS = {
     "suchareach": "suucha_riichi",
     "sukaikan": "suukansansen",
 }
-_LIMIT_HAND = 100  # the han that one dialect gives any yakuman
+_FOUL = re.compile(r"(?:error|chombo)(?:.*player (\d))?", re.IGNORECASE)
+_SEVEN_PAIRS_FU = 25
+_LIMIT_HAND = 100  # the han that some dialects give each yakuman
 _NOT_OF_THE_GAME = ("hello", "join", "none")
 
 
@@ -38,15 +42,25 @@ class Dialects:
         # The scores are followed, since one dialect starts its hands without them.
         self._scores: Any = scores
 
+    @property
+    def scores(self) -> list[int]:
+        """The scores after the events so far."""
+        return self._scores
+
     def translate(self, event: Any) -> Event:
         has_type = isinstance(event, dict) and isinstance(event.get("type"), str)
         require(has_type, "an event must be a JSON object with a 'type'")
+        event = event | {"fu": _rounded_fu(event)} if events.is_number(event.get("fu")) else event
         event = {_FIELDS.get(name, name): value for name, value in event.items()}
         kind = event["type"].strip().lower()
         kind = event["type"] = _TYPES.get(kind, kind)
         if isinstance(reason := event.get("reason"), str):
             event["reason"] = _REASONS.get(reason, reason)
-        if event.get("doubles") == _LIMIT_HAND:
+            if foul := _FOUL.match(reason):
+                event |= {"reason": "foul", "actor": _offender(event, foul[1])}
+        if isinstance(event.get("ura_markers"), str):
+            event["ura_markers"] = [event["ura_markers"]]
+        if events.is_number(event.get("doubles")) and event["doubles"] >= _LIMIT_HAND:
             event |= {"doubles": None, "minipoints": None}
         if kind == "start_kyoku" and event.get("scores") is None:
             seats = _seats(event)
@@ -64,17 +78,45 @@ class Dialects:
             self._scores = [sum(pair) for pair in zip(self._scores, changes, strict=False)]
 
 
+def _rounded_fu(win: Event) -> int:
+    """One dialect leaves fu unrounded. A win on a discard has at least 30, but for seven pairs."""
+    least = 0 if win.get("actor") == win.get("target") else 30
+    return win["fu"] if win["fu"] == _SEVEN_PAIRS_FU else max(-(-win["fu"] // 10) * 10, least)
+
+
+def _offender(foul: Event, named: str | None) -> Any:
+    """Finds who fouled: the seat that the reason names, or else the one that pays."""
+    deltas: Any = foul.get("deltas")
+    payer = deltas.index(min(deltas)) if deltas and _are_numbers(deltas) else 0
+    return foul.get("actor", payer if named is None else int(named))
+
+
 def _are_numbers(values: Any) -> bool:
     return isinstance(values, list) and all(map(events.is_number, values))
 
 
 def _seats(start_kyoku: Event) -> int:
-    """Counts the seats. A fourth hand is padding if it is the only one that is hidden."""
-    hands = start_kyoku.get("tehais")
+    """Counts the seats. A hidden fourth hand is padding if no other is, or if it has no points."""
+    hands, scores = start_kyoku.get("tehais"), start_kyoku.get("scores")
     if not isinstance(hands, list):
         return 4
-    shown = [isinstance(hand, list) and any(x != events.HIDDEN for x in hand) for hand in hands]
-    return 3 if len(hands) == 3 or shown == [True, True, True, False] else 4
+    shown = [events.is_shown(hand) for hand in hands]
+    has_three_scores = isinstance(scores, list) and len(scores) >= 3 and scores[3:] in ([], [0])
+    is_padded = shown[3:] == [False] and (all(shown[:3]) or has_three_scores)
+    return 3 if len(hands) == 3 or is_padded else 4
+
+
+def split(values: Iterable[Any]) -> list[list[Any]]:
+    """Gives the events of each game, where several logs were joined into one."""
+    games: list[list[Any]] = [[]]
+    has_hand = False
+    for value in values:
+        kind = value.get("type") if isinstance(value, dict) else None
+        if kind == "start_game" and has_hand:
+            games, has_hand = [*games, []], False
+        games[-1].append(value)
+        has_hand |= kind == "start_kyoku"
+    return games
 
 
 def read(values: Iterable[Any]) -> list[Event]:

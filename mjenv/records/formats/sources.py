@@ -1,62 +1,132 @@
-"""Finding record files, and reading them by their content and within limits."""
+"""Finds the games in files, folders and archives."""
 
-import gzip
-import io
+import re
+import warnings
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
-from mjenv._util.files import decode, home_path, read_bytes
-from mjenv._util.json_text import json_values
+from mjenv._util import archives
+from mjenv._util.files import decode, home_path
 from mjenv._util.validation import InputError, require
 from mjenv.records.events import Event
-from mjenv.records.formats import mjai, tenhou_json, tenhou_xml
+from mjenv.records.formats import texts
+from mjenv.records.formats.texts import Reader
 
-MAX_BYTES = 8 << 20  # a long match takes about 150 kB
+Paths = str | Path | Iterable[str | Path]
 
-_GZIP = b"\x1f\x8b"
-_NOTES = {".md", ".tsv", ".csv"}
+PACKED = r"\.(?:gz|bz2|xz|zst|zip|tar|tgz|tbz2|txz)"
+SUFFIXES = re.compile(rf"({PACKED}|\.(mjlog|xml|jsonl?|mjson|mjai|txt))+$", re.IGNORECASE)
+
+_NAMED_AS_RECORD = re.compile(rf"\.(mjlog|xml|jsonl?|mjson|mjai)({PACKED})*$", re.IGNORECASE)
+_NOTES = (".md", ".tsv", ".csv")
 
 
-def find_files(paths: Iterable[Path]) -> Iterator[Path]:
-    """Yields each file named, and those under each folder except hidden ones and notes."""
-    for path in map(home_path, paths):
+class File(NamedTuple):
+    path: Path
+    is_named: bool  # by the user, and not just found in a folder
+
+
+class Game(NamedTuple):
+    """One game, which is parsed only when it is asked for. It can be sent to another process."""
+
+    path: Path  # An archive counts as a folder.
+    number: int | None  # from 1, in a file of several
+    read: Callable[[], list[Event]]
+
+    def __str__(self) -> str:
+        return str(self.path) if self.number is None else f"{self.path}, game {self.number}"
+
+
+def find_games(paths: Paths) -> Iterator[Game]:
+    return games_in(find_files(paths))
+
+
+def find_files(paths: Paths) -> list[File]:
+    """Lists each file named, and those under each folder except hidden ones and notes."""
+    found: list[File] = []
+    for path in map(home_path, [paths] if isinstance(paths, str | Path) else paths):
         require(path.exists(), f"{path}: no such file or folder")
-        if not path.is_dir():
-            yield path
-            continue
-        for file in sorted(path.rglob("*")):
-            is_hidden = any(part.startswith(".") for part in file.relative_to(path).parts)
-            if file.is_file() and not is_hidden and file.suffix.lower() not in _NOTES:
-                yield file
+        found += _under(path, ()) if path.is_dir() else [File(path, is_named=True)]
+    return found
 
 
-def read_events(path: Path) -> list[Event]:
-    text = _read_text(path)
-    if text.lstrip().startswith("<"):
-        return tenhou_xml.read(text)
-    if text.lstrip().startswith(("http://", "https://")):
-        return tenhou_json.read(tenhou_json.from_links(text))
-    values: list[Any] = []
+def _under(folder: Path, above: tuple[Path, ...]) -> Iterator[File]:
+    """Follows links, but not one that leads back to a folder above it."""
+    if (real := folder.resolve()) in above:
+        return
+    for path in sorted(folder.iterdir()):
+        if path.is_dir() and not path.name.startswith("."):
+            yield from _under(path, (*above, real))
+        elif (path.is_file() or not path.exists()) and not _is_left_out(path.name):
+            yield File(path, is_named=False)
+
+
+def _is_left_out(name: str) -> bool:
+    return name.startswith(".") or name.lower().endswith(_NOTES)
+
+
+def games_in(files: Iterable[File]) -> Iterator[Game]:
+    """Yields the games in files. One that cannot be read says so when it is asked for."""
+    for file in files:
+        may_hold_records = file.is_named or not file.path.suffix or SUFFIXES.search(file.path.name)
+        for member in archives.members(file.path):
+            if member.name and not may_hold_records:  # An office document is a zip file too.
+                _pass_over(file.path)
+                break
+            if not any(map(_is_left_out, member.name)):
+                yield from _games_of(file, member)
+
+
+def _pass_over(path: Path) -> None:
+    warnings.warn(f"passed over {path}, which is not a record", stacklevel=1)
+
+
+def _games_of(file: File, member: archives.Member) -> Iterator[Game]:
+    path = file.path.joinpath(*member.name)
+    is_wanted = (file.is_named and not member.name) or _NAMED_AS_RECORD.search(path.name)
     try:
-        values.extend(value for _, value in json_values(text))
+        if not (is_wanted or texts.may_be_record(_start(member))):
+            _pass_over(path)
+            return
+        parts = _split(member)
     except InputError as error:
-        require(values, f"not Tenhou XML or whole JSON: {error}")
-        events = [{"type": value.get("type")} for value in values if isinstance(value, dict)]
-        raise InputError(f"{mjai.whereabouts(events)}: {error}") from None
-    if values and isinstance(values[0], dict) and "log" in values[0] and "type" not in values[0]:
-        require(len(values) == 1, "the file holds several games: give each its own")
-        return tenhou_json.read(values[0])
-    return mjai.read(values)
+        yield Game(path, None, partial(_refuse, error))
+        return
+    if len(parts) == 1 and path.is_file():
+        yield Game(path, None, partial(_read_again, path))
+        return
+    for number, (read, text) in enumerate(parts, 1):  # Packed, many games fit in memory.
+        packed = zlib.compress(text.encode(), 1)
+        yield Game(path, number if len(parts) > 1 else None, partial(_read_packed, read, packed))
 
 
-def _read_text(path: Path) -> str:
-    data = read_bytes(path, MAX_BYTES)
-    if data.startswith(_GZIP):
-        try:
-            data = gzip.GzipFile(fileobj=io.BytesIO(data)).read(MAX_BYTES + 1)
-        except (EOFError, gzip.BadGzipFile, zlib.error) as error:
-            raise InputError(f"damaged gzip data: {error}") from None
-        require(len(data) <= MAX_BYTES, f"unpacks to more than the limit of {MAX_BYTES >> 20} MiB")
-    return decode(data)
+def _start(member: archives.Member) -> str:
+    if isinstance(member.stream, InputError):
+        raise member.stream
+    return decode(member.stream.peek(archives.START_BYTES))
+
+
+def _split(member: archives.Member) -> list[tuple[Reader, str]]:
+    limit = texts.limit(_start(member))
+    assert not isinstance(member.stream, InputError)
+    data = bytearray()
+    while len(data) <= limit and (more := member.stream.read(1 << 16)):
+        data += more
+    require(len(data) <= limit, f"it holds more than the limit of {limit >> 20} MiB")
+    return texts.split(decode(bytes(data)))
+
+
+def _refuse(error: Exception) -> list[Event]:
+    raise error
+
+
+def _read_again(path: Path) -> list[Event]:
+    [[(read, text)]] = map(_split, archives.members(path))
+    return texts.read(read, text)
+
+
+def _read_packed(read: Reader, packed: bytes) -> list[Event]:
+    return texts.read(read, zlib.decompress(packed).decode())

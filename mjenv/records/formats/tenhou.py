@@ -4,18 +4,22 @@ from typing import Any
 
 from mjenv._util.validation import require
 from mjenv.records import events
-from mjenv.records.events import Event
+from mjenv.records.events import Event, UnsupportedRulesError
 from mjenv.records.formats import mjai
 
-ENDINGS = {  # by their names in XML and in JSON
-    ("", "流局", "全員聴牌", "全員不聴"): "exhaustive_draw",
-    ("nm", "流し満貫"): "nagashi_mangan",
-    ("yao9", "九種九牌"): "nine_terminals",
-    ("kaze4", "四風連打"): "four_winds",
-    ("kan4", "四槓散了", "四開槓"): "four_kongs",
-    ("reach4", "四家立直"): "all_riichi",
-    ("ron3", "三家和了", "三家和"): "triple_ron",
+ENDINGS = {  # with their names in XML, in JSON, and in the romaji and English of its converters
+    "exhaustive_draw": ("", "流局", "全員聴牌", "全員不聴", "Ryuukyoku", "Exhaustive Draw"),
+    "nagashi_mangan": ("nm", "流し満貫", "Nagashi Mangan", "Mangan at Draw"),
+    "nine_terminals": ("yao9", "九種九牌", "Kyuushu Kyuuhai", "Nine Terminal Abortion"),
+    "four_winds": ("kaze4", "四風連打", "Suufon Renda", "Four Wind Abortion"),
+    "four_kongs": ("kan4", "四槓散了", "四開槓", "Suukaikan", "Four Kan Abortion"),
+    "all_riichi": ("reach4", "四家立直", "Suucha Riichi", "Four Riichi Abortion"),
+    "triple_ron": ("ron3", "三家和了", "三家和", "Sanchahou", "Three Ron Abortion"),
 }
+
+# The bits of a game's type.
+_NO_RED_FIVES, _NO_OPEN_TANYAO, _EAST_SOUTH, SANMA = 0x02, 0x04, 0x08, 0x10
+_OTHER_MODES = {0x200: "parlour", 0x400: "chip", 0x800: "skill"}
 
 _WINDS = "東南西北"
 YAKU = (  # in the order of Tenhou's ids: our name, then those of the JSON format
@@ -80,10 +84,36 @@ def start_kyoku(situation: list[int], dealer: int, scores: list[int], **tiles: A
     return {"type": "start_kyoku"} | place | stakes | tiles
 
 
+def options_of_type(kind: int) -> dict[str, Any]:
+    """Reads the rules from the bits of a game's type."""
+    for bit, mode in _OTHER_MODES.items():
+        if kind & bit:
+            raise UnsupportedRulesError(f"played under Tenhou's {mode} rules")
+    return {
+        "episode": "match",
+        "red_fives": not kind & _NO_RED_FIVES,
+        "open_tanyao": not kind & _NO_OPEN_TANYAO,
+        "rounds": 2 if kind & _EAST_SOUTH else 1,
+    }
+
+
+def is_one_of(name: str, *names: str) -> bool:
+    return name.strip().lower() in map(str.lower, names)
+
+
 def ryukyoku(name: str, deltas: list[int]) -> Event:
-    ending = next((ending for names, ending in ENDINGS.items() if name in names), None)
+    ending = next((ending for ending, names in ENDINGS.items() if is_one_of(name, *names)), None)
     require(ending, f"no hand ends by {name!r:.40}")
     return {"type": "ryukyoku", "reason": events.REASONS.get(str(ending), ending), "deltas": deltas}
+
+
+def ratings(values: Any, seats: int) -> Event:
+    """The field of `start_game` for the players' ratings, if there is a number for each."""
+    try:
+        found = [float(value) for value in values[:seats]]
+    except (LookupError, TypeError, ValueError, OverflowError):
+        return {}
+    return {"ratings": found} if len(found) == seats and all(map(events.is_number, found)) else {}
 
 
 def has_custom_start(found: list[Event]) -> bool:

@@ -5,12 +5,12 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterator
 from typing import Any
-from urllib.parse import unquote
+from urllib.parse import unquote, unquote_plus
 
 from mjenv._util.json_text import json_values
 from mjenv._util.validation import InputError, require
 from mjenv.records import events
-from mjenv.records.events import Event
+from mjenv.records.events import Event, UnsupportedRulesError
 from mjenv.records.formats import mjai, tenhou
 from mjenv.tiles.kinds import RED, STANDARD
 from mjenv.variants.riichi.ledger import DEPOSIT
@@ -18,19 +18,43 @@ from mjenv.variants.riichi.ledger import DEPOSIT
 _MAX_TURNS = 64  # of one seat in one hand
 _MAX_ORDERS = 2000  # steps of search for the order of play; a real hand takes about a hundred
 
-_LINK = re.compile(r"#json=([^&\n]*)")
+_LINK = re.compile(r"#json=(?=\{|%7[Bb])")
+_MAHJONG_SOUL = re.compile("の間|友人戦|大会戦|交流戦|Room|Friendly|Tour?nament|Casual")
+_ITEMS = 17  # of a hand, with its result
 _DRAWN = 60
 _CALLS = {"c": "chi", "p": "pon", "m": "daiminkan"}
 _CODE = re.compile(r"((?:\d\d)*)([cpmakfr])(\d\d)((?:\d\d)*)")
 _YAKU = {name: ours for ours, *names in tenhou.YAKU for name in names}
 
 
-def from_links(text: str) -> dict[str, Any]:
-    """The game in links to Tenhou's viewer, which often hold a hand each."""
-    parts = [value for link in _LINK.findall(text) for _, value in json_values(unquote(link))]
-    is_sound = all(isinstance(part, dict) and isinstance(part.get("log"), list) for part in parts)
-    require(parts and is_sound, "the link holds no game, which would follow #json=")
-    return parts[-1] | {"log": [hand for part in parts for hand in part["log"]]}
+def has_links(text: str) -> bool:
+    return _LINK.search(text) is not None
+
+
+def from_links(text: str) -> list[dict[str, Any]]:
+    """Gathers the games in links to Tenhou's viewer, which often hold a hand each."""
+    games: list[dict[str, Any]] = []
+    for number, link in enumerate(_LINK.split(text)[1:], 1):
+        # Only in a link that is wholly encoded can a plus stand for a space.
+        plain = unquote(link) if link.startswith("{") else unquote_plus(link.split()[0])
+        try:
+            _, part = next(json_values(plain))
+        except InputError as error:
+            raise InputError(f"link {number}: {error}") from None
+        require(isinstance(part.get("log"), list), f"link {number} holds no game")
+        if games and _goes_on(games[-1], part):
+            part["log"] = games.pop()["log"] + part["log"]
+        games.append(part)
+    return games
+
+
+def _goes_on(game: dict[str, Any], part: dict[str, Any]) -> bool:
+    """Whether a link has the same players as a game, and a later hand by its number and honba."""
+    try:
+        is_later = part["log"][0][0][:2] > game["log"][-1][0][:2]
+    except (LookupError, TypeError):
+        return False
+    return is_later and game.get("name") == part.get("name")
 
 
 def read(game: dict[str, Any]) -> list[Event]:
@@ -44,6 +68,8 @@ def read(game: dict[str, Any]) -> list[Event]:
         where = "its header"
         found.insert(0, _start_game(game, seats, found))
         where, final = "its final scores", list(game.get("sc") or [])[: 2 * seats]
+    except UnsupportedRulesError:
+        raise
     except ValueError as error:
         raise InputError(f"{where}: {error}") from None
     except (LookupError, TypeError, AttributeError):
@@ -52,20 +78,30 @@ def read(game: dict[str, Any]) -> list[Event]:
 
 
 def _start_game(game: dict[str, Any], seats: int, hands: list[Event]) -> Event:
-    """Reads the rules from `disp`, which names a room, or is whatever the file's maker wrote."""
     rule = game.get("rule") or {}
-    shown = rule.get("disp") or ""
-    has_reds = any(rule.get(name) for name in ("aka", "aka51", "aka52", "aka53"))
-    options: dict[str, Any] = {"episode": "match", "red_fives": has_reds or mjai.shows_reds(hands)}
-    if re.search("の間|友人戦|Room|Friendly", shown):
+    if isinstance(rule, list):  # A lobby's has its dates, then the type, then rules of its own.
+        options, is_known = tenhou.options_of_type(int(rule[2], 16)), False
+    else:
+        options = _options(rule, seats)
+        is_known = "rounds" in options and not tenhou.has_custom_start(hands)
+    options["red_fives"] |= mjai.shows_reds(hands)
+    env_id, names = "riichi" if seats == 4 else "sanma", list(game.get("name", []))[:seats]
+    start = events.start_game(env_id, options, names, **({} if is_known else {"assumed": True}))
+    return start | tenhou.ratings(game.get("rate"), seats)
+
+
+def _options(rule: dict[str, Any], seats: int) -> dict[str, Any]:
+    """Reads the rules from `disp`, which names a room, or is whatever the file's maker wrote."""
+    shown, reds = rule.get("disp") or "", [rule.get(f"aka{x}") or 0 for x in ("", 51, 52, 53)]
+    by_suit = reds[1 + (seats == 3) :]  # Sanma has no five of characters.
+    if reds[0] not in (0, 1) or by_suit not in ([0] * len(by_suit), [1] * len(by_suit)):
+        raise UnsupportedRulesError("played with other red fives than one in each suit")
+    options: dict[str, Any] = {"episode": "match", "red_fives": any(reds)}
+    if _MAHJONG_SOUL.search(shown):
         options["preset"], length = "mahjong_soul", re.search("(東|East)|南|South", shown)
     elif length := re.search("[般上特鳳](?:(東)|南)", shown):
         options["open_tanyao"] = "喰" in shown
-    if length:
-        options["rounds"] = 1 if length[1] else 2
-    more = {} if length and not tenhou.has_custom_start(hands) else {"assumed": True}
-    names = list(game.get("name", []))[:seats]
-    return events.start_game("riichi" if seats == 4 else "sanma", options, names, **more)
+    return options | ({"rounds": 1 if length[1] else 2} if length else {})
 
 
 def _tile(number: Any) -> str:
@@ -77,7 +113,7 @@ def _tile(number: Any) -> str:
 
 
 def _hand(hand: list[Any], seats: int) -> list[Event]:
-    situation, scores, indicators, hidden, *lists, result = hand
+    situation, scores, indicators, hidden, *lists, result = hand + [[]] * (len(hand) == _ITEMS - 1)
     is_whole = all(type(number) is int for number in [*situation, *scores]) and len(scores) >= seats
     require(is_whole, "its counts and each seat's score must be whole numbers")
     hands = [[_tile(tile) for tile in lists[3 * seat]] for seat in range(seats)]
@@ -86,7 +122,9 @@ def _hand(hand: list[Any], seats: int) -> list[Event]:
     dealer = situation[0] % 4
     start = tenhou.start_kyoku(situation, dealer, scores[:seats], dora_marker=first, tehais=hands)
     results = _results(result, [_tile(tile) for tile in hidden], seats)
-    moves = list(_with_consequences(_merge(turns, dealer), later, results[0]))
+    moves = list(_with_consequences(_merge(turns, dealer), later, results))
+    if not results:
+        return [start, *moves, {"type": "end_kyoku", "unfinished": True}]
     if results[0]["type"] == "hora" and not sum(sum(win["deltas"]) for win in results):
         # Some converters leave the deposits out of a win.
         deposits = situation[2] + sum(move["type"] == "reach_accepted" for move in moves)
@@ -166,10 +204,13 @@ def _merge(turns: list[list[list[Event]]], dealer: int) -> list[Event]:
     return merged or []
 
 
-def _with_consequences(moves: list[Event], indicators: list[str], result: Event) -> Iterator[Event]:
+def _with_consequences(
+    moves: list[Event], indicators: list[str], results: list[Event]
+) -> Iterator[Event]:
     """Adds the new indicators and the accepted riichis, which the format does not place."""
     turned, owed = iter({"type": "dora", "dora_marker": tile} for tile in indicators), 0
-    is_won_on = result["type"] == "hora" or result["reason"] == events.REASONS["triple_ron"]
+    reason = results[0].get("reason") if results else None
+    is_won_on = reason in (None, events.REASONS["triple_ron"])
     for index, move in enumerate(moves):
         previous = moves[index - 1]["type"]
         if owed and (move["type"] == "dahai" or previous == "ankan"):
@@ -183,8 +224,11 @@ def _with_consequences(moves: list[Event], indicators: list[str], result: Event)
 
 
 def _results(result: list[Any], hidden: list[str], seats: int) -> list[Event]:
-    name, *rest = result
-    if name != "和了":
+    """Reads a hand's result, of which an editor may have written none."""
+    name, *rest = result or ["不明"]
+    if tenhou.is_one_of(name, "不明", "Unknown"):
+        return []
+    if not tenhou.is_one_of(name, "和了", "Agari"):
         return [tenhou.ryukyoku(name, rest[0][:seats] if rest else [0] * seats)]
     wins = []
     for deltas, (winner, source, _, *texts) in zip(rest[::2], rest[1::2], strict=True):
@@ -197,7 +241,7 @@ def _value(texts: list[str]) -> dict[str, Any]:
     """What the texts say in words that are known. Some converters translate them."""
     value: dict[str, Any] = {}
     texts = [unicodedata.normalize("NFKC", text[:40]) for text in texts]
-    if texts and (fu := re.match(r"(\d{2,3})符", texts[0])):
+    if texts and (fu := re.match(r"(\d{2,3})(?:符|Fu)", texts[0])):
         value["minipoints"] = int(fu[1])
     yaku = [re.fullmatch(r"(.+)\((?:(\d\d?)飜|役満)\)", text) for text in texts[1:]]
     if yaku and all(each and each[1] in _YAKU for each in yaku):

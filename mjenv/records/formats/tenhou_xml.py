@@ -17,12 +17,15 @@ MAX_NUMBER = 1_000_000
 
 Element = tuple[str, dict[str, str]]
 
-# The bits of a game's type.
-_NO_RED_FIVES, _NO_OPEN_TANYAO, _EAST_SOUTH, _SANMA = 0x02, 0x04, 0x08, 0x10
-_OTHER_MODES = {0x200: "parlour", 0x400: "chip", 0x800: "skill"}
-
 _RED_IDS = (16, 52, 88)
 _DRAWS, _DISCARDS = "TUVW", "DEFG"
+_DRAW_OR_DISCARD = re.compile(f"([{_DRAWS}{_DISCARDS}])([0-9]+)")
+
+
+def split(text: str) -> list[str]:
+    """Gives the text of each game, where several files were joined into one."""
+    first, *later = re.split(r"(?<=</mjloggm>)", text)
+    return [first, *(part.lstrip("\ufeff \n") for part in later if "<mjloggm" in part)]
 
 
 def read(text: str) -> list[Event]:
@@ -48,7 +51,8 @@ def _elements(text: str) -> list[Element]:
     def start(tag: str, attributes: dict[str, str]) -> None:
         nonlocal depth
         depth += 1
-        require(depth <= MAX_DEPTH, f"elements are nested more than {MAX_DEPTH} deep")
+        if depth > MAX_DEPTH:
+            raise InputError(f"elements are nested more than {MAX_DEPTH} deep")
         require(elements or tag == "mjloggm", "not a Tenhou XML record: the root is not <mjloggm>")
         elements.append((tag, attributes))
 
@@ -75,21 +79,13 @@ def _rules(elements: list[Element]) -> tuple[str, dict[str, Any]]:
     go = next((attributes for tag, attributes in elements if tag == "GO"), {})
     require(go.get("type", "").strip().isdecimal(), "no <GO type> says which rules were played")
     kind = int(go["type"])
-    for bit, mode in _OTHER_MODES.items():
-        if kind & bit:
-            raise UnsupportedRulesError(f"played under Tenhou's {mode} rules")
+    options = tenhou.options_of_type(kind)
     if go.get("csrule", "").strip(", "):
         raise UnsupportedRulesError("played under a lobby's custom rules")
-    options: dict[str, Any] = {
-        "episode": "match",
-        "red_fives": not kind & _NO_RED_FIVES,
-        "open_tanyao": not kind & _NO_OPEN_TANYAO,
-        "rounds": 2 if kind & _EAST_SOUTH else 1,
-    }
     if any(tag == "INIT" and "shuffle" in attributes for tag, attributes in elements):
         # These were the rules in 2009.
         options |= {"dealer_stop": "win", "extension_rounds": 4 - options["rounds"]}
-    return "sanma" if kind & _SANMA else "riichi", options
+    return "sanma" if kind & tenhou.SANMA else "riichi", options
 
 
 def _numbers(text: str) -> list[int]:
@@ -102,15 +98,17 @@ class _Reader:
     def __init__(self, env_id: str, options: dict[str, Any]) -> None:
         self.events = [events.start_game(env_id, options, [])]
         self.final_scores, self.results, self.hands = list[int](), list[float](), 0
-        self._seats, self._has_reds = 3 if env_id == "sanma" else 4, options["red_fives"]
+        self._seats, reds = 3 if env_id == "sanma" else 4, _RED_IDS * options["red_fives"]
+        self._names = [events.tile_name(STANDARD, x // 4 + RED * (x in reds)) for x in range(136)]
         self._drawn: int | None = None  # the id
 
     def take(self, tag: str, attributes: dict[str, str]) -> None:
-        if tile_event := re.fullmatch(r"([TUVWDEFG])([0-9]+)", tag):
+        if tile_event := _DRAW_OR_DISCARD.fullmatch(tag):
             self._draw_or_discard(tile_event[1], int(tile_event[2]))
         elif tag == "UN" and not self.events[0]["names"]:  # A later one is a reconnection.
             names = (attributes.get(f"n{seat}", "") for seat in range(self._seats))
             self.events[0]["names"] = [unquote(name) for name in names]
+            self.events[0] |= tenhou.ratings(attributes.get("rate", "").split(","), self._seats)
         elif tag == "INIT":
             self._deal(attributes)
         elif tag == "N":
@@ -131,13 +129,14 @@ class _Reader:
         self.events.append({"type": kind} | fields)
 
     def _seat(self, text: str | int) -> int:
-        require(0 <= int(text) < self._seats, f"there is no seat {text}")
-        return int(text)
+        if not 0 <= (seat := int(text)) < self._seats:
+            raise InputError(f"there is no seat {text}")
+        return seat
 
     def _tile(self, tile_id: int) -> str:
-        require(0 <= tile_id < 136, f"there is no tile {tile_id}")
-        is_red = tile_id in _RED_IDS and self._has_reds
-        return events.tile_name(STANDARD, tile_id // 4 + RED * is_red)
+        if not 0 <= tile_id < len(self._names):
+            raise InputError(f"there is no tile {tile_id}")
+        return self._names[tile_id]
 
     def _tiles(self, ids: list[int]) -> list[str]:
         return [self._tile(tile_id) for tile_id in ids]

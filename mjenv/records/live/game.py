@@ -1,8 +1,8 @@
 """One episode, played from the host a move at a time and written down as it goes."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 import jax
@@ -11,10 +11,11 @@ import numpy as np
 from jax import Array
 
 from mjenv._util.validation import require
+from mjenv._xla.flat import Flat
 from mjenv._xla.programs import usual_promotion
-from mjenv.core import deal, match
+from mjenv.core import deal, host_table, match, seating
 from mjenv.core.rules import Rules
-from mjenv.core.table import ILLEGAL_ACTION, Match, Table
+from mjenv.core.table import ILLEGAL_ACTION, Table
 from mjenv.env import internals
 from mjenv.env.env import Env, turned
 from mjenv.env.internals import for_one_hand, rules_of, table_of
@@ -26,10 +27,32 @@ from mjenv.records.live import narration
 
 @partial(jax.jit, static_argnums=0)
 @usual_promotion()
-def _prepare_next_hand(rules: Rules, table: Table) -> tuple[Array, Table, tuple[Match, Any, Array]]:
+def _prepare_next_hand(rules: Rules, table: Table) -> tuple[Array, Table, Any, Any]:
+    """Also tells where each seat's next player sits now, if that can change."""
     is_last, closed, start, ledger = match.prepare_next_hand(rules, table)
     start = replace(start, is_over=jnp.bool_(False))
-    return is_last, closed, (start, ledger, deal.shuffle(rules, start, ledger)[0])
+    wall, moves = deal.shuffle(rules, start, ledger)[0], seating.moves(rules, table, start)
+    return is_last, closed, (start, ledger, wall), moves
+
+
+@cache
+def _flat_step(env: Env) -> tuple[Flat, Callable[[Any], Array], Callable[..., Array]]:
+    """Gives the layout of a state and its public arrays, its packing, and a step on such words."""
+
+    def with_public(state: State) -> Any:
+        return state, host_table.public_arrays(rules_of(env), table_of(state))
+
+    flat = Flat.of(jax.eval_shape(lambda key: with_public(env.init(key)), jax.random.PRNGKey(0)))
+
+    @usual_promotion()
+    def pack(state: State) -> Array:
+        return flat.pack(with_public(state))
+
+    @usual_promotion()
+    def step(words: Array, action: Array) -> Array:
+        return pack(env.step(flat.unpack(words)[0], action))
+
+    return flat, jax.jit(pack), jax.jit(step)
 
 
 class LiveGame:
@@ -43,6 +66,7 @@ class LiveGame:
         names = [f"Player {n}" for n in range(env.num_players)] if names is None else names
         require(len(names) == env.num_players, f"give a name for each of {env.num_players} players")
         self._rules, self.env = rules_of(env), for_one_hand(env)
+        self._flat, self._pack, self._step = _flat_step(self.env)
 
         rules, (table, scores) = (
             rules_of(env),
@@ -53,10 +77,12 @@ class LiveGame:
             int(table.match.dealer_rotations - table.match.dealer) % env.num_players,
         )
         start = {name: getattr(table.ledger, name) for name in rules.situation}
-        start |= {"dealer": now.dealer, "passes": now.dealer_rotations, "scores": scores}
+        start |= {"dealer": now.dealer, "passes": now.dealer_rotations}
+        start["scores"] = scores[rules.players(table)]
         start = turned(start | {"hands_played": now.hand_number}, shift)
         self.players: list[int] = np.roll(rules.players(table), shift).tolist()  # by seat
-        self.names = [str(names[player]) for player in self.players]
+        self.first_players, self._names = self.players, list(map(str, names))
+        self._next_players = self.players
         header = {"version": env.version, "players": self.players, "key": now.key.tolist()}
         self.events: list[Event] = [events.start_game(env.id, env.options, self.names, **header)]
         self.final_table: Table | None = None  # once the match has been closed
@@ -64,6 +90,11 @@ class LiveGame:
         self.deal()
         is_dealt = np.array_equal(np.roll(table.hands, shift, axis=0), self.table.hands)
         require(is_dealt, "this state's wall does not deal its hands, as after `resample`")
+
+    @property
+    def names(self) -> list[str]:
+        """By seat."""
+        return [self._names[player] for player in self.players]
 
     @property
     def is_between_hands(self) -> bool:
@@ -75,6 +106,7 @@ class LiveGame:
 
     @property
     def final_scores(self) -> list[int] | None:
+        """By seat."""
         return None if self.final_table is None else self.final_table.match.scores.tolist()
 
     @property
@@ -82,16 +114,26 @@ class LiveGame:
         """Who is to act."""
         return int(self.state.current_player)
 
+    @property
+    def legal_actions(self) -> list[int]:
+        return (
+            [] if self.state.terminated else np.flatnonzero(self.state.legal_action_mask).tolist()
+        )
+
     def deal(self) -> None:
         (start, ledger, wall), self._next = self._next, None
         self._show(internals.deal(self.env, start, ledger, wall))
         self._narrator = narration.Narrator(rules_of(self.env), self.table)
-        self.events += narration.deal(rules_of(self.env), self.table, np.asarray(start.scores))
+        first, *rest = narration.deal(rules_of(self.env), self.table, np.asarray(start.scores))
+        self.players = self._next_players
+        moved = {} if self.players == self.first_players else {"players": self.players}
+        self.events += [first | moved, *rest]
 
     def act(self, action: int) -> None:
         seat = self.seat
-        self._show(self.env.step(self.state, np.int32(action)))
-        self.events += self._narrator.step(seat, action, self.table)
+        self._read(self._step(self._words, np.int32(action)))
+        shown = host_table.public(rules_of(self.env), self.table, self._public)
+        self.events += self._narrator.step(seat, action, self.table, shown)
         if self.state.terminated:
             self._end_hand()
 
@@ -100,15 +142,21 @@ class LiveGame:
         return narration.move(rules_of(self.env), self.table, self.seat, action)
 
     def _show(self, state: State) -> None:
-        self.state, self.table = state, jax.tree.map(np.asarray, table_of(state))
+        self._read(self._pack(state))
+
+    def _read(self, words: Array) -> None:
+        """Its `state` and `table` are of NumPy arrays."""
+        self._words, (self.state, self._public) = words, self._flat.on_host(words)
+        self.table = table_of(self.state)
 
     def _end_hand(self) -> None:
         self.events.append({"type": "end_kyoku"})
         is_last, closed = True, self.table
         if self._rules.episode == "match" and self.table.ending != ILLEGAL_ACTION:
-            is_last, closed, self._next = jax.device_get(
-                _prepare_next_hand(self._rules, self.table)
-            )
+            found = jax.device_get(_prepare_next_hand(self._rules, self.table))
+            is_last, closed, self._next, moves = found
+            self._next_players = self.players if moves is None else [self.players[x] for x in moves]
         if is_last:
             self._next, self.final_table = None, closed
-            self.events.append({"type": "end_game", "scores": self.final_scores})
+            scores = [closed.match.scores[self.players.index(x)].item() for x in self.first_players]
+            self.events.append({"type": "end_game", "scores": scores})

@@ -1,16 +1,19 @@
 """What happened at a table, as events."""
 
+from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 
+from mjenv.core import settlement
 from mjenv.core.actions import CHOWS, NO_ACTION
 from mjenv.core.host_table import Public, concealed_tiles, public, set_aside, value_of
 from mjenv.core.rules import Rules
 from mjenv.core.table import (
     CLAIMED_WIN,
     CLAIMS,
+    FROM_BONUS,
     ILLEGAL_ACTION,
     SELF_DRAW,
     SETTLED,
@@ -50,7 +53,8 @@ def move(rules: Rules, table: HostTable, seat: int, action: int) -> Event:
     if name.startswith("kong"):
         kind = rules.flow.tiles.kinds.index(name.split()[1])
         if len(alike := copies(kind, True)) == 4:
-            return event("ankan", used=alike)
+            is_secret = {"face_down": True} if rules.flow.hides_concealed_kongs else {}
+            return event("ankan", used=alike) | is_secret
         has_red = kind in packed.to_kinds(table.melds.reds[seat])
         return event("kakan", alike[0], [kind + RED * has_red, kind, kind])
     uses_red, name = name.endswith(" red"), name.removesuffix(" red")
@@ -109,8 +113,8 @@ class Narrator:
         self._rules, self._table, self._public = rules, table, public(rules, table)
         self._answers: list[Event] = []  # to the offer, and not yet acted on
 
-    def step(self, seat: int, action: int, after: HostTable) -> list[Event]:
-        rules, before, was, now = self._rules, self._table, self._public, public(self._rules, after)
+    def step(self, seat: int, action: int, after: HostTable, now: Public) -> list[Event]:
+        rules, before, was = self._rules, self._table, self._public
         self._table, self._public = after, now
         told = list(self._tell(seat, action, before, after, was, now))
         is_open = after.phase == CLAIMS
@@ -122,7 +126,7 @@ class Narrator:
             changes = np.zeros(rules.flow.seats, int)
         changes = after.match.scores - before.match.scores - changes
         changes[before.turn] += max(now.stakes - was.stakes, 0)
-        if changes.any():
+        if changes.any() and after.ending != ILLEGAL_ACTION:
             results = [event for event in told if event["type"] in ("hora", "ryukyoku")]
             told.insert(len(told) - len(results), {"type": "payout", "deltas": changes.tolist()})
         return told
@@ -135,6 +139,8 @@ class Narrator:
             forfeit = {"type": "ryukyoku", "reason": "illegal_action", "actor": seat}
             is_known = 0 <= action < len(rules.flow.actions.names)
             forfeit["action"] = action if is_known else len(rules.flow.actions.names)
+            if rules.flow.penalty:
+                forfeit["deltas"] = (after.match.scores - before.match.scores).tolist()
             yield forfeit | ({"target": int(before.turn)} if before.phase == CLAIMS else {})
             return
         turned = _names(rules, after.wall[now.face_up[len(was.face_up) :]])
@@ -157,14 +163,16 @@ class Narrator:
         yield from indicators
         yield from _draws(rules, before, after)
         if after.phase == SETTLED:
-            yield from self._result(after, now, declared=made["type"] == "hora")
+            yield from self._result(before, after, now, declared=made["type"] == "hora")
 
     def _carried_out(self, seat: int) -> Event:
         answer = next(answer for answer in self._answers if answer["actor"] == seat)
         self._answers.remove(answer)
         return answer
 
-    def _result(self, table: HostTable, seen: Public, declared: bool) -> Iterator[Event]:
+    def _result(
+        self, before: HostTable, table: HostTable, seen: Public, declared: bool
+    ) -> Iterator[Event]:
         rules, payments, source = self._rules, table.match.result.payments, int(table.turn)
         if table.ending not in (SELF_DRAW, CLAIMED_WIN):
             ending = rules.endings[table.ending]
@@ -177,9 +185,9 @@ class Narrator:
             return
         seats = np.arange(table.num_seats)
         winners = [seat for seat in np.roll(seats, -source).tolist() if table.winners[seat]]
-        # The table keeps only the sum, so the later winners are shown as paid by the discarder.
+        parts = settlement.transfers(rules, before, table) if winners[1:] else []
         shares = [
-            payments[seat] * ((seats == seat) * 1 - (seats == source)) for seat in winners[1:]
+            sum((x.changes for x in parts if x.winner == seat), 0 * seats) for seat in winners[1:]
         ]
         tile = table.drawn if table.ending == SELF_DRAW else table.offer
         for seat, deltas in zip(winners, [payments - sum(shares), *shares], strict=True):
@@ -202,8 +210,24 @@ def _has_melded(before: HostTable, after: HostTable) -> bool:
 
 def _draws(rules: Rules, before: HostTable, after: HostTable) -> Iterator[Event]:
     front, back = after.wall[rules.flow.dealt :], after.wall[::-1]
-    tiles = [*front[before.draws : after.draws], *back[before.replacements : after.replacements]]
-    for tile, name in zip(tiles, _names(rules, tiles), strict=True):
-        yield {"type": "tsumo", "actor": int(after.turn), "pai": name}
+    ends = [*front[before.draws : after.draws]], [*back[before.replacements : after.replacements]]
+    tiles = ends[1] + ends[0] if rules.flow.bonus_from_front else ends[0] + ends[1]
+    if rules.flow.private_walls:
+        tiles = [after.drawn] * len(tiles)
+    taken = [(int(after.turn), tile) for tile in tiles]
+    if before.phase == CLAIMS and before.offer_from == FROM_BONUS:  # The deal may have gone on.
+        taken = [
+            (seat, x) for seat in range(after.num_seats) for x in _gains(rules, before, after, seat)
+        ]
+    for seat, tile in taken:
+        drawn = {"actor": seat, "pai": _names(rules, [tile])[0]}
+        yield {"type": "tsumo"} | drawn
         if FIRST_BONUS <= tile < NO_TILE:
-            yield {"type": "bonus", "actor": int(after.turn), "pai": name}
+            yield {"type": "bonus"} | drawn
+
+
+def _gains(rules: Rules, before: HostTable, after: HostTable, seat: int) -> Iterator[int]:
+    was, now = (
+        Counter(set_aside(rules, x, seat) + concealed_tiles(x, seat)) for x in (before, after)
+    )
+    return (now - was).elements()

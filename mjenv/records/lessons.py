@@ -1,23 +1,21 @@
 """Recorded games as batches to imitate."""
 
 import warnings
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from itertools import islice
 from pathlib import Path
-from typing import Any, NamedTuple, TypeVar
+from typing import NamedTuple
 
-import jax
 import numpy as np
 
 from mjenv._util.validation import InputError, require
 from mjenv.env.env import Env
 from mjenv.env.internals import for_one_hand, rules_of
 from mjenv.records.formats import sources
+from mjenv.records.formats.sources import Game
 from mjenv.records.hands import RecordedHand
-from mjenv.records.playback import HANDS_AT_ONCE, Playback, Step
-from mjenv.records.record import Record
-
-T = TypeVar("T")
+from mjenv.records.playback import HANDS_AT_ONCE, Playback, Step, take
+from mjenv.records.record import read
 
 _PLAYBACKS_SHUFFLED = 4
 
@@ -58,10 +56,9 @@ def lessons(
         (34, 128)
     """
     require(batch_size > 0, f"batch_size must be above 0, not {batch_size}")
-    places = [paths] if isinstance(paths, str | Path) else paths
-    files = list(sources.find_files(map(Path, places)))
-    rng = np.random.default_rng(seed)
-    return shuffled_decisions(playbacks(env, files, rng), _as_lessons, batch_size, rng)
+    games, rng = list(sources.find_games(paths)), np.random.default_rng(seed)
+    played = playbacks(env, [games[index] for index in rng.permutation(len(games))])
+    return _shuffled(played, batch_size, rng)
 
 
 def _as_lessons(step: Step) -> Lessons:
@@ -69,48 +66,37 @@ def _as_lessons(step: Step) -> Lessons:
     return Lessons(*map(np.asarray, seen))
 
 
-def playbacks(env: Env, files: Sequence[Path], rng: np.random.Generator) -> Iterator[Playback]:
-    """Plays the hands of the files, in a random order of files, as far as `env` lets them go."""
-    hands = _hands(env, [files[index] for index in rng.permutation(len(files))])
+def playbacks(env: Env, games: Iterable[Game]) -> Iterator[Playback]:
+    """Plays the hands of the games, as far as `env` lets them go."""
+    hands = _hands(env, games)
     while some := list(islice(hands, HANDS_AT_ONCE)):
         yield Playback(env, some)
 
 
-def shuffled_decisions(
-    played: Iterator[Playback], read: Callable[[Step], T], size: int, rng: np.random.Generator
-) -> Iterator[T]:
-    """Yields batches of the trees of [lane] arrays that `read` makes of each step."""
-    left: list[T] = []
+def _shuffled(played: Iterator[Playback], size: int, rng: np.random.Generator) -> Iterator[Lessons]:
+    left: list[Lessons] = []
     while some := list(islice(played, _PLAYBACKS_SHUFFLED)):
         steps = (step for playback in some for step in playback)
-        if not (parts := [*left, *(take(read(step), step.lanes) for step in steps)]):
+        if not (parts := [*left, *(take(_as_lessons(step), step.lanes) for step in steps)]):
             continue
-        pool = jax.tree.map(lambda *fields: np.concatenate(fields), *parts)
-        order = rng.permutation(_length(pool))
+        pool = Lessons(*map(np.concatenate, zip(*parts, strict=True)))
+        order = rng.permutation(len(pool.action))
         *whole, rest = np.split(order, range(size, len(order) + 1, size))
         yield from (take(pool, rows) for rows in whole)
         left = [take(pool, rest)]
-    yield from filter(_length, left)
+    yield from (each for each in left if len(each.action))
 
 
-def take(batch: T, rows: Any) -> T:
-    return jax.tree.map(lambda field: np.asarray(field)[rows], batch)
-
-
-def _length(batch: Any) -> int:
-    return len(jax.tree.leaves(batch)[0])
-
-
-def _hands(env: Env, files: list[Path]) -> Iterator[RecordedHand]:
-    for file in files:
+def _hands(env: Env, games: Iterable[Game]) -> Iterator[RecordedHand]:
+    for game in games:
         try:
-            record = Record.load(file)
+            record = read(game, {})
             theirs = for_one_hand(record.env)
             is_ours = (
                 theirs.id == env.id and rules_of(theirs).flow == rules_of(for_one_hand(env)).flow
             )
-            require(is_ours, f"{file}: its tiles or moves are not those of this {env.id}")
-        except (InputError, OSError) as error:
+            require(is_ours, f"{game}: its tiles or moves are not those of this {env.id}")
+        except InputError as error:
             warnings.warn(f"skipped {error}", stacklevel=1)
             continue
         yield from (hand for hand in record._hands if hand.ending != "illegal_action")
