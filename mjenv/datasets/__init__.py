@@ -1,0 +1,1 @@
+"""Decisions for offline learning. Reading them needs only NumPy."""

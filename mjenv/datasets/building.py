@@ -1,0 +1,169 @@
+"""`dataset`: gathers games from records or from play, in memory or in a folder."""
+
+import warnings
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import asdict, dataclass
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from mjenv._util.files import home_path
+from mjenv._util.progress import progress_bar
+from mjenv._util.validation import require
+from mjenv._xla.workers import in_parts
+from mjenv.datasets import from_play
+from mjenv.datasets.dataset import Dataset, load_dataset
+from mjenv.datasets.decisions import layout_of
+from mjenv.datasets.folder import Header, Writer
+from mjenv.datasets.from_records import UNWANTED, Converter
+from mjenv.datasets.layout import Entry, Layout
+from mjenv.env.env import Env
+from mjenv.records.formats import sources
+from mjenv.registry import is_built_in, make_quietly
+from mjenv.wrappers.seating import Policy
+
+_GAMES_AT_ONCE = 100
+
+
+def dataset(
+    source: sources.Paths | Policy,
+    env: Env,
+    *,
+    tokens: bool = False,
+    hidden: bool = False,
+    players: str | Iterable[str] | None = None,
+    min_rating: float | None = None,
+    games: int | None = None,
+    seed: int = 0,
+    out: str | Path | None = None,
+    resume: bool = False,
+    overwrite: bool = False,
+) -> Dataset:
+    """Turns records, or an agent's own play, into decisions with their rewards.
+
+    A game that cannot be used is skipped with a warning, and listed in the result's `skipped`.
+
+    Args:
+        source: Files, folders or archives of records, or a policy to play every seat.
+        env: The game, whose `reward` says what is paid for. A record is played under its own rules,
+            but for the options in which `env` departs from the game's defaults.
+        tokens: Also keep what `env.observe_tokens` shows.
+        hidden: Also keep what `env.observe_hidden` shows.
+        players: Keep only the decisions of the players with these names.
+        min_rating: Keep only those of players with at least this rating in the record.
+        games: How many episodes a policy plays.
+        seed: Decides their deals and the policy's random choices.
+        out: A folder to write to as it goes, so that the dataset need not fit in memory.
+        resume: Go on from the games that are already in that folder.
+        overwrite: Replace a dataset that is already there.
+
+    Returns:
+        A `Dataset`.
+
+    Example:
+        >>> env = mjenv.make("sparrow_mahjong")
+        >>> data = mjenv.dataset(mjenv_agents.load("greedy", env), env, games=100)
+        >>> data[:32]["observation"].shape, len(data.games)
+        ((32, 11, 15), 100)
+    """
+    layout = layout_of(env, tokens, hidden)
+    if callable(source):
+        require(players is None and min_rating is None, "only records have names and ratings")
+        plan = of_play(env, layout, source, games, seed)
+    else:
+        require(games is None, "`games` is for an agent's own play, not for records")
+        plan = of_records(converter(env, layout, departures(env), players, min_rating), source)
+    require(out is not None or not (resume or overwrite), "resume and overwrite need `out`")
+    if out is None:
+        return plan.in_memory()
+    plan.write(home_path(out), resume, overwrite)
+    return load_dataset(out)
+
+
+@dataclass(frozen=True)
+class Plan:
+    """What a dataset will hold."""
+
+    header: Header
+    entries: Callable[[Iterator[str]], Iterator[Entry]]  # takes the sources that are already done
+
+    def in_memory(self) -> Dataset:
+        entries = list(_warning(self.entries(iter(()))))
+        parts = [rows for _, rows in entries if rows is not None]
+        for number, rows in enumerate(parts):
+            rows["game"] = number
+        rows = np.concatenate([np.zeros(0, Layout(**self.header["layout"]).dtype), *parts])
+        return Dataset(self.header, [about for about, _ in entries], rows)
+
+    def write(self, folder: Path, resume: bool, overwrite: bool, progress: bool = False) -> Header:
+        with (
+            Writer(folder, self.header, resume, overwrite) as writer,
+            progress_bar(progress) as bar,
+        ):
+            task = bar.add_task("compiling", total=None)
+
+            def shown(entry: Entry) -> Entry:
+                bar.update(task, description="{games:,} games".format(**writer.header))
+                return entry
+
+            writer.add_all(map(shown, _warning(self.entries(writer.sources()))))
+        return writer.header
+
+
+def _warning(entries: Iterator[Entry]) -> Iterator[Entry]:
+    for entry in entries:
+        if entry.about.get("skipped", UNWANTED) != UNWANTED:
+            warnings.warn("skipped {source}: {skipped}".format(**entry.about), stacklevel=1)
+        yield entry
+
+
+def _header(env: Env, layout: Layout, **origin: Any) -> Header:
+    game = {"env": env.id, "version": env.version, "options": env.options}
+    return game | {"origin": origin, "layout": asdict(layout)}
+
+
+def of_play(
+    env: Env, layout: Layout, agent: Policy, games: int | None, seed: int, **more: Any
+) -> Plan:
+    require(games and 0 < games < 2**31, f"give the number of games to play, not {games}")
+    require(0 <= seed < 2**32, f"seed must be between 0 and {2**32 - 1}, not {seed}")
+
+    def entries(done: Iterator[str]) -> Iterator[Entry]:
+        return from_play.entries(env, layout, agent, range(sum(1 for _ in done), games or 0), seed)
+
+    return Plan(_header(env, layout, seed=seed, **more), entries)
+
+
+def departures(env: Env) -> dict[str, Any]:
+    """Lists the rules in which an env differs from its game's defaults."""
+    usual = make_quietly(env.id).options | {x: env.options[x] for x in ("episode", "reward")}
+    return {name: value for name, value in env.options.items() if value != usual.get(name)}
+
+
+def converter(
+    env: Env,
+    layout: Layout,
+    options: dict[str, Any],
+    players: str | Iterable[str] | None = None,
+    min_rating: float | None = None,
+) -> Converter:
+    names = [players] if isinstance(players, str) else players
+    return Converter(env, layout, options, None if names is None else tuple(names), min_rating)
+
+
+def of_records(convert: Converter, paths: sources.Paths, workers: int | None = 1) -> Plan:
+    files = sources.find_files(paths)
+    require(files, "there are no files of records")
+    workers = workers if is_built_in(convert.env) else 1  # Another process would not know the game.
+
+    def entries(done: Iterator[str]) -> Iterator[Entry]:
+        games = sources.games_in(files)
+        for source in done:
+            found = next(games, "nothing")
+            require(str(found) == source, f"cannot resume: it has {source} where {found} now is")
+        return chain.from_iterable(in_parts(convert, games, _GAMES_AT_ONCE, workers))
+
+    filters = {"players": convert.players, "min_rating": convert.min_rating}
+    return Plan(_header(convert.env, convert.layout, rules=convert.options, **filters), entries)

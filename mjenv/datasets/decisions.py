@@ -1,0 +1,91 @@
+"""Turns states into a dataset's rows, and a game's points into its rewards."""
+
+import functools
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+
+from mjenv._xla.programs import usual_promotion
+from mjenv.datasets.layout import Layout
+from mjenv.env import internals
+from mjenv.env.env import Env
+from mjenv.env.state import State
+
+
+class Seen(NamedTuple):
+    """Some decisions, before it is known how their game ends."""
+
+    rows: np.ndarray
+    points: np.ndarray  # int32[decision]: those of the player who decides
+
+
+@functools.cache
+def layout_of(env: Env, tokens: bool, hidden: bool) -> Layout:
+    length = 0
+    if tokens:
+        state = jax.eval_shape(env.init, jax.random.PRNGKey(0))
+        [length] = jax.eval_shape(env.observe_tokens, state).role.shape
+    return Layout(*env.observation_shape, env.num_actions, length, 5 * env.num_players * hidden)
+
+
+def look(env: Env, layout: Layout, states: State, actions: np.ndarray, lanes: np.ndarray) -> Seen:
+    """Notes the decisions at some `lanes` of a batch."""
+    fields, points = jax.tree.map(lambda x: np.asarray(x)[lanes], _viewer(env, layout)(states))
+    return Seen(layout.pack(**fields, action=actions[lanes]), points)
+
+
+@functools.cache
+def _viewer(env: Env, layout: Layout) -> Callable[[State], Any]:
+    @usual_promotion()
+    def view(state: State) -> Any:
+        fields: dict[str, Any] = {
+            "observation": jnp.stack(internals.packed_observation(env, state), -1),
+            "legal_action_mask": state.legal_action_mask,
+            "player": state.current_player,
+        }
+        fields |= {"tokens": env.observe_tokens(state)} if layout.tokens else {}
+        fields |= {"hidden": env.observe_hidden(state)} if layout.hidden_planes else {}
+        return fields, env.scores(state)[state.current_player]
+
+    return jax.jit(jax.vmap(view))
+
+
+def joined(parts: list[Seen], dtype: np.dtype) -> Seen:
+    """Puts decisions one after another. Rows are copied as plain bytes, which is faster."""
+    rows = [np.zeros(0, dtype), *(part.rows for part in parts)]
+    points = np.concatenate([np.zeros(0, np.int32), *(part.points for part in parts)])
+    return Seen(np.concatenate([x.view(f"V{dtype.itemsize}") for x in rows]).view(dtype), points)
+
+
+def by_lane(steps: list[tuple[np.ndarray, Seen]], count: int, dtype: np.dtype) -> list[Seen]:
+    """Sorts the decisions of each step's lanes into each lane's own, in order."""
+    lanes = np.concatenate([np.zeros(0, int), *(lanes for lanes, _ in steps)])
+    (rows, points), order = joined([x for _, x in steps], dtype), np.argsort(lanes, kind="stable")
+    rows, ends = rows.view(f"V{dtype.itemsize}")[order].view(dtype), np.bincount(lanes, None, count)
+    return list(map(Seen, *(np.split(x, np.cumsum(ends)[:-1]) for x in (rows, points[order]))))
+
+
+class Ending(NamedTuple):
+    """How a game went. Each array is by player."""
+
+    first_points: np.ndarray
+    last_points: np.ndarray
+    placement_rewards: np.ndarray
+
+
+def settled(env: Env, seen: Seen, ending: Ending) -> np.ndarray:
+    """Fills in what the decisions of one game earned, as the `reward` of `env` counts it."""
+    rows, reward = seen.rows, internals.rules_of(env).reward
+    per_point = (reward != "placement") / env.reward_scale
+    standings = list(zip(ending.last_points, ending.placement_rewards, strict=True))
+    for player, (last, for_place) in enumerate(standings):
+        own = np.flatnonzero(rows["player"] == player)
+        points = seen.points[own].astype(np.float64)
+        points[:1] = ending.first_points[player]  # The first also gets what came before it.
+        returns = (last - points) * per_point + for_place * (reward != "points")
+        rows["return"][own], rows["reward"][own] = returns, -np.diff(returns, append=0)
+        rows["placement"][own] = 1 + sum(other > (last, for_place) for other in standings)
+    return rows
