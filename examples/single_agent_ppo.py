@@ -1,4 +1,7 @@
-"""PPO as pgx's single-player scripts do it, on Sparrow against random opponents."""
+"""PPO in the style of pgx's single-player script, on Sparrow against random opponents.
+
+That script was written for MinAtar, and learns nothing here without the two changes marked below.
+"""
 
 import flax.linen as nn
 import jax
@@ -8,6 +11,7 @@ import tyro
 from jax import Array, lax
 
 import mjenv
+import mjenv.pgx as pgx
 import mjenv_agents
 
 TABLES, STEPS, MINIBATCHES = 256, 16, 4
@@ -16,16 +20,19 @@ TABLES, STEPS, MINIBATCHES = 256, 16, 4
 class ActorCritic(nn.Module):
     @nn.compact
     def __call__(self, observation: Array, mask: Array) -> tuple[Array, Array]:
-        x = nn.relu(nn.Dense(128)(jnp.float32(observation).reshape(len(mask), -1)))
+        # 1. Add a channel axis, or a 2D convolution takes the batch for one picture.
+        x = nn.relu(nn.Conv(4, (3, 1))(jnp.float32(observation)[..., None]))
+        x = nn.relu(nn.Dense(128)(x.reshape(len(mask), -1)))
+        # 2. Mask the logits, both in play and in the loss. An illegal action ends the episode.
         logits = jnp.where(mask, nn.Dense(mask.shape[-1])(x), -1e9)
         return jax.nn.log_softmax(logits), nn.Dense(1)(x)[:, 0]
 
 
 def main(updates: int = 300) -> list[float]:
     """Prints, and returns, the points a hand during each update."""
-    game = mjenv.make("sparrow_mahjong")
+    game = pgx.make("sparrow_mahjong")
     env = mjenv.SingleAgentEnv(game, mjenv_agents.load("random", game))
-    step = jax.vmap(mjenv.auto_reset(env.step, env.init))
+    step = jax.vmap(pgx.experimental.auto_reset(env.step, env.init))
     network, optimiser = ActorCritic(), optax.adam(3e-3)
 
     def loss(weights: dict, batch: tuple) -> Array:

@@ -51,6 +51,40 @@ def to_gymnasium(env: Env, opponent: Policy, *, render_mode: str | None = None) 
     return GymEnv(env, opponent, render_mode)
 
 
+def to_gymnasium_vector(
+    env: Env,
+    opponent: Policy,
+    num_envs: int = 1024,
+    *,
+    autoreset_mode: Any = "same_step",
+    render_mode: str | None = None,
+) -> Any:
+    """Wraps one seat at many tables as a Gymnasium `VectorEnv`. It needs the extra `gymnasium`.
+
+    Args:
+        env: The game.
+        opponent: The policy in all other seats, as for `SingleAgentEnv`.
+        num_envs: The number of tables.
+        autoreset_mode: `same_step` starts a new episode as one ends, and gives the last observation
+            in `info["final_obs"]`. `next_step`, `disabled` and any `AutoresetMode` are taken too.
+        render_mode: `ansi` returns the tables as text, and `human` prints them after each step.
+
+    Returns:
+        An env that gives the masks as `info["action_mask"]`, and from `action_masks()`.
+
+    Example:
+        >>> game = mjenv.make("sparrow_mahjong")
+        >>> envs = mjenv.to_gymnasium_vector(game, mjenv_agents.load("random", game), num_envs=8)
+        >>> observations, info = envs.reset(seed=0)
+        >>> envs.step(info["action_mask"].argmax(-1))[0].shape
+        (8, 11, 15)
+    """
+    _need("gymnasium", render_mode)
+    from mjenv.wrappers.gym_vector import GymVectorEnv
+
+    return GymVectorEnv(env, opponent, num_envs, autoreset_mode, render_mode)
+
+
 def _need(package: str, render_mode: str | None) -> None:
     if render_mode is not None:
         choose(render_mode, RENDER_MODES, "render_mode")

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 from gymnasium import spaces
+from gymnasium.error import ResetNeeded
 from pettingzoo import AECEnv
 
 from mjenv.env.env import Env
@@ -46,6 +47,8 @@ class AecEnv(AECEnv):
         self._read_state()
 
     def step(self, action: Any) -> None:
+        if not hasattr(self, "agents"):
+            raise ResetNeeded("call reset() first")
         if self.terminations[self.agent_selection] or self.truncations[self.agent_selection]:
             self._was_dead_step(action)
             return

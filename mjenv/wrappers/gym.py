@@ -4,11 +4,12 @@ from typing import Any
 
 import gymnasium
 import numpy as np
+from gymnasium.error import ResetNeeded
 
 from mjenv.env.env import Env
 from mjenv.wrappers import stepping
 from mjenv.wrappers.seating import Policy
-from mjenv.wrappers.single import SingleAgentEnv
+from mjenv.wrappers.single import SingleAgentEnv, SingleAgentState
 
 
 class GymEnv(gymnasium.Env):
@@ -18,16 +19,23 @@ class GymEnv(gymnasium.Env):
         self._env, self._single, self.render_mode = env, SingleAgentEnv(env, opponent), render_mode
         self.observation_space = gymnasium.spaces.MultiBinary(env.observation_shape)
         self.action_space = gymnasium.spaces.Discrete(env.num_actions)
+        self._latest: SingleAgentState | None = None
+
+    @property
+    def _state(self) -> SingleAgentState:
+        if self._latest is None:
+            raise ResetNeeded("call reset() first")
+        return self._latest
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[np.ndarray, dict[str, Any]]:
         super().reset(seed=seed)
-        self._state = self._single.init(stepping.next_key(self.np_random))
+        self._latest = self._single.init(stepping.next_key(self.np_random))
         return self._look()
 
     def step(self, action: Any) -> tuple[np.ndarray, float, bool, bool, dict[str, Any]]:
-        state = self._state = self._single.step(self._state, stepping.as_action(action, self._env))
+        state = self._latest = self._single.step(self._state, stepping.as_action(action, self._env))
         view, info = self._look()
         return view, state.rewards.item(), bool(state.terminated), False, info
 

@@ -6,6 +6,7 @@ import jax
 import numpy as np
 from jax import Array
 
+from mjenv._xla.workers import is_forked
 from mjenv.env import given
 from mjenv.env.env import Env
 from mjenv.env.state import State
@@ -13,8 +14,21 @@ from mjenv.env.state import State
 RENDER_MODES = ["ansi", "human"]
 
 
+def refuse_fork() -> None:
+    if is_forked():
+        raise RuntimeError(
+            "this process was forked after JAX had started, and would hang: step many tables with"
+            ' mjenv.to_gymnasium_vector, which is far faster, or give the workers context="spawn"'
+        )
+
+
+def key_words(rng: np.random.Generator) -> np.ndarray:
+    return rng.integers(2**32, size=2, dtype=np.uint32)
+
+
 def next_key(rng: np.random.Generator) -> Array:
-    return jax.random.PRNGKey(0) + rng.integers(2**32, size=2, dtype=np.uint32)
+    refuse_fork()
+    return jax.random.PRNGKey(0) + key_words(rng)
 
 
 def as_action(action: Any, env: Env) -> np.int32:
