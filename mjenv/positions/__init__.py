@@ -1,0 +1,1 @@
+"""Positions that a user types, as states that can be played on."""
