@@ -28,10 +28,15 @@ class Player:
 
     def start_episode(self) -> None:
         self._memories = seating.new_memories(self._policy, self._seats)
+        self._players: list[int] | None = None
 
-    def start_hand(self) -> None:
+    def start_hand(self, players: list[int] | None = None) -> None:
+        """Begins a hand. If the seats have other `players`, their memories move with them."""
         if seating.forgets_each_hand(self._policy):
             self.start_episode()
+        elif players and self._players:
+            self._memories = row(self._memories, np.array([*map(self._players.index, players)]))
+        self._players = players
 
     def choose(self, state: State, key: Array) -> tuple[int, Array]:
         """Decides for the current player. Also returns the next key."""
@@ -42,9 +47,10 @@ class Player:
         """Tells what `choose` would do, and remembers nothing of it."""
         return int(self._choose(state, key, self._memories)[0])
 
-    def probabilities(self, state: State) -> np.ndarray:
-        """Rates the current player's actions as float32[action], and remembers the decision."""
-        chances, self._memories = self._rate(state, self._memories)
+    def probabilities(self, state: State, remembers: bool = True) -> np.ndarray:
+        """Rates the current player's actions as float32[action]."""
+        chances, memories = self._rate(state, self._memories)
+        self._memories = memories if remembers else self._memories
         return np.asarray(chances)
 
 

@@ -1,15 +1,18 @@
 """Duplicate deals, and what is reported of them."""
 
+import itertools
 import json
 
 import jax
 import jax.numpy as jnp
 import numpy as np
 import pytest
+from scipy import stats
 
 import mjenv
-from mjenv_agents import evaluate, load
+from mjenv_agents import Rates, evaluate, load, play_hands, round_robin
 from mjenv_agents.evaluation import arena
+from mjenv_agents.evaluation.hands import whole_deals
 from mjenv_agents.evaluation.report import summarise
 from tests.support import games
 
@@ -22,21 +25,70 @@ def test_duplicate_deals_cancel_luck_between_equal_agents():
     report = evaluate(ENV, greedy, greedy, deals=300)
     assert (report.mean, report.ci95, report.hands) == (0, 0, 900)
     assert (report.placement, report.placement_ci95, report.call_rate) == (2, 0, 0)
-    assert 0.3 < report.win_rate < 0.4
+    assert 0.3 < report.win_rate < 0.4 and report.places == pytest.approx([1 / 3] * 3)
+    assert report.opponents == Rates(
+        report.win_rate, report.deal_in_rate, 0, None, report.hand_value
+    )
+
+
+def test_a_time_budget_gives_the_first_deals_whole():
+    agents = load("greedy", ENV), load("random", ENV)
+    some = evaluate(ENV, *agents, deals=10**7, seconds=0.01)
+    assert 2 <= some.deals < 10**5 and some.hands == 3 * some.deals
+    hands = play_hands(ENV, *agents, deals=some.deals + 300)
+    assert summarise(ENV, games.lane(hands, hands.deal < some.deals)) == some
+    with pytest.raises(ValueError, match="seconds must be above 0"):
+        evaluate(ENV, *agents, deals=2, seconds=0)
+
+
+@pytest.mark.xdist_group("suzume_jong-match")
+def test_a_script_gets_every_hand_of_every_match():
+    env = mjenv.make("suzume_jong", episode="match")
+    hands = play_hands(env, load("greedy", env), load("random", env), deals=40)
+    by_match = jax.tree.map(lambda x: x.reshape(40, 3, 12, *x.shape[1:]), hands)
+    assert (by_match.deal == np.arange(40)[:, None, None]).all()
+    assert (by_match.agent == np.arange(3)[:, None]).all()
+    assert (by_match.dealer_rotations == np.arange(12)).all() and by_match.is_last[..., -1].all()
+    assert (by_match.dealer == by_match.dealer[:, :1]).all()
+    np.testing.assert_array_equal(hands.scores + hands.outcome.payments, hands.scores_after)
+    np.testing.assert_array_equal(by_match.scores[:, :, 1:], by_match.scores_after[:, :, :-1])
+
+    report, final = summarise(env, hands), by_match.scores_after[:, :, -1]
+    own = final[:, range(3), range(3)]
+    places = stats.rankdata(-final, axis=-1)[:, range(3), range(3)]
+    assert (report.mean, report.placement) == pytest.approx((own.mean() - 40, places.mean()))
+    assert report.reward == pytest.approx((own.mean() - 40) / env.reward_scale + 2 - places.mean())
+    assert np.dot(report.places, [1, 2, 3]) == pytest.approx(report.placement)
+
+
+def test_ratings_are_the_least_squares_fit_of_the_results():
+    random = load("random", ENV)
+    reports = round_robin(ENV, {"a": random, "b": load("greedy", ENV), "c": random}, deals=64)
+    signs = np.array([[(name == a) - (name == b) for name in "abc"] for a, b in reports])
+    fitted = np.linalg.lstsq(signs, [each.mean for each in reports.values()], rcond=None)[0]
+    assert [reports.ratings[name].mean for name in "abc"] == pytest.approx(fitted)
+    assert next(iter(reports.ratings)) == "b" and 0 < reports.ratings["b"].ci95 < 1
 
 
 @pytest.mark.thorough
 def test_the_interval_covers_zero_19_times_in_20_between_equal_agents():
     trials, deals, random = 400, 100, load("random", ENV)
-    tally = arena.Arena(ENV).play([random, random], (0, 1), trials * deals, seed=0)
-    reports = [
-        summarise(ENV, games.lane(tally, slice(first, first + deals)))
-        for first in range(0, trials * deals, deals)
-    ]
+    hands = play_hands(ENV, random, random, trials * deals)
+    reports = [summarise(ENV, games.lane(hands, hands.deal // deals == n)) for n in range(trials)]
     points = np.mean([abs(each.mean) <= each.ci95 for each in reports])
     places = np.mean([abs(each.placement - 2) <= each.placement_ci95 for each in reports])
     print(f"covered: points {points:.1%}, placement {places:.1%}")
     assert 0.92 < points < 0.98 and 0.92 < places < 0.98
+
+
+def test_ctrl_c_reports_the_deals_so_far(run, monkeypatch):
+    def interrupted(parts, *arguments):
+        yield from itertools.islice(whole_deals(parts, *arguments), 3)
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(arena, "whole_deals", interrupted)
+    status, output, errors = run("eval", ENV.id, "--agent", "random", "--deals", 10**7, "--json")
+    assert status == 130 and f"stopped after {json.loads(output)['deals']:,} whole" in errors
 
 
 def test_figures_are_the_same_on_any_number_of_devices(monkeypatch):
@@ -75,7 +127,9 @@ def test_every_figure_equals_a_count_made_on_the_host():
 @pytest.mark.thorough
 def test_a_round_robin_ranks_the_bots(run):
     command = ("eval", "sparrow_mahjong", "--round-robin", "random", "greedy", "ppo", "--deals", 64)
-    results = json.loads(run(*command, "--json")[1])["results"]
+    found = json.loads(run(*command, "--json")[1])
+    results = found["results"]
+    assert list(found["ratings"])[-1] == "random"
     means = {(row["agent"], row["opponent"]): row["mean"] for row in results}
     assert len(means) == 6
     for strong in ("greedy", "ppo"):

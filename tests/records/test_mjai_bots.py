@@ -8,7 +8,9 @@ import signal
 import subprocess
 import sys
 from collections import Counter
+from contextlib import closing
 from functools import partial
+from itertools import islice
 from types import SimpleNamespace
 
 import jax
@@ -23,6 +25,7 @@ from mjenv.records.live.game import LiveGame
 from mjenv.records.live.mjai_client import MjaiClient
 from mjenv_agents.evaluation import host_arena
 from mjenv_agents.protocols.mjai_bot import Responder
+from mjenv_agents.protocols.mjai_voice import Voice
 from tests.support.envs import HANDS, over
 from tests.support.games import assert_same, lane, saved_game, whole_games
 from tests.support.records import PLAIN_BOT
@@ -151,6 +154,13 @@ def test_eval_seats_an_outside_bot(run, outside, protocol, tmp_path):
 
 
 @pytest.mark.xdist_group("riichi")
+def test_several_tables_at_once_give_the_figures_of_one(run, refusal, outside):
+    command = "eval", "riichi", "--agent", "random", "--opponent", outside("none"), "--deals", 3
+    assert run(*command, "--tables", 3)[:2] == run(*command, "--tables", 1)[:2]
+    assert "--tables must be between 1 and" in refusal(*command, "--tables", 0)
+
+
+@pytest.mark.xdist_group("riichi")
 @pytest.mark.parametrize(
     ("fault", "report"),
     [
@@ -168,19 +178,19 @@ def test_a_faulty_bot_is_reported(refusal, outside, fault, report):
 
 @pytest.mark.xdist_group("riichi")
 def test_sigterm_reports_the_deals_so_far_and_stops_the_bots(run, outside, monkeypatch):
-    started, start, keys = [], subprocess.Popen, host_arena.game_keys
+    started, start, play = [], subprocess.Popen, host_arena.play
 
     def note(*arguments, **flags):
         started.append(start(*arguments, **flags))
         return started[-1]
 
-    def stop_at_the_third(key, deal, player):
-        if deal == 2:
+    def stop_at_the_third(*arguments):
+        with closing(play(*arguments)) as deals:
+            yield from islice(deals, 2)
             signal.raise_signal(signal.SIGTERM)
-        return keys(key, deal, player)
 
     monkeypatch.setattr(subprocess, "Popen", note)
-    monkeypatch.setattr(host_arena, "game_keys", stop_at_the_third)
+    monkeypatch.setattr(host_arena, "play", stop_at_the_third)
     flags = "--agent", "random", "--opponent", outside("none"), "--json"
     status, output, errors = run("eval", "riichi", *flags)
     assert (status, json.loads(output)["deals"]) == (143, 2) and "stopped after 2" in errors
@@ -195,3 +205,36 @@ def test_bots_that_cannot_start(refusal):
     assert "riichi and sanma" in refusal("eval", "singapore", "--agent", "mjai:true")
     assert "riichi and sanma" in refusal("bot", "sparrow_mahjong")
     assert "no seat 3" in refusal("bot", "sanma", "--seat", 3)
+
+
+@pytest.mark.xdist_group("riichi")
+def test_a_decision_is_answered_once_and_in_the_original_servers_words():
+    def abort(observation, mask, key):
+        return RIICHI.action_names.index("nine terminals")
+
+    responder, hand = Responder(RIICHI, abort, 0, seed=0), "1m 9m 1p 9p 1s 9s E S W 2m 3m 4m 5m"
+    deal = {"type": "start_kyoku", "bakaze": "E", "kyoku": 1, "oya": 0, "dora_marker": "2p"}
+    deal["tehais"] = [hand.split(), *[["?"] * 13] * 3]
+    reply = responder.answer(json.dumps([deal, {"type": "tsumo", "actor": 0, "pai": "C"}]))
+    assert reply == {"type": "ryukyoku", "actor": 0, "reason": "kyushukyuhai"}
+    for lone in ({"type": "dora", "dora_marker": "3p"}, {"type": "reach_accepted", "actor": 1}):
+        assert responder.answer(json.dumps([lone])) == {"type": "none"}
+
+
+def test_three_player_dialects_are_answered_in_kind():
+    north, deal = (
+        {"type": "kita", "actor": 0, "pai": "N"},
+        {"type": "start_kyoku", "tehais": [[]] * 3},
+    )
+    for heard, word in (
+        ([deal], "kita"),
+        ([deal, north | {"type": "nukidora"}], "nukidora"),
+        ([deal | {"tehais": [[]] * 4}], "nukidora"),
+        ([deal | {"tehais": [[]] * 4}, north], "kita"),
+    ):
+        voice = Voice(3, None)
+        for event in heard:
+            voice.listen(event)
+        assert voice.say(north)["type"] == word
+    padded = Voice(3, "nukidora").say(deal | {"scores": [1, 2, 3]})
+    assert (padded["scores"], padded["tehais"][3]) == ([1, 2, 3, 0], ["?"] * 13)

@@ -3,7 +3,7 @@
 import dataclasses
 import json
 import sys
-from contextlib import ExitStack, closing
+from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -17,10 +17,19 @@ import mjenv
 import mjenv_agents
 from mjenv._util.files import home_path
 from mjenv._util.validation import require
+from mjenv._xla.cores import usable_cores
 from mjenv.cli.flags import AgentFlags
-from mjenv.env.internals import rules_of
+from mjenv.env.env import Env
+from mjenv_agents.evaluation import duplicate, host_arena
+from mjenv_agents.evaluation.arena import Arena
+from mjenv_agents.evaluation.contest import Contest
+from mjenv_agents.evaluation.hands import Playing
+from mjenv_agents.protocols.botzone_bot import env_for_botzone
+from mjenv_agents.protocols.guests import guest, is_outside
 
 _PATTERNS_SHOWN = 8
+_USUAL_TABLES = 4
+_DUPLICATE = ("", "")  # its one entry in a `Contest`
 _UNITS = {"points": "points", "placement": "placement reward", "both": "reward"}
 
 
@@ -34,89 +43,136 @@ class Eval(AgentFlags):
     id: Positional[str]
     """The environment."""
     agent: str | None = None
-    """random, greedy, careful, ppo (the shipped weights), a run's folder, py:MODULE:FACTORY, or an
-    outside bot: "mjai:COMMAND" for one event a line, "mjai-batch:COMMAND" for arrays. {seat} is
-    filled in."""
+    """random, greedy, careful, ppo (the shipped weights), ppo_v1, a run's folder,
+    py:MODULE:FACTORY, or an outside bot: "mjai:COMMAND" for one event a line, "mjai-batch:COMMAND"
+    for arrays, "botzone:COMMAND" in mcr. {seat} is filled in."""
     opponent: str | None = None
     """Who takes all the other seats; by default greedy."""
     round_robin: tuple[str, ...] = ()
     """Instead of those two: several agents, each measured against every other."""
+    duplicate: bool = False
+    """Play Botzone's duplicate format, with --deals walls in all 24 seatings: between four agents
+    of --round-robin, or --agent and three of --opponent."""
     deals: int = 1000
+    seconds: float | None = None
+    """Stop after about so long, even if deals are left, and report those that were played."""
     seed: int = 0
     save: Path | None = None
-    """A folder for the record of every game. Games are then played one at a time."""
+    """A folder for the record of every game. Games are then played from the host, which is slow."""
     overwrite: bool = False
     """Replace the records that are already in that folder."""
+    tables: int | None = None
+    """How many games outside bots play at once, each with processes of its own. By default one for
+    each core, up to 4."""
     timeout: float = 60.0
     """The seconds that an outside bot may take to answer."""
     json: bool = False
     """Print one JSON object."""
 
     def run(self) -> None:
-        is_duel = self.agent is not None
-        require(is_duel or self.round_robin, "give --agent, or --round-robin and several agents")
-        is_clear = not (self.round_robin and (is_duel or self.opponent))
+        require(self.agent or self.round_robin, "give --agent, or --round-robin and several agents")
+        is_clear = not (self.round_robin and (self.agent or self.opponent))
         require(is_clear, "--round-robin takes the place of --agent and --opponent")
-        env = mjenv.make(self.id, **self.rule_options())
-        pair = self.agent or "", self.opponent or "greedy"
-        if is_duel:
-            self._duel(env, pair)
-            return
-        require(not self.save, "--save takes --agent and --opponent, not --round-robin")
-        agents = {name: mjenv_agents.load(name, env) for name in self.round_robin}
-        self._show(env, mjenv_agents.round_robin(env, agents, self.deals, self.seed, progress=True))
+        is_botzone = self.duplicate or any(name.startswith("botzone:") for name in self._names)
+        options = self.rule_options()
+        env = env_for_botzone(self.id, options) if is_botzone else mjenv.make(self.id, **options)
+        show = self._show_standings if self.duplicate else self._show
+        with closing(self._contest(env)) as contest:
+            try:
+                contest.run(self.seconds, progress=True)
+            except KeyboardInterrupt:
+                print(f"mjenv: stopped after {contest.played:,} whole deals", file=sys.stderr)
+                if contest.played >= 2:
+                    show(env, contest)
+                raise
+        show(env, contest)
 
-    def _show(self, env: Any, reports: dict[tuple[str, str], Any]) -> None:
-        is_duel = self.agent is not None
+    @property
+    def _names(self) -> tuple[str, ...]:
+        return self.round_robin or (self.agent or "", self.opponent or "greedy")
+
+    def _contest(self, env: Env) -> Contest:
+        names, has_outsider = self._names, any(map(is_outside, self._names))
+        if self.duplicate:
+            return Contest({_DUPLICATE: self._play_duplicate(env)}, self.deals)
+        if self.round_robin:
+            require(not self.save, "--save takes --agent and --opponent, or --duplicate")
+            require(
+                not has_outsider, "an outside bot plays as --agent or --opponent, or in --duplicate"
+            )
+            agents = {name: mjenv_agents.load(name, env) for name in names}
+            return Contest.between_all(env, agents, self.deals, self.seed)
+        if self.save or has_outsider:
+            games = [f"player{player}" for player in range(env.num_players)]
+            playing = host_arena.play(env, *self._on_the_host(env, names, games))
+        else:
+            agent, opponent = (mjenv_agents.load(name, env) for name in names)
+            playing = Arena(env).play(agent, opponent, self.deals, self.seed)
+        return Contest({(names[0], names[1]): playing}, self.deals)
+
+    def _entrants(self, env: Env) -> tuple[str, ...]:
+        return self.round_robin or (self._names[0], *self._names[1:] * (env.num_players - 1))
+
+    def _play_duplicate(self, env: Env) -> Playing:
+        is_sound = env.num_players == len(self._entrants(env)) == 4
+        require(
+            is_sound, "--duplicate takes a game of four, and four agents or one and its opponent"
+        )
+        require(env.options["episode"] == "hand", "--duplicate plays single hands")
+        games = [f"seating{''.join(map(str, order))}" for order in duplicate.seatings(env)]
+        return duplicate.play(env, *self._on_the_host(env, self._entrants(env), games))
+
+    def _on_the_host(self, env: Env, names: tuple[str, ...], games: list[str]) -> tuple[Any, ...]:
+        """Checks and gathers the sides, deals, seed, tables and files of games on the host."""
+        require(0 < self.timeout <= 1e6, f"--timeout must be above 0, not {self.timeout}")
+        usual = min(usable_cores(), _USUAL_TABLES) if any(map(is_outside, names)) else 1
+        tables, most = usual if self.tables is None else self.tables, host_arena.MAX_TABLES
+        require(0 < tables <= most, f"--tables must be between 1 and {most}, not {tables}")
+        folder = self.save and home_path(self.save)
+        paths = host_arena.files(folder, self.deals, games, self.overwrite) if folder else []
+
+        def side(name: str) -> host_arena.Side:
+            agent = (
+                guest(name, env, self.timeout) if is_outside(name) else mjenv_agents.load(name, env)
+            )
+            return host_arena.Side(env, name, agent)
+
+        sides = {name: side(name) for name in dict.fromkeys(names)}
+        return [sides[name] for name in names], self.deals, self.seed, tables, paths
+
+    def _header(self, env: Env) -> dict[str, Any]:
+        return {"env": env.id, "version": env.version, "options": env.options, "seed": self.seed}
+
+    def _show_standings(self, env: Env, contest: Contest) -> None:
+        found = duplicate.standings(env, self._entrants(env), contest.hands()[_DUPLICATE])
+        if self.json:
+            rows = list(map(dataclasses.asdict, found))
+            print(json.dumps(self._header(env) | {"deals": contest.played, "standings": rows}))
+            return
+        table = _table("ranking points", "a wall (95%)", "score")
+        for each in found:
+            a_wall = f"{each.mean:.2f} +/- {each.ci95:.2f}"
+            table.add_row(Text(each.agent), f"{each.ranking_points:g}", a_wall, f"{each.score:+,}")
+        print(f"{self.id}, {contest.played:,} walls in 24 seatings each:")
+        Console().print(table)
+
+    def _show(self, env: Env, contest: Contest) -> None:
+        reports, episode = contest.reports(env), env.options["episode"]
         rows = [
             {"agent": agent, "opponent": opponent} | dataclasses.asdict(report)
             for (agent, opponent), report in reports.items()
         ]
-        episode = env.options["episode"]
+        ratings = {} if self.agent else contest.round_robin(env).ratings
         if self.json:
-            results = rows[0] if is_duel else {"results": rows}
-            game = {"env": env.id, "version": env.version, "options": env.options}
-            print(json.dumps(game | {"seed": self.seed} | results))
-        elif is_duel:
+            rated = {name: rating._asdict() for name, rating in ratings.items()}
+            results = rows[0] if self.agent else {"results": rows, "ratings": rated}
+            print(json.dumps(self._header(env) | results))
+        elif self.agent:
             print(_describe(self.id, episode, rows[0]))
         else:
             unit = f"{_UNITS[rows[0]['unit']]} a {episode}"
-            print(f"{self.id}, {self.deals:,} deals: {unit} against each column (95%)")
-            Console().print(_cross_table(list(dict.fromkeys(self.round_robin)), reports))
-
-    def _duel(self, env: Any, pair: tuple[str, str]) -> None:
-        # Importing these starts JAX's backend, which `train` must not do before joining its hosts.
-        from mjenv.records.formats.mjai import require_mjai
-        from mjenv_agents.evaluation import host_arena
-        from mjenv_agents.evaluation.report import stacked, summarise
-        from mjenv_agents.protocols.outside import OutsideBot, is_outside
-
-        if not (self.save or any(map(is_outside, pair))):
-            agent, opponent = (mjenv_agents.load(name, env) for name in pair)
-            report = mjenv_agents.evaluate(
-                env, agent, opponent, self.deals, self.seed, progress=True
-            )
-            return self._show(env, {pair: report})
-        require(0 < self.timeout <= 1e6, f"--timeout must be above 0, not {self.timeout}")
-        folder = self.save and home_path(self.save)
-        paths = host_arena.files(folder, env, self.deals, self.overwrite) if folder else []
-        with ExitStack() as running:
-
-            def seat(name: str) -> Any:
-                if not is_outside(name):
-                    return mjenv_agents.load(name, env)
-                require_mjai(rules_of(env))
-                return running.enter_context(closing(OutsideBot(name, self.timeout)))
-
-            players, played = [(name, seat(name)) for name in pair], list[Any]()
-            try:
-                played.extend(host_arena.play(env, players, self.deals, self.seed, paths))
-            except KeyboardInterrupt:
-                print(f"mjenv: stopped after {len(played):,} whole deals", file=sys.stderr)
-                if len(played) >= 2:
-                    self._show(env, {pair: summarise(env, stacked(played))})
-                raise
-        return self._show(env, {pair: summarise(env, stacked(played))})
+            print(f"{self.id}, {contest.played:,} deals: {unit} against each column (95%)")
+            Console().print(_cross_table(ratings, reports))
 
 
 def _points(mean: float, ci95: float) -> str:
@@ -125,27 +181,42 @@ def _points(mean: float, ci95: float) -> str:
 
 
 def _describe(env_id: str, episode: str, row: dict[str, Any]) -> str:
+    has_uma = episode == "match" and row["unit"] != "both"
     lines = [
         f"{row['agent']} against {row['opponent']} in {env_id}, {row['deals']:,} deals:",
         f"  {_points(row['mean'], row['ci95'])} {_UNITS[row['unit']]} a {episode} (95%)",
         *[f"  {_points(row['points'], row['points_ci95'])} points"] * (row["unit"] != "points"),
-        "  place {placement:.3f} +/- {placement_ci95:.3f}".format(**row),
-        "  wins {win_rate:.1%} of hands, deals in {deal_in_rate:.1%}, calls in {call_rate:.1%};"
-        " {draw_rate:.1%} are drawn".format(**row),
+        *[f"  {_points(row['reward'], row['reward_ci95'])} reward for points and place"] * has_uma,
+        "  place {placement:.3f} +/- {placement_ci95:.3f}: ".format(**row)
+        + ", ".join(f"{share:.1%}" for share in row["places"]),
+        f"  {_rates(row)}; {row['draw_rate']:.1%} are drawn",
+        f"  each opponent {_rates(row['opponents'])}",
     ]
     if row["hand_value"] is not None:
         commonest = list(row["patterns"].items())[:_PATTERNS_SHOWN]
+        commonest += [("no pattern", row["chicken_rate"])] * bool(row["chicken_rate"])
         shares = ", ".join(f"{name} {share:.0%}" for name, share in commonest)
-        lines.append(f"  its wins are worth {row['hand_value']:,.1f}: {shares or 'no patterns'}")
+        lines.append(f"  its wins are worth {row['hand_value']:,.1f}: {shares}")
     return "\n".join(lines)
 
 
-def _cross_table(names: list[str], reports: dict[tuple[str, str], Any]) -> Table:
+def _rates(rates: dict[str, Any]) -> str:
+    text = "wins {win_rate:.1%} of hands, deals in {deal_in_rate:.1%}, calls in {call_rate:.1%}"
+    text += ", declares riichi in {riichi_rate:.1%}" * (rates["riichi_rate"] is not None)
+    return text.format(**rates)
+
+
+def _table(*headings: str) -> Table:
     table = Table(box=None)
-    for heading in ("", *names):
+    for heading in ("", *headings):
         table.add_column(Text(heading), justify="right" if heading else "left", overflow="fold")
-    for agent in names:
-        found = (reports.get((agent, opponent)) for opponent in names)
+    return table
+
+
+def _cross_table(ratings: dict[str, Any], reports: dict[tuple[str, str], Any]) -> Table:
+    table = _table("rating", *ratings)
+    for agent, rating in ratings.items():
+        found = (rating, *(reports.get((agent, opponent)) for opponent in ratings))
         table.add_row(
             Text(agent), *(_points(each.mean, each.ci95) if each else "" for each in found)
         )

@@ -1,151 +1,109 @@
-"""Plays duplicate deals on the device, many at once."""
+"""Plays duplicate deals on the devices, many at once."""
 
-import itertools
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
 import jax
+import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
-from jax.sharding import PartitionSpec
+from jax.sharding import Mesh, NamedSharding, PartitionSpec
 
-from mjenv._util.progress import progress_bar
 from mjenv._util.validation import require
 from mjenv._xla.sharding import TABLES, mesh_of, sharded
 from mjenv.env.env import Env
-from mjenv_agents.evaluation.games import Fixed, Policies, advance, ask, begin, by_deal, unwrapped
-from mjenv_agents.evaluation.report import Report, Tally, summarise
+from mjenv_agents.evaluation.games import (
+    Fixed,
+    Games,
+    Pair,
+    advance,
+    ask,
+    collect,
+    unwrapped,
+    vacant,
+)
+from mjenv_agents.evaluation.hands import Hands, Playing, select, whole_deals
 from mjenv_agents.networks.network import NetworkPolicy
 from mjenv_agents.numpy_agent import NumpyAgent
 from mjenv_agents.policy import Policy, seed_key
 
-# Each device plays this many deals at once, so that no figure depends on the number of devices.
-_DEALS_ON_CPU, _DEALS_ON_ACCELERATOR = 64, 2048
-_DEALS_WITH_HOST = 256
+MAX_DEALS = 10**8
+
+# Each device has this many tables, so that no figure depends on the number of devices.
+_TABLES_ON_CPU, _TABLES_ON_ACCELERATOR, _TABLES_WITH_HOST = 256, 8192, 1024
+_STEPS, _ROUNDS = 6, 8  # Ended hands are collected after so many steps, so often in one call.
 _EVALUATION_STREAM = 0xE7A1  # keeps these deals apart from those of a run with the same seed
 
-
-def evaluate(
-    env: Env, agent: Policy, opponent: Policy, deals: int, seed: int = 0, *, progress: bool = False
-) -> Report:
-    """Measures an agent on duplicate deals: each is played once with it in every seat.
-
-    Args:
-        env: The game.
-        agent: A policy, as from `load`, or a `NumpyAgent`.
-        opponent: The policy in all the other seats.
-        deals: How many different deals to play, at least 2.
-        seed: Decides the deals and the agents' random choices.
-        progress: Whether to show a progress bar.
-
-    Returns:
-        A `Report` of how the agent did.
-
-    Example:
-        >>> env = mjenv.make("sparrow_mahjong")
-        >>> greedy, random = (mjenv_agents.load(name, env) for name in ("greedy", "random"))
-        >>> report = mjenv_agents.evaluate(env, greedy, random, deals=200)
-        >>> report.mean - report.ci95 > 0
-        True
-    """
-    return summarise(env, Arena(env).play([agent, opponent], (0, 1), deals, seed, progress))
-
-
-def round_robin(
-    env: Env, agents: Mapping[str, Policy], deals: int, seed: int = 0, *, progress: bool = False
-) -> dict[tuple[str, str], Report]:
-    """Measures every agent against every other, on the same deals.
-
-    Args:
-        env: The game.
-        agents: Two or more policies, by name.
-        deals: How many different deals each pair plays, at least 2.
-        seed: Decides the deals and the agents' random choices.
-        progress: Whether to show a progress bar.
-
-    Returns:
-        A `Report` for each pair of names, as (agent, opponent).
-
-    Example:
-        >>> env = mjenv.make("sparrow_mahjong")
-        >>> agents = {name: mjenv_agents.load(name, env) for name in ("greedy", "random")}
-        >>> list(mjenv_agents.round_robin(env, agents, deals=200))
-        [('greedy', 'random'), ('random', 'greedy')]
-    """
-    require(len(agents) >= 2, "a round robin needs at least two different agents")
-    arena, names, policies = Arena(env), list(agents), list(agents.values())
-    return {
-        (names[a], names[b]): summarise(env, arena.play(policies, (a, b), deals, seed, progress))
-        for a, b in itertools.permutations(range(len(names)), 2)
-    }
+_SHARED_OUT, _ALL = PartitionSpec(TABLES), PartitionSpec()
 
 
 class Arena:
-    """Compiles once for a list of policies, whichever two meet and whatever their weights."""
+    """Compiles once for each two programs that meet, whatever their weights."""
 
     def __init__(self, env: Env) -> None:
         self._env = env
-        self._play, self._begin, self._ask, self._advance = (
-            jax.jit(partial(stage, env)) for stage in (_play_on_devices, begin, ask, advance)
+        self._play = jax.jit(partial(_play, env), static_argnums=0)
+        self._ask, self._advance, self._collect = (
+            jax.jit(partial(stage, env)) for stage in (ask, advance, collect)
         )
 
     def play(
-        self,
-        policies: Sequence[Policy],
-        pair: tuple[int, int],
-        deals: int,
-        seed: int,
-        progress: bool = False,
-    ) -> Tally:
-        """Plays each deal from every seat, and returns arrays of [deal, the agent's seat]."""
-        key = deals_key(seed, deals)
-        trees = [p if isinstance(p, NetworkPolicy) else Fixed(p) for p in policies]
-        trees, key = jax.device_get((trees, key))  # They may be bound to other devices.
-        if any(isinstance(policy, NumpyAgent) for policy in policies):
-            play, rows, size = self._play_with_host, 1, min(deals, _DEALS_WITH_HOST)
-        else:
-            on_cpu = jax.default_backend() == "cpu"
-            size = min(deals, _DEALS_ON_CPU if on_cpu else _DEALS_ON_ACCELERATOR)
-            play, rows = self._play, min(jax.local_device_count(), -(-deals // size))
-        batches = []
-        with progress_bar(progress) as bar:
-            for first in bar.track(range(0, deals, rows * size), description=f"{deals:,} deals"):
-                numbers = first + np.arange(rows * size, dtype=np.int32).reshape(rows, size)
-                batches.append(jax.device_get(play(trees, np.array(pair), key, numbers)))
-        return jax.tree.map(lambda *parts: np.concatenate(parts)[:deals], *batches)
+        self, agent: Policy, opponent: Policy, deals: int, seed: int, is_duplicate: bool = True
+    ) -> Playing:
+        """Plays each deal from every seat. Every moment or so it yields the next whole deals.
 
-    def _play_with_host(self, policies: Policies, pair: Any, key: Array, numbers: Any) -> Tally:
+        Unless it `is_duplicate`, each seat's game of a deal has walls of its own.
+        """
+        key, players = deals_key(seed, deals), self._env.num_players
+        key = jnp.stack([key] * players) if is_duplicate else jax.random.split(key, players)
+        games = deals * players
+        pair = tuple(p if isinstance(p, NetworkPolicy) else Fixed(p) for p in (agent, opponent))
+        pair, key = jax.device_get((pair, key))  # They may be bound to other devices.
+        has_host = isinstance(agent, NumpyAgent) or isinstance(opponent, NumpyAgent)
+        found = (self._with_host if has_host else self._on_devices)(pair, key, games)
+        wanted = (select(each, (each.deal >= 0) & (each.deal < deals)) for each in found)
+        return whole_deals(wanted, deals, self._env.num_players)
+
+    def _on_devices(self, pair: Pair, key: Array, games: int) -> Iterator[Hands]:
+        on_cpu = jax.default_backend() == "cpu"
+        tables = min(games, _TABLES_ON_CPU if on_cpu else _TABLES_ON_ACCELERATOR)
+        mesh = mesh_of(jax.local_devices()[: min(jax.local_device_count(), -(-games // tables))])
+        start = vacant(self._env, pair, key, mesh.size * tables), np.zeros(mesh.size, np.int32)
+        play = partial(self._play, mesh, pair, key)
+        going, ended = play(*jax.device_put(start, NamedSharding(mesh, _SHARED_OUT)))
+        while True:  # The devices go on while the host sorts what they have played.
+            last, (going, ended) = ended, play(*going)
+            yield jax.tree.map(lambda x: x.reshape(-1, *x.shape[2:]), jax.device_get(last))
+
+    def _with_host(self, pair: Pair, key: Array, count: int) -> Iterator[Hands]:
         """Steps from Python, and asks each `NumpyAgent` about the tables at which it is to act."""
-        games = self._begin(policies, key, numbers[0])
-        while not np.all(games.state.terminated):
-            questions = jax.device_get(self._ask(policies, pair, games))
-            answers = {
-                index: unwrapped(policies[index])._answer(*question)
-                for index, question in questions.items()
-            }
-            games = self._advance(policies, pair, games, answers)
-        return by_deal(self._env, games.tally)
+        games, taken = vacant(self._env, pair, key, min(count, _TABLES_WITH_HOST)), np.int32(0)
+        while True:
+            games, taken, ended = self._collect(pair, key, games, taken, 1, 0)
+            yield jax.device_get(ended)
+            for step in range(_STEPS):
+                questions = jax.device_get(self._ask(pair, games))
+                answers = {n: unwrapped(pair[n])._answer(*asked) for n, asked in questions.items()}
+                games = self._advance(pair, games, taken + step, answers)
 
 
 def deals_key(seed: int, deals: int) -> Array:
     require(deals >= 2, f"an interval needs at least 2 deals, not {deals}")
+    require(deals <= MAX_DEALS, f"at most {MAX_DEALS:,} deals can be played, not {deals:,}")
     return jax.random.fold_in(seed_key(seed), _EVALUATION_STREAM)
 
 
-def _play_on_devices(
-    env: Env, policies: Policies, pair: Array, key: Array, numbers: Array
-) -> Tally:
-    """Plays the deals int32[device, deal] `numbers`, each row on a device of its own."""
+def _play(env: Env, mesh: Mesh, *arguments: Any) -> tuple[tuple[Games, Array], Hands]:
+    def play(pair: Pair, key: Array, games: Games, taken: Array) -> Any:
+        def one_round(going: tuple[Games, Array], _: None) -> tuple[tuple[Games, Array], Hands]:
+            games, taken, ended = collect(env, pair, key, *going, mesh.size, lax.axis_index(TABLES))
 
-    def play_row(numbers: Array, policies: Policies, pair: Array, key: Array) -> Tally:
-        games = lax.while_loop(
-            lambda games: ~games.state.terminated.all(),
-            lambda games: advance(env, policies, pair, games, {}),
-            begin(env, policies, key, numbers[0]),
-        )
-        return by_deal(env, games.tally)
+            def step(number: Array, games: Games) -> Games:
+                return advance(env, pair, games, taken[0] + number, {})
 
-    mesh = mesh_of(jax.local_devices()[: len(numbers)])
-    rows, everywhere = PartitionSpec(TABLES), PartitionSpec()
-    return sharded(play_row, mesh, (rows, *[everywhere] * 3), rows)(numbers, policies, pair, key)
+            return (lax.fori_loop(0, _STEPS, step, games), taken), ended
+
+        return lax.scan(one_round, (games, taken), length=_ROUNDS)
+
+    return sharded(play, mesh, (_ALL, _ALL, _SHARED_OUT, _SHARED_OUT), _SHARED_OUT)(*arguments)

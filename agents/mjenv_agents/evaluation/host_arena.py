@@ -1,99 +1,191 @@
 """The arena's games, a move at a time from the host: to save them, or to seat an outside bot."""
 
-from collections.abc import Iterator, Sequence
+import copy
+import itertools
+import queue
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import ExitStack, closing
+from dataclasses import replace
+from functools import cache, partial
 from pathlib import Path
+from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
+import numpy as np
+from jax import Array
 
 from mjenv._util.files import require_new
-from mjenv._util.progress import progress_bar
 from mjenv._util.validation import InputError
+from mjenv._xla.programs import usual_promotion
 from mjenv.env import internals
 from mjenv.env.env import Env
-from mjenv.records import events
+from mjenv.env.state import State
 from mjenv.records.live.game import LiveGame
 from mjenv.records.record import Record
-from mjenv_agents.evaluation import arena, report
+from mjenv_agents.evaluation import arena, hands
 from mjenv_agents.evaluation.games import game_keys
-from mjenv_agents.evaluation.report import Tally
+from mjenv_agents.evaluation.hands import Hands, Playing, UnderWay
 from mjenv_agents.player import Player
 from mjenv_agents.policy import Policy, random_policy
 from mjenv_agents.protocols.outside import OutsideBot
 
-_count = jax.jit(report.count, static_argnums=0)
+MAX_TABLES = 256
+
+_GAMES_AHEAD = 4  # for each table, so that a long game keeps no table idle
+
+_game_keys = jax.jit(game_keys)
+_begin, _note, _close = (
+    jax.jit(usual_promotion()(stage), static_argnums=0)
+    for stage in (hands.begin, hands.note, hands.close)
+)
 
 
-def files(folder: Path, env: Env, deals: int, overwrite: bool) -> list[Path]:
-    """Where each game goes, by deal and then by the agent's player number."""
-    players = range(env.num_players)
-    paths = [folder / f"deal{deal:05}-player{n}.jsonl" for deal in range(deals) for n in players]
+@jax.jit
+def _skipping(key: Array, decisions: int) -> Array:
+    """Uses up a key for each of an outside bot's decisions, so that the others' stay the same."""
+    return jax.lax.fori_loop(0, decisions, lambda _, key: jax.random.split(key)[0], key)
+
+
+Save = Sequence[Path]  # a file for each game, or none
+
+
+class Game(NamedTuple):
+    """What a game starts from."""
+
+    state: State
+    key: Array  # for the policies' choices
+    sides: Sequence[int]  # by player
+    agent: int  # the player whom its `Hands` are about
+
+
+def files(folder: Path, deals: int, games: Sequence[str], overwrite: bool) -> list[Path]:
+    """Where each game goes, by deal and then by the names of a deal's `games`."""
+    paths = [folder / f"deal{deal:05}-{game}.jsonl" for deal in range(deals) for game in games]
     for path in paths:
         require_new(path, overwrite)
     return paths
 
 
-def play(
-    env: Env,
-    pair: Sequence[tuple[str, Policy | OutsideBot]],
-    deals: int,
-    seed: int,
-    paths: Sequence[Path] = (),
-) -> Iterator[Tally]:
-    """Plays the deals and choices of `Arena.play`, and yields a tally of [seat] for each deal."""
-    key, files = arena.deals_key(seed, deals), iter(paths)
-    sides = [_Side(env, *each) for each in pair]
-
-    def play_game(deal: int, agent: int) -> Tally:
-        deal_key, choice_key = game_keys(key, deal, agent)
-        by_player = [sides[number != agent] for number in range(env.num_players)]
-        live = LiveGame(env, env.init(deal_key), [side.name for side in by_player])
-        seated = [by_player[number] for number in live.players]
-        try:
-            tally = _play_game(env, live, seated, live.players.index(agent), choice_key)
-        except InputError as error:
-            raise InputError(f"deal {deal}: {error}") from None
-        if path := next(files, None):
-            path.parent.mkdir(parents=True, exist_ok=True)
-            Record(live.events).save(path)
-        return tally
-
-    with progress_bar() as bar:
-        for deal in bar.track(range(deals), description=f"{deals:,} deals"):
-            yield report.stacked([play_game(deal, agent) for agent in range(env.num_players)])
-
-
-class _Side:
-    """The agent, or its opponent."""
+class Side:
+    """An agent at one table, where it may take several seats."""
 
     def __init__(self, env: Env, name: str, agent: Policy | OutsideBot) -> None:
         self.outside = agent if isinstance(agent, OutsideBot) else None
-        self.name = "mjai bot" if self.outside else name  # A command is nobody else's business.
-        # An outside bot's decision uses up a key too, so that the others' choices stay the same.
+        # A command is nobody else's business.
+        self.name = f"{self.outside.protocol.partition('-')[0]} bot" if self.outside else name
         policy = random_policy if isinstance(agent, OutsideBot) else agent
         self.player = Player(internals.for_one_hand(env), policy)
 
+    def twin(self, running: ExitStack) -> "Side":
+        """Makes the side for another table, with its own memories and its own processes."""
+        twin = copy.copy(self)
+        twin.player = copy.copy(self.player)
+        twin.outside = self.outside and running.enter_context(closing(self.outside.twin()))
+        return twin
 
-def _play_game(env: Env, live: LiveGame, seated: list[_Side], seat: int, key: jax.Array) -> Tally:
-    tally = report.no_tally(env, ())
-    for side in seated:
+
+def play(env: Env, pair: Sequence[Side], deals: int, seed: int, tables: int, save: Save) -> Playing:
+    """Plays the deals and choices of `Arena.play` at several tables, and yields each deal."""
+    key, players = arena.deals_key(seed, deals), range(env.num_players)
+
+    def set_up(deal: int, agent: int) -> Game:
+        deal_key, choice_key = _game_keys(key, deal, agent)
+        return Game(env.init(deal_key), choice_key, [int(each != agent) for each in players], agent)
+
+    return play_games(env, pair, set_up, deals, len(players), tables, save)
+
+
+def play_games(
+    env: Env,
+    sides: Sequence[Side],
+    set_up: Callable[[int, int], Game],
+    deals: int,
+    games_a_deal: int,
+    tables: int,
+    save: Save,
+) -> Playing:
+    """Plays each `set_up(deal, game)`, and yields the hands of each deal."""
+    free: queue.SimpleQueue[list[Side]] = queue.SimpleQueue()
+
+    def play_game(number: int) -> Hands:
+        (deal, game), own_sides = divmod(number, games_a_deal), free.get()
+        try:
+            live, found = _play_game(env, own_sides, set_up(deal, game), deal)
+        except InputError as error:
+            raise InputError(f"deal {deal}: {error}") from None
+        finally:
+            free.put(own_sides)
+        if save:
+            save[number].parent.mkdir(parents=True, exist_ok=True)
+            Record(live.events).save(save[number])
+        return found
+
+    with ExitStack() as running:
+        threads = ThreadPoolExecutor(tables)
+        running.callback(threads.shutdown)  # This waits, so the bots are stopped before it.
+        for _ in range(tables):
+            free.put([side.twin(running) for side in sides])
+        running.callback(partial(threads.shutdown, wait=False, cancel_futures=True))
+        games = _in_order(threads, play_game, deals * games_a_deal, _GAMES_AHEAD * tables)
+        for _ in range(deals):
+            yield hands.joined([*itertools.islice(games, games_a_deal)])
+
+
+def _in_order(
+    threads: ThreadPoolExecutor, play_game: Callable[[int], Hands], games: int, ahead: int
+) -> Iterator[Hands]:
+    started: deque[Future[Hands]] = deque()
+    for number in range(games + ahead):
+        if number < games:
+            started.append(threads.submit(play_game, number))
+        if number >= ahead:
+            yield started.popleft().result()
+
+
+def _play_game(env: Env, sides: list[Side], game: Game, deal: int) -> tuple[LiveGame, Hands]:
+    """Plays a game. Its hands number the players by their first seats, as its record does."""
+    by_player, key, found = [sides[each] for each in game.sides], game.key, list[Hands]()
+    live, by_seat = LiveGame(env, game.state, [x.name for x in by_player]), internals.by_seat(env)
+    for side in sides:
         side.player.start_episode()
+    number = deal * env.num_players + live.first_players.index(game.agent)
     while not live.is_over:
         if live.is_between_hands:
             live.deal()
-            for side in seated:
-                side.player.start_hand()
-        state, side = live.state, seated[live.seat]
-        choice, key = side.player.choose(state, key)
-        action = side.outside.choose(live) if side.outside else choice
-        is_legal = state.legal_action_mask.tolist()[action : action + 1] == [True]
-        if live.seat == seat and is_legal and live.move(action)["type"] in events.CLAIMS:
-            tally = tally._replace(has_called=jnp.int32(1))
+        for side in sides:
+            side.player.start_hand(live.players)
+        hand, key = _play_hand(by_seat, live, [by_player[each] for each in live.players], key)
+        found.append(_close(by_seat, hand, _at_the_end(live), number))
+    return live, jax.tree.map(lambda *rows: np.stack(rows), *found)
+
+
+def _play_hand(env: Env, live: LiveGame, seated: list[Side], key: Array) -> tuple[UnderWay, Array]:
+    hand, skipped = _begin(env, live.state), 0
+    while not (live.is_between_hands or live.is_over):
+        if outside := seated[live.seat].outside:
+            action, skipped = outside.choose(live), skipped + 1
+        else:
+            key, skipped = _skipping(key, skipped) if skipped else key, 0
+            action, key = seated[live.seat].player.choose(live.state, key)
+        if action not in _plain_actions(env):
+            player = live.first_players.index(live.players[live.seat])
+            hand = _note(env, hand, live.state, player, action)
         live.act(action)
-        if live.state.terminated:
-            ended = internals.with_table(live.state, live.final_table or live.table)
-            tally = _count(internals.by_seat(env), tally, ended, seat)
-            for other, each in enumerate(seated):
-                if each.outside:
-                    each.outside.catch_up(live, other)
-    return jax.device_get(tally)
+    for seat, side in enumerate(seated):
+        if side.outside:
+            side.outside.catch_up(live, seat)
+    return hand, _skipping(key, skipped)
+
+
+@cache
+def _plain_actions(env: Env) -> set[int]:
+    """The discards and the pass, of which a hand's notes say nothing."""
+    return {n for n, name in enumerate(env.action_names) if name.startswith(("discard", "pass"))}
+
+
+def _at_the_end(live: LiveGame) -> State:
+    ended = internals.with_table(live.state, live.final_table or live.table)
+    return replace(ended, terminated=jnp.bool_(live.is_over))

@@ -1,20 +1,28 @@
-"""Counts what an agent does in each episode, and sums that up with intervals."""
+"""Sums up the hands that were played, with intervals."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-import jax
-import jax.numpy as jnp
 import numpy as np
-from jax import Array
 
 from mjenv._util.validation import require
 from mjenv.core.table import ILLEGAL_ACTION
 from mjenv.env.env import Env
-from mjenv.env.internals import rules_of, table_of
-from mjenv.env.state import State
+from mjenv.env.internals import rules_of, traits_of
+from mjenv_agents.evaluation.hands import Hands, patterns_by_name
+
+
+@dataclass(frozen=True)
+class Rates:
+    """How one side played its hands. The fields mean what they do in a `Report`."""
+
+    win_rate: float
+    deal_in_rate: float
+    call_rate: float
+    riichi_rate: float | None
+    hand_value: float | None
 
 
 @dataclass(frozen=True)
@@ -37,6 +45,13 @@ class Report:
         unit: The env's `reward`. With `points`, `mean` is in points, and otherwise in rewards.
         points: The agent's points an episode, less the table's mean, whatever the `unit`.
         points_ci95: The half-width of the 95% interval of `points`.
+        riichi_rate: The share of hands in which it declared riichi; None if the game has none.
+        places: The share of episodes that it ended first, second and so on.
+        reward: Its reward an episode for points and for its place, uma and oka included, less the
+            table's mean, whatever the `unit`. A single hand pays nothing for places.
+        reward_ci95: The half-width of the 95% interval of `reward`.
+        opponents: The `Rates` of the other seats, taken together.
+        chicken_rate: The share of its wins that had no pattern, or None if there were none.
     """
 
     deals: int
@@ -54,95 +69,112 @@ class Report:
     unit: str = "points"
     points: float | None = None
     points_ci95: float | None = None
+    riichi_rate: float | None = None
+    places: tuple[float, ...] = ()
+    reward: float | None = None
+    reward_ci95: float | None = None
+    opponents: Rates | None = None
+    chicken_rate: float | None = None
 
 
-class Tally(NamedTuple):
-    """One episode, for the agent. All are int32[] unless they say otherwise."""
+class Rating(NamedTuple):
+    """An agent's strength in a round robin, in the reports' `unit`. The ratings add up to zero.
 
-    lead: Array  # its points times the number of players, less everyone's
-    placed: Array  # float32[]: its reward for its place, less the table's mean
-    half_places: Array  # twice the number of players ahead, plus those level
-    hands: Array
-    wins: Array
-    deal_ins: Array
-    calls: Array
-    draws: Array
-    forfeits: Array
-    value: Array  # summed over its wins
-    patterns: Array  # int32[pattern]
-    has_called: Array  # in the hand under way
+    Attributes:
+        mean: Its rating. An agent can expect the difference between its own and its opponent's.
+        ci95: The half-width of the 95% interval of `mean`, with each deal as one sample.
+    """
+
+    mean: float
+    ci95: float
 
 
-def no_tally(env: Env, shape: tuple[int, ...]) -> Tally:
-    nothing = Tally(*[jnp.zeros(shape, jnp.int32)] * len(Tally._fields))
-    patterns = jnp.zeros((*shape, len(env.pattern_names)), jnp.int32)
-    return nothing._replace(placed=jnp.zeros(shape, jnp.float32), patterns=patterns)
-
-
-def stacked(tallies: Sequence[Tally]) -> Tally:
-    return jax.tree.map(lambda *parts: np.stack(parts), *tallies)
-
-
-def count(env: Env, tally: Tally, state: State, seat: Array) -> Tally:
-    outcome, scores = env.outcome(state), env.scores(state)
-    has_ended = outcome.hands > tally.hands
-    has_won = has_ended & outcome.winners[seat]
-    rules = rules_of(env)
-    places = (
-        jnp.zeros(len(scores))
-        if rules.reward == "points"
-        else rules.placement_rewards(table_of(state))
-    )
-    return Tally(
-        lead=(scores[seat] - scores).sum(dtype=jnp.int32),
-        placed=(places[seat] - places.mean()).astype(jnp.float32),
-        half_places=(1 + jnp.sign(scores - scores[seat])).sum(dtype=jnp.int32) - 1,
-        hands=outcome.hands,
-        wins=tally.wins + has_won,
-        deal_ins=tally.deal_ins + (has_ended & (outcome.discarder == seat)),
-        calls=tally.calls + tally.has_called * has_ended,
-        draws=tally.draws + (has_ended & ~outcome.winners.any()),
-        forfeits=tally.forfeits + (has_ended & (outcome.ending == ILLEGAL_ACTION)),
-        value=tally.value + outcome.points[seat] * has_won,
-        patterns=tally.patterns + (outcome.patterns[seat] > 0) * has_won,
-        has_called=tally.has_called * ~has_ended,
-    )
-
-
-def summarise(env: Env, tally: Tally) -> Report:
-    forfeits = tally.forfeits.sum()
+def require_legal_play(hands: Hands) -> None:
+    forfeits = np.count_nonzero(hands.outcome.ending == ILLEGAL_ACTION)
     require(forfeits == 0, f"a policy chose an illegal action in {forfeits} episodes")
-    hands, wins = int(tally.hands.sum()), int(tally.wins.sum())
-    counts = dict(zip(env.pattern_names, tally.patterns.sum((0, 1)).tolist(), strict=True))
+
+
+def summarise(env: Env, hands: Hands) -> Report:
+    require_legal_play(hands)
+    is_agent = hands.agent[:, None] == np.arange(env.num_players)
+    won = hands.outcome.patterns[is_agent & hands.outcome.winners] > 0
+    counts = {name: int(x[is_agent].sum()) for name, x in patterns_by_name(env, hands).items()}
     commonest = sorted(filter(counts.__getitem__, counts), key=lambda name: -counts[name])
-    unit, lead = rules_of(env).reward, tally.lead / env.num_players
-    rewards = tally.placed + (unit == "both") * lead / env.reward_scale
-    points, points_ci95 = _interval(lead)
-    mean, ci95 = (points, points_ci95) if unit == "points" else _interval(rewards)
-    placement, placement_ci95 = _interval(1 + tally.half_places / 2)
+    earned, places = _earnings(env, hands), _places(env, hands)
+    unit, figures = rules_of(env).reward, dict[str, Any](vars(_rates(env, hands, is_agent)))
+    figures["mean"], figures["ci95"] = interval(earned[unit])
+    mean_places = places @ np.arange(1, env.num_players + 1)
+    for name, x in {
+        "placement": mean_places,
+        "points": earned["points"],
+        "reward": earned["both"],
+    }.items():
+        figures[name], figures[f"{name}_ci95"] = interval(x)
     return Report(
-        deals=len(tally.lead),
-        hands=hands,
-        mean=mean,
-        ci95=ci95,
-        placement=placement,
-        placement_ci95=placement_ci95,
-        win_rate=wins / hands,
-        deal_in_rate=int(tally.deal_ins.sum()) / hands,
-        call_rate=int(tally.calls.sum()) / hands,
-        draw_rate=int(tally.draws.sum()) / hands,
-        hand_value=int(tally.value.sum()) / wins if wins else None,
-        patterns={name: counts[name] / wins for name in commonest},
+        deals=len(places),
+        hands=len(hands.deal),
+        draw_rate=float(np.mean(~hands.outcome.winners.any(-1))),
+        patterns={name: counts[name] / len(won) for name in commonest},
         unit=unit,
-        points=points,
-        points_ci95=points_ci95,
+        places=tuple(places.mean(0).tolist()),
+        opponents=_rates(env, hands, ~is_agent),
+        chicken_rate=float(np.mean(~won.any(-1))) if len(won) else None,
+        **figures,
     )
 
 
-def _interval(results: Any) -> tuple[float, float]:
-    """The mean of [deal, seat], and half its 95% interval. Only deals are independent."""
+def rate(env: Env, results: Mapping[tuple[str, str], Hands]) -> dict[str, Rating]:
+    """Fits ratings by least squares to a round robin on the same deals, the best first."""
+    earned = {pair: _earnings(env, each)[rules_of(env).reward] for pair, each in results.items()}
+    names = list(dict.fromkeys(agent for agent, _ in results))
+    ratings = {}
+    for name in names:
+        gaps = [earned[name, other] - earned[other, name] for other in names if other != name]
+        ratings[name] = Rating(*interval(np.sum(gaps, 0) / (2 * len(names))))
+    return dict(sorted(ratings.items(), key=lambda item: -item[1].mean))
+
+
+def interval(samples: Any) -> tuple[float, float]:
+    """Computes the mean of independent samples, and half the width of its 95% interval."""
     from scipy import stats  # slow to import, and only needed here
 
-    by_deal = results.mean(axis=1)
-    error = by_deal.std(ddof=1) / math.sqrt(len(by_deal))
-    return float(by_deal.mean()), float(stats.t.ppf(0.975, len(by_deal) - 1) * error)
+    error = samples.std(ddof=1) / math.sqrt(len(samples))
+    return float(samples.mean()), float(stats.t.ppf(0.975, len(samples) - 1) * error)
+
+
+def _rates(env: Env, hands: Hands, seats: np.ndarray) -> Rates:
+    """Counts what the players that bool[hand, player] `seats` marks did."""
+    outcome, has_riichi = hands.outcome, traits_of(env).tenpai_declaration == "riichi"
+    values = outcome.points[seats & outcome.winners]
+    return Rates(
+        win_rate=float(outcome.winners[seats].mean()),
+        deal_in_rate=float(
+            (outcome.discarder[:, None] == np.arange(env.num_players))[seats].mean()
+        ),
+        call_rate=float(hands.has_called[seats].mean()),
+        riichi_rate=float(hands.has_declared[seats].mean()) if has_riichi else None,
+        hand_value=float(values.mean()) if len(values) else None,
+    )
+
+
+def _at_the_end(env: Env, hands: Hands, by_player: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Takes a figure from each last hand: the agent's as [deal, seat, 1], and everyone's."""
+    shape = (-1, env.num_players)
+    everyone = by_player[hands.is_last].reshape(*shape, env.num_players).astype(np.float64)
+    return np.take_along_axis(everyone, hands.agent[hands.is_last].reshape(*shape, 1), -1), everyone
+
+
+def _earnings(env: Env, hands: Hands) -> dict[str, np.ndarray]:
+    """Computes the agent's mean lead over the table in each deal, by the names of `reward`."""
+    points, placement = (
+        np.subtract(*_at_the_end(env, hands, each)).mean((1, 2))
+        for each in (hands.scores_after, hands.placement_rewards)
+    )
+    return {"points": points, "placement": placement, "both": placement + points / env.reward_scale}
+
+
+def _places(env: Env, hands: Hands) -> np.ndarray:
+    """Computes the agent's share of each place, as [deal, place]."""
+    own, everyone = _at_the_end(env, hands, hands.scores_after)
+    is_level = np.sort(everyone)[..., ::-1] == own
+    return (is_level / is_level.sum(-1, keepdims=True)).mean(1)
