@@ -10,6 +10,7 @@ from mjenv._util.files import home_path
 from mjenv._util.validation import choose, require
 from mjenv.env.env import Env
 from mjenv.env.internals import rules_of, traits_of
+from mjenv.registry import is_built_in
 from mjenv_agents.bots import four_sets, sparrow
 from mjenv_agents.networks.network import Network, NetworkPolicy
 from mjenv_agents.policy import Policy, random_policy
@@ -17,13 +18,20 @@ from mjenv_agents.training import checkpoint
 from mjenv_agents.training.checkpoint import Checkpoint
 from mjenv_agents.training.config import IN_PYTHON
 
-_SHIPPED = Path(__file__).with_name("weights")
+_WEIGHTS = Path(__file__).with_name("weights")
+_SHIPPED = {"ppo": _WEIGHTS, "ppo_v1": _WEIGHTS / "v1"}  # Each folder has a file for each game.
 _GREEDY = {"four_sets": four_sets.greedy, "two_sets": sparrow.greedy}
 
 
 def _read(file: Path, env: Env) -> Checkpoint:
     require(file.exists(), f"there is no checkpoint at {file}")
     return checkpoint.load(file, env)
+
+
+def _shipped(agent: str, env: Env) -> Checkpoint:
+    file = _SHIPPED[agent] / f"{env.id}.npz"
+    require(is_built_in(env) and file.exists(), f"{agent} has no weights for {env.id}")
+    return _read(file, env)
 
 
 def _from_factory(agent: str, env: Env) -> Policy:
@@ -40,7 +48,8 @@ _BY_NAME: dict[str, Callable[[Env], Policy]] = {
     "random": lambda env: random_policy,
     "greedy": lambda env: _GREEDY[traits_of(env).encoding](env),
     "careful": four_sets.careful,
-    "ppo": lambda env: _read(_SHIPPED / f"{env.id}.npz", env).policy,
+    "ppo": lambda env: _shipped("ppo", env).policy,
+    "ppo_v1": lambda env: _shipped("ppo_v1", env).policy,
 }
 
 
@@ -48,8 +57,9 @@ def load(agent: str | Path, env: Env) -> Policy:
     """Loads an agent.
 
     Args:
-        agent: `random`, `greedy`, `careful`, `ppo` for the shipped weights, a run's folder or
-            checkpoint file, or `py:MODULE:FACTORY` for the policy that `FACTORY(env)` returns.
+        agent: `random`, `greedy`, `careful`, `ppo` for the shipped weights, `ppo_v1` for those of
+            the first release, a run's folder or checkpoint file, or `py:MODULE:FACTORY` for the
+            policy that `FACTORY(env)` returns.
         env: The game that it will play.
 
     Returns:
@@ -92,7 +102,9 @@ def file_of(agent: str | Path) -> Path | None:
 
 def checkpoint_of(agent: str, env: Env) -> Checkpoint | None:
     """Reads an agent's checkpoint, if it has one."""
-    file = _SHIPPED / f"{env.id}.npz" if agent == "ppo" else file_of(agent)
+    if agent in _SHIPPED:
+        return _shipped(agent, env)
+    file = file_of(agent)
     return None if file is None or agent.startswith(IN_PYTHON) else _read(file, env)
 
 

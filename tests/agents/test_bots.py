@@ -1,6 +1,7 @@
 """The bots and the shipped weights."""
 
 import json
+from dataclasses import replace
 from itertools import permutations
 from pathlib import Path
 
@@ -12,10 +13,11 @@ from scipy import stats
 import mjenv_agents
 from mjenv_agents.training import checkpoint
 from tests.support import games
-from tests.support.envs import HANDS, over
+from tests.support.envs import CHINESE, HANDS, over
 
 CONFIGS = Path(__file__).parents[2] / "configs"
-SIX = {name: env for name, env in HANDS.items() if name == env.id}
+LONG_RECIPES = {"riichi": "riichi-long-hands"}
+SHIPPED = {name: env for name, env in HANDS.items() if name == env.id}
 NEW = {name: env for name, env in HANDS.items() if "sparrow" not in env.id}
 
 
@@ -42,12 +44,13 @@ def test_careful_deals_in_less_than_greedy():
     )
 
 
-@over(SIX, thorough=("sanma", "singapore", "zung_jung"))
+@over(SHIPPED, thorough=("sanma", *CHINESE))
 def test_the_shipped_weights_come_from_their_recipe_and_win_hands(env):
     file = Path(mjenv_agents.__file__).with_name("weights") / f"{env.id}.npz"
-    recipe = mjenv_agents.Config.from_file(CONFIGS / f"{env.id}-cpu.toml")
+    name = LONG_RECIPES.get(env.id, f"{env.id}-cpu")
+    recipe = mjenv_agents.Config.from_file(CONFIGS / f"{name}.toml")
     saved = checkpoint.load(file, env)
-    assert saved.config == recipe and not recipe.records
+    assert saved.config == replace(recipe, features=saved.config.features) and not recipe.records
     assert saved.steps == recipe.iterations * recipe.steps_per_iteration
     assert file.stat().st_size <= 2_000_000
     finals = [games.final_states(env, seed, bot_share=0, first="ppo") for seed in range(2)]

@@ -172,7 +172,7 @@ def test_a_spread_placement_keeps_its_sum_and_foretells_the_result():
     env = mjenv.make("suzume_jong", **PLACED)
 
     def keep(before, action, after):
-        return after.rewards, after.terminated, matches.standing(before)
+        return after.rewards, after.terminated, matches.standing(env, before)
 
     first = jax.jit(jax.vmap(env.init))(jax.random.split(jax.random.key(0), 192))
     last, kept = mjenv.rollout(env, load("greedy", env), 400, keep=keep)(first, jax.random.key(1))

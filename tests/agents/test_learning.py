@@ -16,8 +16,10 @@ from mjenv._xla.products import with_plain_products
 from mjenv_agents import Config, evaluate, load, train
 from mjenv_agents.policy import sample
 from mjenv_agents.training import checkpoint
-from mjenv_agents.training.decisions import decide
+from mjenv_agents.training.decisions import Decisions, decide
 from mjenv_agents.training.gae import gae
+from mjenv_agents.training.losses import Minibatch
+from mjenv_agents.training.thinning import thinned
 from tests.support.runs import read_metrics
 
 ENV = mjenv.make("sparrow_mahjong")
@@ -56,6 +58,19 @@ def test_a_step_without_a_choice_passes_its_reward_to_the_decision_before():
     result, is_known = gae(players, values, rewards, jnp.arange(4) == 3, 0.5, 0.5)
     assert is_known.tolist() == [True, False, True, False]
     assert result[::2].tolist() == [2 - 8 - 1, 8 - 3]
+
+
+def test_thinning_prefers_large_advantages_and_keeps_every_expectation():
+    rng, size = np.random.default_rng(0), 200_000
+    advantage, log_probability = rng.normal(size=size), np.log(rng.random(size))
+    decisions = Decisions(None, log_probability, None, None, None)
+    every = Minibatch(None, decisions, advantage, np.float32(np.arange(size) % 5 > 0))
+    weight = np.asarray(jax.jit(thinned, static_argnums=1)(every, 0.25, jax.random.key(0)).weight)
+    assert not weight[~every.counts].any()
+    assert (weight > 0).sum() == pytest.approx(0.25 * every.weight.sum(), rel=0.02)
+    assert np.abs(advantage[weight > 0]).mean() > 1.3 * np.abs(advantage).mean()
+    for x in (np.ones(size), advantage**2, advantage > 0.2, log_probability):
+        assert weight @ x == pytest.approx(every.weight @ x, rel=0.02)
 
 
 def test_the_quicker_products_give_the_same_gradient():

@@ -1,6 +1,7 @@
 """What networks read from an observation, and imitation."""
 
 import re
+from dataclasses import replace
 
 import jax
 import numpy as np
@@ -72,13 +73,14 @@ def test_every_copy_in_a_river_of_suzume_jong_is_seen():
     assert after_discards(game.play("2 discard 1s"))["6z"] == (0, {"3s"}, 2)
 
 
+@pytest.mark.parametrize("features", ["v2", "v3"])
 @pytest.mark.parametrize("env_id", ["sparrow_mahjong", "riichi"])
-def test_every_feature_has_a_name_of_its_own(env_id):
+def test_every_feature_has_a_name_of_its_own(env_id, features):
     env = HANDS[env_id]
-    model = WITH_CRITIC.build(env)
+    model = replace(WITH_CRITIC, features=features).build(env)
     state = jax.eval_shape(env.init, jax.random.key(0))
     inputs, critic = jax.eval_shape(model.reader.from_state, state)
-    sizes = {part: len(set(names)) for part, names in feature_names(env).items()}
+    sizes = {part: len(set(names)) for part, names in feature_names(env, features).items()}
     assert sizes == {
         "moves": inputs.moves.shape[1],
         "table": inputs.table.size,

@@ -155,6 +155,11 @@ class NetworkPolicy:
         found = self._forward(observation, mask, memory)
         return self._paired(best_legal(jnp.exp(found.log_probabilities), mask), found.memory)
 
+    def _logits_and_value(self, observation: Any) -> tuple[Array, Array]:
+        """Rates every action, legal or not. A critic that reads the hidden hands sees none."""
+        found = self._forward(observation, jnp.ones(self.network.env.num_actions, bool), None)
+        return found.log_probabilities, found.value
+
     @usual_promotion()
     def _forward(self, observation: Any, mask: Array, memory: Any) -> Output:
         is_fed = memory is not None or not self.network.is_recurrent

@@ -10,6 +10,8 @@ from mjenv._util.validation import require
 from mjenv.env.env import Env
 from mjenv_agents.networks.features.common import Features, own_heads
 
+_UNLISTED = -1e4  # the score of a slot that holds no move
+
 
 def layer(size: int, name: str) -> nn.Dense:
     return nn.Dense(size, kernel_init=nn.initializers.he_normal(), name=name)
@@ -77,3 +79,34 @@ class Shared(nn.Module):
         scores = jnp.concatenate([plain, plain + own[0], own[1:]])
         logits = jnp.take_along_axis(scores, heads, 0, mode="clip")
         return logits, value_of(table, critic_inputs)
+
+
+class Gated(Shared):
+    """As `Shared`, but the table also sets the weights that score a move, and the move that is
+    preferred informs the value and the other actions, such as riichi."""
+
+    hidden_sizes: tuple[int, ...] = (64, 32, 128)
+
+    @nn.compact
+    def __call__(
+        self, features: Features, critic_inputs: Array | None = None
+    ) -> tuple[Array, Array]:
+        (*move_sizes, table_size), (moves, table, heads) = self.hidden_sizes, features
+        require(move_sizes, "it needs hidden_sizes for the moves and for the table")
+        table = nn.relu(layer(table_size, "table0")(table))
+        table += nn.relu(layer(table_size, "table1")(table)) / 2
+        x = nn.relu(
+            layer(move_sizes[0], "move0")(moves) + layer(move_sizes[0], "context")(table) / 2
+        )
+        for index, size in enumerate(move_sizes[1:], 1):
+            x = nn.relu(layer(size, f"move{index}")(x))
+        weights = head(x.shape[-1], "gate")(table) / 4 + self.param(
+            "moves", nn.initializers.normal(0.001), x.shape[-1:]
+        )
+        plain = (x * weights).sum(-1)
+        listed = jnp.where(moves.sum(-1) > 0, plain, _UNLISTED)
+        preferred = (nn.softmax(listed)[:, None] * x).sum(0)
+        summary = nn.relu(layer(table_size, "summary")(jnp.concatenate([table, preferred])))
+        own = head(1 + len(own_heads(self.env)), "actions")(summary)
+        scores = jnp.concatenate([plain, plain + own[0], own[1:] + nn.logsumexp(listed)])
+        return jnp.take_along_axis(scores, heads, 0, mode="clip"), value_of(summary, critic_inputs)

@@ -11,15 +11,16 @@ import flax.linen as nn
 from mjenv._util.validation import InputError, choose, require
 from mjenv.env.env import Env
 from mjenv_agents.networks.attention import ConvAttention, TokenTransformer
-from mjenv_agents.networks.features.common import LATEST, FeatureSet
+from mjenv_agents.networks.features.common import FEATURE_SETS
 from mjenv_agents.networks.inputs import Reader
 from mjenv_agents.networks.network import Network
-from mjenv_agents.networks.perceptrons import Flat, Shared
+from mjenv_agents.networks.perceptrons import Flat, Gated, Shared
 
 Factory = Callable[..., nn.Module]
 
 _FACTORIES: dict[str, Factory] = {
     "shared": Shared,
+    "gated": Gated,
     "flat": Flat,
     "conv_attention": ConvAttention,
     "token_transformer": TokenTransformer,
@@ -90,7 +91,7 @@ class Design:
     name: str
     options: dict[str, Any] = field(default_factory=dict)  # keywords of its factory
     precision: str = "float32"
-    feature_set: FeatureSet = LATEST
+    features: str = "v2"
     sees_match: bool = False
     plays_matches: bool = False
 
@@ -105,7 +106,8 @@ class Design:
         require(isinstance(module, nn.Module), f"{complaint}, not a flax.linen.Module")
         inputs = getattr(module, "inputs", "planes"), getattr(module, "critic_inputs", None)
         hides_match = self.name in _BUILT_IN and not self.sees_match
-        reader = Reader(env, *inputs, self.feature_set, hides_match)
+        feature_set = FEATURE_SETS[choose(self.features, FEATURE_SETS, "features")]
+        reader = Reader(env, *inputs, feature_set, hides_match)
         return Network(
             self.name, module, reader, self.precision, self.sees_match, self.plays_matches
         )

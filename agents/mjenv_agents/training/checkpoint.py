@@ -6,7 +6,7 @@ import warnings
 import zipfile
 import zlib
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -16,8 +16,9 @@ import numpy as np
 from mjenv._util.files import read_bytes, require_format, write_atomically
 from mjenv._util.validation import InputError, require
 from mjenv.env.env import Env
+from mjenv.env.internals import rules_of
 from mjenv_agents.networks import registry
-from mjenv_agents.networks.features.common import FEATURE_SETS, FeatureSet
+from mjenv_agents.networks.features.common import FEATURE_SETS
 from mjenv_agents.networks.network import NetworkPolicy, Weights
 from mjenv_agents.networks.registry import Design
 from mjenv_agents.training.config import Config
@@ -48,13 +49,13 @@ class Checkpoint:
         return self.policy.weights
 
 
-def design_of(config: Config, feature_set: FeatureSet, hooks: Sequence[str]) -> Design:
+def design_of(config: Config, hooks: Sequence[str]) -> Design:
     """Describes a config's network. Start states of a user's own may vary the scores."""
     stated = {"hidden_sizes": config.hidden_sizes, "critic_sees_all": config.critic_sees_all}
     options = {name: value for name, value in stated.items() if value} | config.network_options
     is_match = config.options.get("episode") == "match"
     sees_match = is_match or "start_state" in hooks
-    return Design(config.network, options, config.precision, feature_set, sees_match, is_match)
+    return Design(config.network, options, config.precision, config.features, sees_match, is_match)
 
 
 def named(tree: Any) -> dict[str, Any]:
@@ -130,7 +131,8 @@ def load(path: Path, env: Env) -> Checkpoint:
             cause = f"it lacks {error}" if isinstance(error, KeyError) else error
             raise InputError(f"it is damaged or is not a checkpoint ({cause})") from None
         registry.require_registered(config.network, home)
-        network = design_of(config, FEATURE_SETS[features], hooks).build(env)
+        config = replace(config, features=features)
+        network = design_of(config, hooks).build(env)
         policy = NetworkPolicy(fill(network.check(), arrays), network)
     except ValueError as error:
         raise InputError(f"cannot load {path}: {error}") from error.__cause__
@@ -150,7 +152,8 @@ def _unpack(data: bytes, env: Env) -> tuple[Header, Arrays]:
         require_format(header["format"], FORMAT)
         for name, ours in _fingerprint(env).items():
             require(header[name] == ours, f"it was trained for {name} {header[name]}, not {ours}")
-        if header["version"] != env.version:  # A corrected rule must not lock weights away.
+        # A corrected rule must not lock weights away.
+        if header["version"] not in (env.version, *rules_of(env).earlier_versions):
             versions = f"{header['version']}, and {env.id} is now {env.version}"
             warnings.warn(f"this checkpoint was trained under {versions}", stacklevel=1)
         arrays = {

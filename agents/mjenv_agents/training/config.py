@@ -2,25 +2,27 @@
 
 import dataclasses
 import tomllib
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, TypeVar
 
 from mjenv._util.files import decode, read_bytes, require_format
 from mjenv._util.overrides import override
 from mjenv._util.validation import InputError, require
 
+T = TypeVar("T")
+
 FORMAT = 1
 MAX_BYTES = 1 << 20
 IN_PYTHON = "py:"  # An agent's name that starts so is imported.
-AGENT_KEYS = ("start_from", "teacher", "opponent")
+AGENT_KEYS = ("start_from", "teacher", "opponent", "evaluation_opponent")
 
 _WIDEST_LAYER = 1 << 16
 
 _POSITIVE = (
     *("steps", "pool_size", "pool_interval", "teacher_steps", "record_epochs", "devices", "tables"),
-    *("rollout_steps", "minibatches", "epochs", "clip", "max_grad_norm"),
+    *("rollout_steps", "minibatches", "epochs", "learned_share", "clip", "max_grad_norm"),
     *("learning_rate", "imitation_learning_rate"),
 )
 _NOT_NEGATIVE = (
@@ -54,6 +56,7 @@ class Config:
     network: str = Unstated("shared")  # or that of `start_from`
     network_options: dict[str, Any] = field(default_factory=dict)  # keywords of its factory
     hidden_sizes: tuple[int, ...] = ()  # empty: the network's own default
+    features: str = Unstated("v2")  # the set of named features, or that of `start_from`
     critic_sees_all: bool = False
     precision: Literal["float32", "bfloat16"] = "float32"
 
@@ -69,6 +72,7 @@ class Config:
     rollout_steps: int = 64  # at each table, in one iteration
     minibatches: int = 32
     epochs: int = 1
+    learned_share: float = 1.0  # of the decisions; those with large advantages are preferred
 
     learning_rate: float = 3e-3  # falls in a straight line to zero
     discount: float = 1.0  # from one of a player's decisions to their next
@@ -82,7 +86,8 @@ class Config:
     max_grad_norm: float = 1.0
     spread_placement: bool = True  # pay for places hand by hand, as the expected place changes
 
-    evaluations: int = 8  # against `greedy`, evenly spaced, and at least 10 iterations apart
+    evaluations: int = 8  # evenly spaced, and at least 10 iterations apart
+    evaluation_opponent: str = "greedy"
     evaluation_deals: int = 1000
     checkpoint_seconds: float = 30.0
     keep_every: int = 0  # steps between the earlier checkpoints that are kept; 0 keeps none
@@ -94,7 +99,7 @@ class Config:
             require(value is None or value > 0, f"{name} must be above 0, not {value}")
         for name in _NOT_NEGATIVE:
             require((getattr(self, name) or 0) >= 0, f"{name} must not be negative")
-        for name in ("discount", "gae_lambda", "reference_rate"):
+        for name in ("discount", "gae_lambda", "reference_rate", "learned_share"):
             require(0 <= getattr(self, name) <= 1, f"{name} must be between 0 and 1")
         is_sound = all(0 < size <= _WIDEST_LAYER for size in self.hidden_sizes)
         require(is_sound, f"hidden_sizes must be above 0 and at most {_WIDEST_LAYER:,}")
@@ -126,19 +131,7 @@ class Config:
     @staticmethod
     def from_file(path: str | Path) -> "Config":
         """Reads a TOML file at `path` that lists departures from the defaults."""
-        text = decode(read_bytes(Path(path), MAX_BYTES))
-        try:
-            settings = tomllib.loads(text)
-            require(settings, "the file holds no settings")
-            require_format(settings.pop("format", FORMAT), FORMAT)
-            for name in AGENT_KEYS:
-                hint = f"a file imports nothing, so give it as --set {name}=py:MODULE:FACTORY"
-                require(not str(settings.get(name)).startswith(IN_PYTHON), hint)
-            return Config.from_dict(settings)
-        except RecursionError:
-            raise InputError(f"{path}: nested too deeply") from None
-        except ValueError as error:
-            raise InputError(f"{path}: {error}") from None
+        return read_toml(path, FORMAT, Config.from_dict, lambda settings: settings)
 
     @staticmethod
     def from_dict(settings: dict[str, Any]) -> "Config":
@@ -151,6 +144,29 @@ class Config:
     def to_dict(self) -> dict[str, Any]:
         """Lists every key with its value."""
         return dataclasses.asdict(self)
+
+
+def read_toml(
+    path: str | Path,
+    newest: int,
+    build: Callable[[dict[str, Any]], T],
+    training: Callable[[dict[str, Any]], Any],
+) -> T:
+    """Reads a file of settings, of which `training` picks out those of a `Config`."""
+    text = decode(read_bytes(Path(path), MAX_BYTES))
+    try:
+        settings = tomllib.loads(text)
+        require(settings, "the file holds no settings")
+        require_format(settings.pop("format", newest), newest)
+        keys = training(settings)
+        for name in AGENT_KEYS if isinstance(keys, dict) else ():
+            hint = f"a file imports nothing, so give it as --set {name}=py:MODULE:FACTORY"
+            require(not str(keys.get(name)).startswith(IN_PYTHON), hint)
+        return build(settings)
+    except RecursionError:
+        raise InputError(f"{path}: nested too deeply") from None
+    except ValueError as error:
+        raise InputError(f"{path}: {error}") from None
 
 
 def _rule_options(env_id: Any) -> Collection[str]:

@@ -1,10 +1,10 @@
-"""The learning curve: the learner measured against `greedy`, now and then."""
+"""The learning curve: the learner measured against a fixed opponent, now and then."""
 
 from mjenv_agents.evaluation.arena import Arena
+from mjenv_agents.evaluation.hands import joined
 from mjenv_agents.evaluation.report import summarise
 from mjenv_agents.loading import load
 from mjenv_agents.networks.network import Network, NetworkPolicy, Weights
-from mjenv_agents.policy import Policy
 from mjenv_agents.training.config import Config
 
 _LEAST_ITERATIONS_APART = 10
@@ -14,7 +14,10 @@ _SEED = 2**32 - 1  # These deals shape a user's choices, so they are not those o
 class Curve:
     def __init__(self, config: Config, network: Network) -> None:
         self._config, self._network = config, network
-        self._arena, self._greedy = Arena(network.env), load("greedy", network.env)
+        self._arena, self._opponent = (
+            Arena(network.env),
+            load(config.evaluation_opponent, network.env),
+        )
 
     def has_point_at(self, iteration: int) -> bool:
         warm = self._config.teacher_iterations
@@ -23,9 +26,9 @@ class Curve:
         return times > 0 and (iteration == warm or is_due(iteration - warm, length, times))
 
     def measure(self, weights: Weights) -> dict[str, float]:
-        policies: list[Policy] = [NetworkPolicy(weights, self._network), self._greedy]
-        tally = self._arena.play(policies, (0, 1), self._config.evaluation_deals, _SEED)
-        report = summarise(self._network.env, tally)
+        learner, deals = NetworkPolicy(weights, self._network), self._config.evaluation_deals
+        hands = joined([*self._arena.play(learner, self._opponent, deals, _SEED)])
+        report = summarise(self._network.env, hands)
         return {"eval_mean": report.mean, "eval_ci95": report.ci95}
 
 

@@ -98,7 +98,7 @@ class RunFolder:
     def _draw_curve(self) -> None:
         unit = "points" if self._config.options.get("reward", "points") == "points" else "reward"
         titles = {
-            "eval_mean": f"{unit} against greedy (95%)",
+            "eval_mean": f"{unit} against {self._config.evaluation_opponent} (95%)",
             "points_won": f"{unit} won in an episode of training",
             "entropy": "entropy",
             "value_loss": "value loss",

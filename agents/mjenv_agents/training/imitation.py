@@ -1,11 +1,13 @@
 """A warm start from recorded games. Imitating a bot is a stage of `ppo` instead."""
 
-from collections.abc import Iterator, Sequence
+import contextlib
+import tempfile
+from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import jax
-import jax.numpy as jnp
 import numpy as np
 from jax import Array
 from rich.progress import Progress
@@ -13,12 +15,12 @@ from rich.progress import Progress
 from mjenv._util.files import home_path
 from mjenv._util.validation import require
 from mjenv._xla.programs import usual_promotion
-from mjenv.env.env import Env
-from mjenv.env.state import State
-from mjenv.records import dataset
-from mjenv.records.dataset import lessons
+from mjenv.datasets import building, folder
+from mjenv.datasets.dataset import Dataset, load_dataset
+from mjenv.datasets.decisions import layout_of
+from mjenv.datasets.from_records import Converter
+from mjenv.env.tokens import Tokens
 from mjenv.records.formats import sources
-from mjenv.records.playback import Playback, Step
 from mjenv.wrappers import seating
 from mjenv_agents.networks.network import Network, Weights
 from mjenv_agents.training.config import Config
@@ -27,29 +29,62 @@ from mjenv_agents.training.optimiser import Optimiser, learned
 
 _BATCH = 512
 _HANDS_IN_A_BATCH, _STEPS_PADDED = 8, 64
-_GAMES_AT_ONE_RATE = 100
 _HOLD_OUT_ONE_IN, _MOST_HELD_OUT = 10, 500
+_NOTHING = -1  # as an index and as an action: padding, which teaches nothing
 
 
-def check(config: Config, env: Env) -> None:
-    for files in _split_files(config):
-        has_games = next(lessons(files, env), None) is not None
-        require(has_games, f"the records hold too few usable games of {env.id}")
+def check(config: Config, network: Network) -> None:
+    """Refuses records that are of no use, before anything is written."""
+    convert, saved = _converter(network), _saved(config)
+    if saved:
+        data = load_dataset(saved)
+        ours, theirs = vars(convert.layout), data.header["layout"]
+        require(data.header["env"] == convert.env.id, f"{saved} is of {data.header['env']}")
+        is_alike = all(theirs[name] == ours[name] for name in ("kinds", "planes", "actions"))
+        require(is_alike, f"{saved} has other planes or actions than this {convert.env.id}")
+        has_tokens = ours["tokens"] in (0, theirs["tokens"])
+        require(has_tokens, f"the network reads tokens: build {saved} with --tokens")
+        games: Iterator[Any] = iter(data.games)
+    else:
+        opened = map(convert.open, sources.find_games(_files(config)))
+        games = (game for game in opened if not isinstance(game, str))
+    wanted = f"at least two games of {convert.env.id}, so that one can be held out"
+    require(len(list(islice(games, 2))) == 2, f"records must hold {wanted}")
 
 
-def _split_files(config: Config) -> tuple[list[Path], list[Path]]:
-    """The files to learn from, and those to measure on."""
-    files = sorted({path.resolve() for path in sources.find_files(map(home_path, config.records))})
-    require(len(files) >= 2, "records must hold at least two games, so that one can be held out")
-    held_out = set(files[::_HOLD_OUT_ONE_IN][:_MOST_HELD_OUT])
-    return [file for file in files if file not in held_out], sorted(held_out)
+def _saved(config: Config) -> Path | None:
+    found = [path for path in map(home_path, config.records) if folder.holds_dataset(path)]
+    require(not found or len(config.records) == 1, "give a dataset alone as the records")
+    return found[0] if found else None
+
+
+def _files(config: Config) -> list[Path]:
+    """Lists each file once, since a game must not be both learned and held out."""
+    return sorted({file.path.resolve() for file in sources.find_files(config.records)})
+
+
+def _converter(network: Network) -> Converter:
+    layout = layout_of(network.env, network.reader.views != "planes", False)
+    return building.converter(network.env, layout, building.departures(network.env))
+
+
+@contextlib.contextmanager
+def _opened(config: Config, network: Network) -> Iterator[Dataset]:
+    if saved := _saved(config):
+        yield load_dataset(saved)
+        return
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as place:
+        building.of_records(_converter(network), _files(config)).write(Path(place), False, False)
+        yield load_dataset(place)
 
 
 class _Batch(NamedTuple):
     """Arrays of [decision]; for a recurrent network, of [step, hand]."""
 
-    positions: Positions
-    action: Any  # int32[...]; -1 in the padding, which teaches nothing
+    view: Any  # what the network's policy would be shown
+    mask: Any  # bool[..., action]
+    player: Any  # int32[...]
+    action: Any  # int32[...]
 
 
 def imitate_records(
@@ -58,8 +93,11 @@ def imitate_records(
     """New weights, and how often they make the recorded choice in games that were held out."""
 
     def log_probabilities(weights: Weights, batch: _Batch) -> Array:
+        read = jax.vmap(network.reader.from_view)
+        inputs = (jax.vmap(read) if network.is_recurrent else read)(batch.view)
+        positions = Positions(inputs, None, batch.mask, batch.player, batch.player < 0)
         memories = seating.new_memories(network, batch.action.shape[-1], network.env.num_players)
-        return rate_again(network, weights, batch.positions, memories).log_probabilities
+        return rate_again(network, weights, positions, memories).log_probabilities
 
     @jax.jit
     @usual_promotion()
@@ -70,66 +108,58 @@ def imitate_records(
 
         return optimiser.descend(weights, state, jax.grad(loss)(learned(weights)), rate)
 
-    training, held_out = _split_files(config)
-    rng, state, batches = (
-        np.random.default_rng(config.seed),
-        optimiser.init(weights),
-        _Batches(network),
-    )
-    order = np.concatenate([rng.permutation(len(training)) for _ in range(config.record_epochs)])
-    for first in bar.track(
-        range(0, len(order), _GAMES_AT_ONE_RATE), description="imitating records"
-    ):
-        files = [training[index] for index in order[first : first + _GAMES_AT_ONE_RATE]]
-        rate = config.imitation_learning_rate * (1 - first / len(order))
-        for batch in batches.of(files, seed=first):
-            weights, state = learn(weights, state, batch, rate)
-
-    rated, agreed = jax.jit(usual_promotion()(log_probabilities)), []
-    for batch in batches.of(held_out, seed=0):
-        favourites = np.asarray(rated(weights, batch)).argmax(-1)
-        has_choice = (batch.positions.mask.sum(-1) > 1) & (batch.action >= 0)
-        agreed.append((favourites == batch.action)[has_choice])
+    rng, state = np.random.default_rng(config.seed), optimiser.init(weights)
+    task, rated = bar.add_task("reading records"), jax.jit(usual_promotion()(log_probabilities))
+    with _opened(config, network) as data:
+        games = np.arange(len(data.games))
+        kept_apart = games[::_HOLD_OUT_ONE_IN][:_MOST_HELD_OUT]
+        training, held_out = data._part(np.setdiff1d(games, kept_apart)), data._part(kept_apart)
+        require(len(training) and len(held_out), "the records hold too few usable games")
+        total, done = config.record_epochs * len(training), 0
+        for _ in range(config.record_epochs):
+            for batch in _batches(network, training, rng):
+                rate = config.imitation_learning_rate * (1 - done / total)
+                weights, state = learn(weights, state, batch, rate)
+                done += int(np.count_nonzero(batch.action != _NOTHING))
+                bar.update(task, total=total, completed=done, description="imitating records")
+        agreed = []
+        for batch in _batches(network, held_out, rng):
+            favourites = np.asarray(rated(weights, batch)).argmax(-1)
+            has_choice = (batch.mask.sum(-1) > 1) & (batch.action != _NOTHING)
+            agreed.append((favourites == batch.action)[has_choice])
     return jax.device_get(weights), float(np.concatenate(agreed).mean())
 
 
-class _Batches:
-    """Reads records as a network's inputs: shuffled decisions, or for memory whole hands."""
-
-    def __init__(self, network: Network) -> None:
-        self._network = network
-        self._read = jax.jit(jax.vmap(usual_promotion()(self._position)))
-
-    def of(self, files: Sequence[Path], seed: int) -> Iterator[_Batch]:
-        rng = np.random.default_rng(seed)
-        played = dataset.playbacks(self._network.env, files, rng)
-        if self._network.is_recurrent:
-            return (batch for playback in played for batch in self._hands(playback))
-        return (
-            _padded(x, _BATCH) for x in dataset.shuffled_decisions(played, self._step, _BATCH, rng)
+def _batches(network: Network, data: Dataset, rng: np.random.Generator) -> Iterator[_Batch]:
+    """Goes once through the data: by shuffled decisions, or for memory by whole hands."""
+    for indices in (_whole_hands if network.is_recurrent else _shuffled)(data, rng):
+        found = data[indices]
+        views: dict[str, Any] = {"planes": found["observation"]}
+        views |= (
+            {"tokens": Tokens(*np.moveaxis(found["tokens"], -1, 0))} if "tokens" in found else {}
         )
-
-    def _position(self, state: State) -> Positions:
-        inputs = self._network.reader.from_state(state)[0]
-        return Positions(
-            inputs, None, state.legal_action_mask, state.current_player, jnp.bool_(False)
-        )
-
-    def _step(self, step: Step) -> _Batch:
-        return _Batch(jax.device_get(self._read(step.before)), step.actions)
-
-    def _hands(self, playback: Playback) -> Iterator[_Batch]:
-        if steps := list(map(self._step, playback)):
-            hands = _padded(jax.tree.map(lambda *parts: np.stack(parts), *steps), _STEPS_PADDED)
-            for first in range(0, len(playback.scripts), _HANDS_IN_A_BATCH):
-                yield dataset.take(hands, np.s_[:, first : first + _HANDS_IN_A_BATCH])
+        view = jax.tree.map(views.get, network.reader.views)
+        action = np.where(indices == _NOTHING, _NOTHING, found["action"])
+        yield _Batch(view, found["legal_action_mask"], found["player"], action)
 
 
-def _padded(batch: _Batch, multiple: int) -> _Batch:
-    """Lengthens the first axis, so that only a few shapes are compiled."""
-    spare = -len(batch.action) % multiple
-    padded = jax.tree.map(
-        lambda x: np.pad(x, [(0, spare)] + [(0, 0)] * (x.ndim - 1), "edge"), batch
-    )
-    padded.action[len(batch.action) :] = -1
-    return padded
+def _shuffled(data: Dataset, rng: np.random.Generator) -> np.ndarray:
+    return _padded(rng.permutation(len(data)), _BATCH).reshape(-1, _BATCH)
+
+
+def _whole_hands(data: Dataset, rng: np.random.Generator) -> Iterator[np.ndarray]:
+    hands: list[np.ndarray] = []
+    for game in data._by_game():
+        hands += np.split(game, 1 + np.flatnonzero(np.diff(data._read(game, ["hand"])["hand"])))
+    hands.append(np.zeros(0, int))  # It fills the last batch.
+    order = _padded(rng.permutation(len(hands) - 1), _HANDS_IN_A_BATCH)
+    for numbers in order.reshape(-1, _HANDS_IN_A_BATCH):
+        longest = max(1, *(len(hands[number]) for number in numbers))
+        steps = longest + -longest % _STEPS_PADDED  # Only a few shapes are then compiled.
+        yield np.stack([_padded(hands[number], steps) for number in numbers], 1)
+
+
+def _padded(indices: np.ndarray, multiple: int) -> np.ndarray:
+    """Lengthens indices to a multiple of some number, and at least to that."""
+    length = max(len(indices) + -len(indices) % multiple, multiple)
+    return np.pad(indices, (0, length - len(indices)), constant_values=_NOTHING)

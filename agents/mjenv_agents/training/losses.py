@@ -18,7 +18,11 @@ class Minibatch(NamedTuple):
     positions: Positions
     decisions: Decisions
     advantage: Array  # float32[...]
-    counts: Array  # bool[...]: the learner had a choice, and its advantage is known
+    weight: Array  # float32[...]: how many decisions it stands for; 0 if it is not learned from
+
+    @property
+    def counts(self) -> Array:
+        return self.weight > 0
 
 
 class Scale(NamedTuple):
@@ -29,11 +33,15 @@ class Scale(NamedTuple):
     spread: Array  # likewise
 
 
-def scale_of(advantage: Array, counts: Array) -> Scale:
-    count = jnp.maximum(counts.sum(dtype=jnp.float32), 1)
-    centre = jnp.where(counts, advantage, 0).sum() / count
-    spread = jnp.sqrt(jnp.where(counts, (advantage - centre) ** 2, 0).sum() / count)
+def scale_of(advantage: Array, weight: Array) -> Scale:
+    count = jnp.maximum(weight.sum(), 1)
+    centre = _weighed(advantage, weight) / count
+    spread = jnp.sqrt(_weighed((advantage - centre) ** 2, weight) / count)
     return Scale(count, centre, spread + 1e-6)
+
+
+def _weighed(x: Array, weight: Array) -> Array:
+    return (jnp.where(weight > 0, x, 0) * weight).sum()
 
 
 class Stage(NamedTuple):
@@ -65,7 +73,7 @@ def loss(
     """Computes the share of a minibatch's loss and metrics that a `part` of it makes."""
 
     def mean(x: Array) -> Array:
-        return jnp.where(part.counts, x, 0).sum() / scale.decisions
+        return _weighed(x, part.weight) / scale.decisions
 
     (log_probabilities, value, _), decisions, spread = found, part.decisions, scale.spread
     probabilities = jnp.exp(log_probabilities)

@@ -50,9 +50,8 @@ class Standing(NamedTuple):
     rotations: Array  # int32[...]: how often the deal has moved on
 
 
-def standing(states: State) -> Standing:
-    match = table_of(states).match
-    return Standing(match.scores, match.dealer_rotations)
+def standing(env: Env, states: State) -> Standing:
+    return Standing(env.scores(states), table_of(states).match.dealer_rotations)
 
 
 def expected_placement(env: Env, standings: Standing, states: State) -> Array:
@@ -95,7 +94,7 @@ def spread_placement(
     each step began, and `last` is the batch after them all.
     """
     standings = jax.tree.map(
-        lambda *pair: jnp.concatenate([pair[0], pair[1][None]]), before, standing(last)
+        lambda *pair: jnp.concatenate([pair[0], pair[1][None]]), before, standing(env, last)
     )
     expected = expected_placement(env, standings, last)
     return rewards + expected[1:] * ~ended[..., None] - expected[:-1]

@@ -61,7 +61,8 @@ class Monitor:
         steps, entropy = lines[-1]["steps"], lines[-1]["entropy"]
         status = f"{steps:,} steps, {steps / self._seconds():,.0f}/s, entropy {entropy:.2f}"
         if latest := next((line for line in reversed(lines) if "eval_mean" in line), None):
-            status += ", {eval_mean:+,.2f} +/- {eval_ci95:,.2f} against greedy".format(**latest)
+            status += ", {eval_mean:+,.2f} +/- {eval_ci95:,.2f}".format(**latest)
+            status += f" against {self._config.evaluation_opponent}"
         self._bar.update(self._task, completed=iteration, description=status)
         is_printed = is_due(iteration, self._config.iterations, _LINES_WITHOUT_A_TERMINAL)
         if self._bar.disable and is_printed:

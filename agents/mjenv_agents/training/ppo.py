@@ -23,6 +23,7 @@ from mjenv_agents.training.gae import gae
 from mjenv_agents.training.losses import Metrics, Minibatch, Stage, stage_at
 from mjenv_agents.training.optimiser import Optimiser
 from mjenv_agents.training.rollout import ByOwner, Rollout, SelfPlay, Tables
+from mjenv_agents.training.thinning import thinned
 from mjenv_agents.training.update import Update
 
 
@@ -124,7 +125,7 @@ class PPO:
                 (run.weights, run.optimiser_state),
                 run.reference,
                 stage,
-                self._with_advantages(played, stage),
+                self._with_advantages(played, stage, jax.random.fold_in(learn_key, 1)),
                 run.memories["learner"],
                 learn_key,
             )
@@ -134,14 +135,16 @@ class PPO:
         finite = [jnp.isfinite(x).all() for x in jax.tree.leaves((weights, metrics))]
         return run, metrics | {"is_finite": jnp.stack(finite).all()}
 
-    def _with_advantages(self, played: Rollout, stage: Stage) -> Minibatch:
+    def _with_advantages(self, played: Rollout, stage: Stage, key: Array) -> Minibatch:
         at, config = played.positions, self.config
         estimate = partial(gae, discount=config.discount, gae_lambda=config.gae_lambda)
         deciders = jnp.where(played.decisions.has_choice, at.player, -1)
         steps = deciders, played.decisions.value, played.rewards, at.ended
         advantage, is_known = jax.vmap(estimate, in_axes=1, out_axes=1)(*steps)
         is_lesson = self.games.is_learner(at.player) | stage.is_imitating
-        return Minibatch(at, played.decisions, advantage, is_known & is_lesson)
+        weight = (is_known & is_lesson).astype(jnp.float32)
+        every = Minibatch(at, played.decisions, advantage, weight)
+        return every if config.learned_share == 1 else thinned(every, config.learned_share, key)
 
     def _remember(self, run: Run, stage: Stage) -> Run:
         """Moves the reference and adds to the pool. Both start from the end of the warm start."""

@@ -11,7 +11,6 @@ from mjenv._xla.arrays import size_of
 from mjenv.env.env import Env
 from mjenv.registry import make_quietly
 from mjenv_agents import loading
-from mjenv_agents.networks.features.common import LATEST
 from mjenv_agents.networks.network import Network, Weights
 from mjenv_agents.training import checkpoint, imitation
 from mjenv_agents.training.checkpoint import Checkpoint
@@ -52,12 +51,14 @@ def find(
         return _resumed(config, env, hooks, checkpoint.load(folder.checkpoint, env))
     if not overwrite:
         folder.require_no_run(may_have_begun=resume)
-    if config.records:
-        imitation.check(config, env)
     if config.start_from is not None:
-        return _from_agent(config, env, hooks, config.start_from, key)
-    network = checkpoint.design_of(config, LATEST, hooks.names).build(env)
-    return StartingPoint(config, network, _new_weights(network, key))
+        start = _from_agent(config, env, hooks, config.start_from, key)
+    else:
+        network = checkpoint.design_of(config, hooks.names).build(env)
+        start = StartingPoint(config, network, _new_weights(network, key))
+    if config.records:
+        imitation.check(config, start.network)
+    return start
 
 
 def _new_weights(network: Network, key: Array) -> Weights:
@@ -76,6 +77,8 @@ def _resumed(config: Config, env: Env, hooks: Hooks, saved: Checkpoint) -> Start
     )
     if config.start_from:
         config = _with_network_of(saved.config, config)
+    if isinstance(config.features, Unstated):
+        config = replace(config, features=saved.config.features)
     for name, theirs in saved.config.to_dict().items():
         ours = getattr(config, name)
         is_same = theirs == ours or name in (*_FREE_TO_CHANGE, "options")
@@ -90,6 +93,7 @@ def _with_network_of(source: Config, config: Config) -> Config:
     return replace(
         config,
         network=source.network if isinstance(config.network, Unstated) else config.network,
+        features=source.features if isinstance(config.features, Unstated) else config.features,
         network_options=source.network_options | config.network_options,
         hidden_sizes=config.hidden_sizes or source.hidden_sizes,
         critic_sees_all=config.critic_sees_all or source.critic_sees_all,
@@ -107,7 +111,8 @@ def _from_agent(config: Config, env: Env, hooks: Hooks, name: str, key: Array) -
         require(its == ours, f"start_from: {name} has {key} = {its!r}, not {ours!r}; leave it out")
 
     require_same("network", theirs.name, config.network)
-    network = checkpoint.design_of(config, theirs.feature_set, hooks.names).build(env)
+    require_same("features", source.config.features, config.features)
+    network = checkpoint.design_of(config, hooks.names).build(env)
     for option in ("hidden_sizes", *config.network_options):
         require_same(option, *(getattr(each.module, option, None) for each in (theirs, network)))
     weights = checkpoint.named(source.weights)

@@ -88,7 +88,7 @@ class SelfPlay:
             decisions = describe(found, at.mask, action)
             step = Rollout(at._replace(ended=after.terminated), decisions, rewards, after.rewards)
             memories = jax.vmap(self._forget)(memories, states, after)
-            return Tables(after, memories), (step, matches.standing(states))
+            return Tables(after, memories), (step, matches.standing(self.env, states))
 
         keys = jax.random.split(key, self.config.rollout_steps)
         tables, (played, standings) = lax.scan(advance, tables, keys)

@@ -49,7 +49,7 @@ class Update:
             return config.tables // shares
         # Against others, only the learner's share counts.
         seats = 1 if config.opponent == "self" else self.network.env.num_players
-        return config.steps_per_iteration // (shares * seats)
+        return int(config.steps_per_iteration * config.learned_share) // (shares * seats)
 
     def improve(
         self,
@@ -66,7 +66,7 @@ class Update:
 
         def gradients(weights: Weights, rows: Array, scale: Scale, is_new: Any = True) -> Any:
             part = jax.tree.map(lambda x: _take(x, rows, int(is_recurrent)), data)
-            part = part._replace(counts=part.counts & is_new)
+            part = part._replace(weight=jnp.where(is_new, part.weight, 0))
             seen = part.positions, jax.tree.map(lambda x: _take(x, rows, 0), memories)
             theirs = None if reference is None else rate_again(self.network, reference, *seen)
 
@@ -80,13 +80,13 @@ class Update:
             return differentiate(learned(weights))
 
         def update(learner: Learner, rows: Array) -> tuple[Learner, Metrics]:
-            advantage, counts = (
-                _take(x, rows, int(is_recurrent)) for x in (data.advantage, data.counts)
+            advantage, weight = (
+                _take(x, rows, int(is_recurrent)) for x in (data.advantage, data.weight)
             )
-            scale = scale_of(advantage, counts)
+            scale = scale_of(advantage, weight)
             if self.on_cpu and not is_recurrent and len(rows) > _PART:
                 found = _in_parts(
-                    lambda *part: gradients(learner[0], part[0], scale, part[1]), rows, counts
+                    lambda *part: gradients(learner[0], part[0], scale, part[1]), rows, weight > 0
                 )
             else:
                 found = gradients(learner[0], rows, scale)

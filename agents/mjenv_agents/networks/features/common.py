@@ -25,6 +25,8 @@ class FeatureSet(NamedTuple):
     near_shapes: int  # how many shapes near a Sparrow hand count; 64 is all within three tiles
     move_bits: int  # for each feature of a four-set move, which stops at the most that they hold
     lacks: tuple[str, ...] = ()  # the features that came later
+    groups: tuple[str, ...] = ()  # of "value", "waits", "danger" and "standings": what it adds
+    lists_moves: bool = False  # a slot without a move is all zeros, and `pass` has a slot
 
     def own(self, features: Named) -> Named:
         return {name: each for name, each in features.items() if name not in self.lacks}
@@ -33,9 +35,11 @@ class FeatureSet(NamedTuple):
 _SETS = (
     FeatureSet("v1", False, 64, 16, lacks=("all_seen", "two_shanten")),
     FeatureSet("v2", True, 24, 8),
+    FeatureSet(
+        "v3", True, 24, 8, groups=("value", "waits", "danger", "standings"), lists_moves=True
+    ),
 )
 FEATURE_SETS = {each.name: each for each in _SETS}
-LATEST = FEATURE_SETS["v2"]
 
 
 class Features(NamedTuple):

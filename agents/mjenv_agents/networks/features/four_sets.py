@@ -7,7 +7,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
-from mjenv._xla.arrays import any_of, i32, iota, mask_of, row, sum_of
+from mjenv._xla.arrays import any_of, gate, i32, iota, mask_of, row, sum_of
 from mjenv._xla.hints import once
 from mjenv.env.env import Env
 from mjenv.env.internals import rules_of
@@ -15,8 +15,11 @@ from mjenv.hand import packed
 from mjenv.hand.shanten import shanten as find_shanten
 from mjenv.tiles.kinds import EAST, RANKS
 from mjenv.variants.common.planes import NUM_KINDS
+from mjenv_agents.analysis.afterwards import Afterwards
 from mjenv_agents.analysis.moves import CALLS, KEEP, KONG, PUNG, SLOTS, Moves, candidate_moves
 from mjenv_agents.analysis.observed import FROM_EDGE, IS_HONOUR, IS_SIMPLE, Observed, total
+from mjenv_agents.analysis.threats import Threats
+from mjenv_agents.networks.features import defence, offence, standings
 from mjenv_agents.networks.features.common import (
     Features,
     FeatureSet,
@@ -34,16 +37,36 @@ def describe(env: Env, words: Words, feature_set: FeatureSet) -> tuple[Features,
     seen = Observed(env, words, feature_set.counts_all_seen)
     moves = candidate_moves(seen)
     of_tiles, of_moves = map(feature_set.own, (_of_tiles(seen), _of_moves(seen, moves)))
-    of_table, bits = _of_table(seen, moves), feature_set.move_bits
+    more_of_moves, more_of_table = _groups(seen, moves, feature_set.groups)
+    of_moves, of_table = of_moves | more_of_moves, _of_table(seen, moves) | more_of_table
+    each = (*(f"tile/{name}" for name in of_tiles), *(f"move/{name}" for name in of_moves))
+    bits, has_move = feature_set.move_bits, any_of(moves.taken) | (iota(SLOTS) == KEEP)
     by_slot = _by_slot(moves, in_words(of_tiles, bits), in_words(of_moves, bits, len(of_tiles)))
-    has_move = any_of(moves.taken) | (iota(SLOTS) == KEEP)
-    numbers, is_listed = from_words(by_slot, bits), once(i32(has_move))
+    if feature_set.lists_moves:
+        by_slot = gate(by_slot, has_move)
+    numbers, is_listed = from_words(by_slot, bits)[:, : len(each)], once(i32(has_move))
     average = total([numbers[slot] * is_listed[slot] for slot in range(SLOTS)]) // sum_of(has_move)
     table = jnp.concatenate([join(of_table), average, numbers[KEEP]])
-    each = (*(f"tile/{name}" for name in of_tiles), *(f"move/{name}" for name in of_moves))
     summaries = (f"{summary}/{name}" for summary in ("mean", "keep") for name in each)
-    features = Features(numbers.astype(f"uint{bits}"), table.astype(jnp.int16), _heads(seen, moves))
+    heads = _heads(seen, moves, feature_set.lists_moves)
+    features = Features(numbers.astype(f"uint{bits}"), table.astype(jnp.int16), heads)
     return features, Names(each, (*of_table, *summaries))
+
+
+def _groups(seen: Observed, moves: Moves, groups: tuple[str, ...]) -> tuple[Named, Named]:
+    """Computes the features of the moves and of the table that a set adds to this file's."""
+    after, of_moves, of_table = Afterwards(seen, moves), Named(), Named()
+    if "value" in groups:
+        of_moves |= offence.value(seen, moves, after)
+    if "waits" in groups:
+        of_moves |= offence.waits(seen, moves)
+    if "danger" in groups:
+        threats = Threats(seen)
+        of_moves |= defence.of_moves(seen, moves, after, threats)
+        of_table |= defence.of_table(seen, threats)
+    if "standings" in groups:
+        of_table |= standings.of_table(seen)
+    return of_moves, of_table
 
 
 def _by_slot(moves: Moves, of_tiles: dict[int, Array], of_moves: dict[int, Array]) -> Array:
@@ -179,20 +202,18 @@ def _of_table(seen: Observed, moves: Moves) -> Named:
     """The hand as a whole and the table, as scalars. A plane that the game lacks reads as zero."""
     hand, now = seen.hand, moves.shanten[KEEP]
     owned, pungs = hand + seen.melded[0], i32(hand >= 3) | seen.pungs(0)
-    concealed_kongs = sum_of(seen.plane("player0/concealed_kong"))
-    open_melds = sum_of(seen.pungs(0) + seen.chows(0)) - concealed_kongs
     suits, honours = sum_of(_by_suit(owned)), sum_of(owned[EAST:])
     reds = sum_of(seen.plane("hand/red") + seen.plane("player0/red"))
-    seat_wind, tiles_left = seen.kind("seat_wind") - EAST, seen.number("tiles_left")
+    tiles_left = seen.number("tiles_left")
     return {
         **{f"shanten_up_to_{most}": now <= most for most in range(-1, 4)},
         "best_ukeire": _best_ukeire(moves) / 32,
         "offered": moves.is_offered,
         "tiles_left": tiles_left / 64,
         "last_tiles_left": tiles_left.clip(0, 16) / 16,
-        "dealer": seat_wind == 0,
-        "open": open_melds > 0,
-        "open_melds": open_melds / 3,
+        "dealer": seen.seat_wind == 0,
+        "open": seen.open_melds > 0,
+        "open_melds": seen.open_melds / 3,
         "has_chow": sum_of(seen.chows(0)) > 0,
         "has_pung": sum_of(seen.pungs(0)) > 0,
         "triplets": sum_of(pungs) / 3,
@@ -209,10 +230,10 @@ def _of_table(seen: Observed, moves: Moves) -> Named:
         "dealer_rotations": seen.number("passes") / 8,
         "drawn_red": seen.number("turn") >> 9 & 1,
         **{name: seen.number(name) / 3 for name in ("honba", "deposits", "table_counters")},
-    } | _of_players(seen, seat_wind)
+    } | _of_players(seen)
 
 
-def _of_players(seen: Observed, seat_wind: Array) -> Named:
+def _of_players(seen: Observed) -> Named:
     """What everyone has declared or set aside, and how each opponent stands, as scalars."""
     env, found = seen.env, Named()
     for player in seen.players:
@@ -221,23 +242,23 @@ def _of_players(seen: Observed, seat_wind: Array) -> Named:
         found[f"player{player}/extracted"] = seen.extracted(player) / 2
     found["has_bonus"] = seen.number("player0/bonus") != 0
     for player in seen.opponents:
-        lead = seen.number(f"player{player}/score") - seen.number("player0/score")
+        lead = seen.scores[player] - seen.scores[0]
         value = sum_of(seen.pungs(player) * (seen.valued + 3 * seen.dora))
-        found[f"player{player}/dealer"] = (seat_wind + player) % env.num_players == 0
+        found[f"player{player}/dealer"] = (seen.seat_wind + player) % env.num_players == 0
         found[f"player{player}/melded"] = sum_of(seen.melded[player]) / 9
         found[f"player{player}/melded_value"] = value / 2
         found[f"player{player}/lead"] = jnp.clip(lead / env.reward_scale / 2, -2, 2)
     return found
 
 
-def _heads(seen: Observed, moves: Moves) -> Array:
+def _heads(seen: Observed, moves: Moves, pass_has_slot: bool) -> Array:
     actions, slots = rules_of(seen.env).flow.actions, moves.slot_of_kind
     named = {name: 2 * SLOTS + index for index, name in enumerate(own_heads(seen.env))}
     for slot, name in enumerate(CALLS):
         named |= {name: slot, f"{name} red": slot + SLOTS}
     drawn = slots[seen.kind("drawn")] + SLOTS * seen.plane("turn")[9]
     parts = [slots, slots[np.array(actions.red_kinds, np.int32)] + SLOTS, jnp.full(NUM_KINDS, KONG)]
-    named |= {"claim kong": KONG}
+    named |= {"claim kong": KONG} | ({"pass": KEEP} if pass_has_slot else {})
     parts.append(jnp.array([drawn if n == "discard drawn" else named[n] for n in actions.named]))
     return jnp.concatenate(parts).astype(jnp.int8)
 

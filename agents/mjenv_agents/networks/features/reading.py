@@ -4,12 +4,13 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
+from mjenv._util.validation import choose
 from mjenv._xla.bit_planes import pack_bits
 from mjenv._xla.programs import usual_promotion
 from mjenv.env.env import Env
 from mjenv.env.internals import rules_of, traits_of
 from mjenv_agents.networks.features import four_sets, sparrow
-from mjenv_agents.networks.features.common import LATEST, Features, FeatureSet, Words
+from mjenv_agents.networks.features.common import FEATURE_SETS, Features, FeatureSet, Words
 
 _DESCRIBE = {"four_sets": four_sets.describe, "two_sets": sparrow.describe}
 _FOR_CRITIC = {"four_sets": four_sets.for_critic, "two_sets": sparrow.for_critic}
@@ -27,11 +28,12 @@ def critic_features(
     return _FOR_CRITIC[traits_of(env).encoding](env, words, hands, reds, feature_set)[0]
 
 
-def feature_names(env: Env) -> dict[str, tuple[str, ...]]:
+def feature_names(env: Env, features: str = "v2") -> dict[str, tuple[str, ...]]:
     """Names the features that a network gets with `inputs = "features"`.
 
     Args:
         env: Any game.
+        features: The set, as a config names it.
 
     Returns:
         The names along the last axis of `moves` and of `table`, and those for the `critic`.
@@ -41,13 +43,14 @@ def feature_names(env: Env) -> dict[str, tuple[str, ...]]:
         True
     """
     encoding, names = traits_of(env).encoding, {}
+    feature_set = FEATURE_SETS[choose(features, FEATURE_SETS, "features")]
 
     @usual_promotion()
     def note_names() -> None:
         words = pack_bits(jnp.zeros(env.observation_shape, bool))
         hands = jnp.zeros((env.num_players, rules_of(env).flow.tiles.num_suits), jnp.uint32)
-        names.update(_DESCRIBE[encoding](env, words, LATEST)[1]._asdict())
-        names["critic"] = _FOR_CRITIC[encoding](env, words, hands, hands, LATEST)[1]
+        names.update(_DESCRIBE[encoding](env, words, feature_set)[1]._asdict())
+        names["critic"] = _FOR_CRITIC[encoding](env, words, hands, hands, feature_set)[1]
 
     jax.eval_shape(note_names)
     return names
