@@ -26,6 +26,9 @@ _ACCENT = "#e8590c"
 _CENTRE = 100  # from the middle to the first row of a river
 _RIVER_COLUMNS = 6
 _GAP = 8
+_TRAY = HEIGHT + 8
+_PLATE_LEFT = 174  # from the middle to that of a plate
+_PLATE = 132  # its width, which is also more than its height
 _LONGEST_NAME = 14
 _ANGLES = {2: (0, 180), 3: (0, -90, 90), 4: (0, -90, 180, 90)}  # play goes anticlockwise
 
@@ -43,12 +46,24 @@ class Layout:
 
     @property
     def _rows(self) -> int:
-        """The number of rows in a river. The last grows longer if it must."""
-        return min(math.ceil(self.flow.num_draws / self.flow.seats / _RIVER_COLUMNS), 3)
+        """The number of rows that a river has room for."""
+        usual = math.ceil(self.flow.num_draws / self.flow.seats / _RIVER_COLUMNS)
+        return 4 if self.flow.allows_melds else max(usual, 2)
+
+    @property
+    def _has_tray(self) -> bool:
+        return bool(self.flow.tiles.bonus) or self.flow.extractable_kind is not None
 
     @property
     def _hand_line(self) -> int:
-        return 338 if self.flow.allows_melds else _CENTRE + HEIGHT * max(self._rows, 2) + 42
+        """Leaves room past the river for a tray of tiles set aside, and for a kong's added tile."""
+        return (
+            _CENTRE
+            + HEIGHT * self._rows
+            + 42
+            + (_TRAY + 6) * self._has_tray
+            + 2 * self.flow.allows_melds
+        )
 
     @property
     def size(self) -> int:
@@ -65,7 +80,7 @@ class Layout:
             flip = f' style="--flip:{upright}deg;--turned:{turned}deg"'
             x, y = (0, self._hand_line + 110)
             if self._is_square:
-                x, y = (-205, 190) if self.flow.allows_melds else (-172, 160)
+                x, y = -_PLATE_LEFT, _CENTRE + _PLATE // 2 + _GAP
             plate = f'<g transform="rotate({angle}) translate({x} {y}) rotate({-angle})">'
             tags += [f'<g transform="rotate({angle})"{flip}>'] * 2 + [plate]
         return tags
@@ -76,7 +91,8 @@ class Layout:
         felt = self._box(-half, -half, 2 * half, 2 * half, "felt", 'rx="18"')
         found = [felt, self._middle(scene)]
         for side in scene.sides:
-            shown = self._river(side, scene.latest) + self._melds(side)
+            melds = "" if self.flow.hides_concealed_kongs else self._melds(side)
+            shown = self._river(side, scene.latest) + self._tray(side) + melds
             found += [self.hand(side), shown, self._plate(side)]
         return found
 
@@ -127,34 +143,52 @@ class Layout:
         lines += [(", ".join(side.notes), 16, True, _ACCENT)] if side.notes else []
         top = -11 * len(lines) - 6
         texts = [self._text(text, 0, top + 22 * n, *how) for n, (text, *how) in enumerate(lines, 1)]  # type: ignore[arg-type]
-        return self._box(-66, top, 132, -2 * top, "panel", edge) + "".join(texts)
+        return self._box(
+            -_PLATE // 2, top, _PLATE, -2 * top, "panel", f'class="plate" {edge}'
+        ) + "".join(texts)
 
     def hand(self, side: Side) -> str:
-        left = -WIDTH * self.flow.shapes.hand_size / 2 - (96 if side.melds else 4)
+        """Draws what can be face down, which in some games includes the melds."""
+        left = -WIDTH * self.flow.shapes.hand_size / 2 - 4
+        left = WIDTH / 2 + 2 * HEIGHT - self._hand_line - 2 * _GAP if side.melds else left
         tiles = [self._tile(x, left + WIDTH * i, self._hand_line) for i, x in enumerate(side.hand)]
         if side.drawn is not None:
             tiles.append(self._tile(side.drawn, left + WIDTH * len(tiles) + _GAP, self._hand_line))
-        return "".join(tiles)
+        return "".join(tiles) + (self._melds(side) if self.flow.hides_concealed_kongs else "")
 
     def _river(self, side: Side, latest: int) -> str:
         """Draws a river. A tile thrown as soon as drawn is grey, and a claimed one is faint."""
-        columns = _RIVER_COLUMNS if self._is_square else 4
+        usual, scale = _RIVER_COLUMNS if self._is_square else 4, 1.0
+        while len(side.river) > (columns := int(usual / scale)) * int(self._rows / scale):
+            scale -= 0.125  # A long river is drawn smaller, so that it keeps to its own place.
         parts, x = [], 0.0
         for index, discard in enumerate(side.river):
-            line = min(index // columns, self._rows + self.flow.allows_melds - 1)
-            x = -WIDTH * columns / 2 if index == line * columns else x
+            line, place = divmod(index, columns)
+            x = x if place else -WIDTH * columns / 2
             marks = faces.outline('fill="#39434a" opacity=".24"') * discard.was_drawn
             if discard.claimant is not None:
                 marks += faces.outline(f'fill="{self.colours["felt"]}" opacity=".68"')
             elif discard.number == latest:
                 marks += faces.outline(f'fill="none" stroke="{_ACCENT}" stroke-width="3"')
-            width, y = HEIGHT if discard.is_marked else WIDTH, _CENTRE + HEIGHT * (line + 0.5)
+            width, y = HEIGHT if discard.is_marked else WIDTH, HEIGHT * (line + 0.5)
             parts.append(self._tile(discard.tile, x + width / 2, y, discard.is_marked, marks))
             x += width
-        return "".join(parts)
+        return f'<g transform="translate(0 {_CENTRE}) scale({scale:g})">{"".join(parts)}</g>'
+
+    def _tray(self, side: Side) -> str:
+        """Draws the tiles set aside, between their owner's plate and hand."""
+        if not side.set_aside:
+            return ""
+        width, top = WIDTH * len(side.set_aside), _CENTRE + HEIGHT * self._rows + 4
+        left = -_PLATE_LEFT - _PLATE // 2
+        tray = self._box(left, top, width + _GAP, _TRAY, "panel", 'rx="6"')
+        first, y = left + (_GAP + WIDTH) / 2, top + _TRAY / 2
+        return tray + "".join(
+            self._tile(x, first + WIDTH * n, y) for n, x in enumerate(side.set_aside)
+        )
 
     def _melds(self, side: Side) -> str:
-        """Draws melds from the right-hand corner inwards, with the tiles set aside above them."""
+        """Draws melds from the right-hand corner inwards."""
         parts, x, y = [], self._hand_line + HEIGHT / 2, self._hand_line
         for meld in side.melds:
             for tile, is_turned in reversed(self._in_a_row(meld)):
@@ -164,8 +198,6 @@ class Layout:
                     parts.append(self._tile(each, x - width / 2, y + lower, is_turned))
                 x -= width
             x -= _GAP / 2
-        for index, tile in enumerate(side.set_aside):
-            parts.append(self._tile(tile, y - 90 - WIDTH * index, y - 58))
         return "".join(parts)
 
     def _in_a_row(self, meld: Meld) -> list[tuple[int, bool]]:

@@ -4,11 +4,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from mjenv.core import host_table
+from mjenv.core.flow import Flow
 from mjenv.core.host_table import Discard, Meld
 from mjenv.core.rules import Rules
 from mjenv.core.table import (
     CLAIMED_WIN,
     CLAIMS,
+    FROM_BONUS,
     FROM_DISCARD,
     ILLEGAL_ACTION,
     SELF_DRAW,
@@ -36,9 +38,11 @@ class Side:
     set_aside: list[int]
     river: list[Discard]
 
-    def face_down(self) -> "Side":
-        drawn = None if self.drawn is None else NO_TILE
-        return replace(self, hand=[NO_TILE] * len(self.hand), drawn=drawn)
+    def face_down(self, flow: Flow) -> "Side":
+        drawn, unknown = None if self.drawn is None else NO_TILE, Meld([NO_TILE] * 4, None, [])
+        is_shown = not flow.hides_concealed_kongs
+        melds = [meld if meld.claimed or is_shown else unknown for meld in self.melds]
+        return replace(self, hand=[NO_TILE] * len(self.hand), drawn=drawn, melds=melds)
 
 
 @dataclass(frozen=True)
@@ -61,6 +65,7 @@ def scene_of(
     traits = rules.traits
     names = names or [f"Player {player}" for player in rules.players(table)]
     is_over, thrown = table.phase == SETTLED, host_table.discards(table)
+    walls = flow.tiles_left_by_seat(table).tolist() if flow.private_walls else []
 
     def side(seat: int) -> Side:
         hand, drawn = host_table.concealed_tiles(table, seat), None
@@ -74,7 +79,7 @@ def scene_of(
             points=int(match.scores[seat]),
             is_dealer=bool(seat == match.dealer),
             is_active=bool(table.winners[seat] if is_over else seat == table.turn),
-            notes=_notes(rules, shown, seat),
+            notes=_notes(rules, shown, seat) + [f"wall {left}" for left in walls[seat : seat + 1]],
             hand=hand,
             drawn=drawn,
             melds=host_table.melds_of(table, seat, thrown),
@@ -96,7 +101,7 @@ def scene_of(
     is_pointed_out = table.offer_from == FROM_DISCARD and table.ending != SELF_DRAW
     return Scene(
         sides=[
-            side(seat) if is_over or viewer in (None, seat) else side(seat).face_down()
+            side(seat) if is_over or viewer in (None, seat) else side(seat).face_down(flow)
             for seat in range(flow.seats)
         ],
         title=title,
@@ -131,6 +136,8 @@ def _notes(rules: Rules, shown: host_table.Public, seat: int | None) -> list[str
 def _progress(table: HostTable, viewer: int | None, names: Sequence[str]) -> str:
     if table.phase != CLAIMS:
         return f"{names[table.turn]} to play"
+    if table.offer_from == FROM_BONUS:
+        return f"{names[table.turn]} may win with flowers"
     # Being asked tells something of a hand, so only its owner learns of it.
     order = [(table.turn + places) % len(names) for places in range(len(names))]
     asked = next((seat for seat in order if table.claims[seat]), table.turn)
@@ -151,19 +158,25 @@ def _result(rules: Rules, table: HostTable, names: Sequence[str]) -> tuple[str, 
             else "by self-draw"
         )
         status = f"{' and '.join(names[seat] for seat in winners)} won {how}"
-    details = [_describe_value(rules, table, seat) for seat in winners]
-    if len(winners) > 1:
-        details = [f"{names[seat]}: {text}" for seat, text in zip(winners, details, strict=True)]
+    scored = winners + [
+        s for s, points in enumerate(result.values.points) if points and s not in winners
+    ]
+    details = [_describe_value(rules, table, seat) for seat in scored]
+    if len(scored) > 1:
+        details = [f"{names[seat]}: {text}" for seat, text in zip(scored, details, strict=True)]
     paid = [f"{names[seat]} {change:+,}" for seat, change in enumerate(result.payments) if change]
     return status, details + ([", ".join(paid)] if paid else [])
 
 
 def _describe_value(rules: Rules, table: HostTable, seat: int) -> str:
     value = host_table.value_of(rules, table, seat)
+    sheet = rules.sheet(table, seat, value)
     figures = [f"{value[name]} {unit}" for name, unit in rules.traits.units.items() if value[name]]
+    if sheet.unit not in (*rules.traits.units.values(), "points"):  # A limit hand has its own.
+        figures = [f"{sheet.total:g} {sheet.unit}"]
     patterns = [
-        rules.patterns.title(name) + (f" \N{MULTIPLICATION SIGN}{count}" if count > 1 else "")
-        for name, count in value["patterns"].items()
+        line.title + ("" if line.amount is None else f" ({line.amount:g})")
+        for line in sheet.lines[: len(value["patterns"])]
     ]
     worth = ", ".join([*figures, _counted(value["points"], "point")])
     return f"{worth}: {', '.join(patterns)}" if patterns else worth

@@ -75,6 +75,11 @@ def click(page, selector):
     page.wait_for_selector(f"body[data-turn='{turn + 1}']")
 
 
+def figures(page, rows):
+    texts = [row.locator("td").all_inner_texts() for row in page.locator(rows).all()]
+    return np.array([[int(text.replace(",", "")) for text in row] for row in texts])
+
+
 @some_games
 def test_a_hand_is_played_to_its_end_and_then_replayed(env, page, run, tmp_path):
     game, app = new_app(env)
@@ -84,6 +89,7 @@ def test_a_hand_is_played_to_its_end_and_then_replayed(env, page, run, tmp_path)
         if not page.locator("#next").count():
             page.click("#hint")
             page.wait_for_selector(".hinted")
+            expect(page.locator("#advice")).to_contain_text("%")
             click(page, ".hinted")
         before = page.locator("main").inner_html()
         page.reload()
@@ -91,7 +97,14 @@ def test_a_hand_is_played_to_its_end_and_then_replayed(env, page, run, tmp_path)
         assert page.locator("main").inner_html() == before
         while not page.locator("#next").count():
             click(page, "#buttons button, #hand button:enabled")
-        ending = page.locator("#status").inner_text()
+        ending, account = (
+            page.locator("#status").inner_text(),
+            page.locator("#account").inner_html(),
+        )
+        assert figures(page, ".payment").sum(0).tolist() == figures(page, ".change").sum(0).tolist()
+        gains = np.subtract(game._live.final_scores, env.starting_points)
+        assert (figures(page, ".change").sum(0) == gains).all() or not gains.any()
+        expect(page.locator("#goal")).to_contain_text(game.rules.words.goal[0])
         expect(page.locator("#standings li")).to_have_count(env.num_players)
         with page.expect_download() as download:
             page.click("#record")
@@ -101,14 +114,41 @@ def test_a_hand_is_played_to_its_end_and_then_replayed(env, page, run, tmp_path)
             == game._live.final_scores
         )
         click(page, "#next")
-        assert not page.locator("#x").count()
+        assert not page.locator("#x").count() and page.locator("#record").is_visible()
+        assert game.records()[0]._text == (tmp_path / "game.jsonl").read_text()
 
     assert run("view", tmp_path / "game.jsonl", "--out", tmp_path / "game.html")[0] == 0
     page.goto((tmp_path / "game.html").as_uri())
     expect(page.locator("#status")).to_contain_text("to play")
     for _ in range(int(page.locator("#slider").get_attribute("max"))):
         page.keyboard.press("ArrowRight")
+    page.reload()
     expect(page.locator("#status")).to_have_text(ending)
+    expect(page.locator("#standings li")).to_have_count(env.num_players)
+    assert page.locator("#account").inner_html() == account
+
+
+@pytest.mark.xdist_group("suzume_jong")
+def test_double_clicks_focus_and_a_new_server(page):
+    env, apps = HANDS["suzume_jong"], []
+
+    async def latest(scope, receive, send):
+        await apps[-1](scope, receive, send)
+
+    first, app = new_app(env, seed=2)
+    apps.append(app)
+    with served(latest) as address:
+        page.goto(f"http://{address}/")
+        page.locator("#hand button:enabled").first.dblclick(delay=75)
+        page.wait_for_selector("body[data-turn='1']")
+        page.wait_for_timeout(200)
+        assert first._turn == 1 and page.evaluate("document.activeElement.tagName") == "BUTTON"
+        second, app = new_app(env, seed=2)
+        second.move(0, second.hint(0))
+        apps.append(app)
+        with page.expect_navigation():
+            page.keyboard.press("Enter")
+        assert second._turn == 1
 
 
 @pytest.mark.xdist_group("riichi")
@@ -145,8 +185,17 @@ def test_the_replay_page_of_a_match(page, run, refusal, tmp_path):
     assert faces() == 14 + 1
     page.keyboard.press("s")
     assert faces() == 13 + 1 and not page.locator("#choices li").count()
+    covered = int(page.locator("#slider").get_attribute("max"))
+    for _ in range(covered):
+        page.keyboard.press("ArrowRight")
+        status = page.locator("#status").inner_text()
+        assert "may claim" not in status or status.startswith(f"{record.names[1]} may")
     page.keyboard.press("a")
+    assert int(page.locator("#slider").get_attribute("max")) > covered
+    page.locator("#seat").press("ArrowDown")
+    assert [page.locator(x).evaluate("x => x.selectedIndex") for x in ("#seat", "#hands")] == [2, 0]
     page.keyboard.press("d")
+    expect(page.locator("#status")).to_contain_text(record.names[2])
     expect(page.locator("#verdict")).to_have_text("careful would play otherwise")
     expect(page.locator("#choices li")).to_have_text(
         [re.compile("100.0%"), re.compile(r"played0.0%")]
@@ -158,8 +207,8 @@ def test_the_replay_page_of_a_match(page, run, refusal, tmp_path):
     )
     page.locator("#slider").fill(page.locator("#slider").get_attribute("max"))
     win = record.events[index]
-    expect(page.locator("#details")).to_contain_text(f"{win['points']:,} points")
-    expect(page.locator("#details")).to_contain_text(f"{win['deltas'][win['actor']]:+,}")
+    expect(page.locator("#account")).to_contain_text(f"{win['points']:,} points")
+    expect(page.locator(".sheet")).to_contain_text(f"{win['doubles']} han")
 
     win["deltas"][0] += 100
     record.save(tmp_path / "match.jsonl")

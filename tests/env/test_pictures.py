@@ -73,7 +73,7 @@ def test_a_finished_hand_says_how_it_ended():
     lines = scene.play("0 discard drawn, 1 win").state.to_text(player_id=3).splitlines()
     assert lines[-3:] == [
         "Player 1 won on a tile from Player 0",
-        "1 han, 30 fu, 1,000 points: pinfu",
+        "1 han, 30 fu, 1,000 points: pinfu (1)",
         "Player 0 -1,000, Player 1 +1,000",
     ]
     assert "?" not in "".join(lines)

@@ -1,9 +1,9 @@
 """The game that a person plays in the browser. It shows them only what their seat may know."""
 
+from collections import deque
 from typing import Any
 
 import jax
-import numpy as np
 
 from mjenv._util.validation import InputError, require
 from mjenv.core.table import CLAIMS, ENDED
@@ -14,13 +14,16 @@ from mjenv.records.events import Event
 from mjenv.records.live.game import LiveGame
 from mjenv.records.record import Record
 from mjenv.render import faces
+from mjenv.render.account import Bookkeeper
 from mjenv.render.scene import Side, scene_of
+from mjenv_agents.advice import advise
 from mjenv_agents.player import Player
 from mjenv_agents.policy import Policy
 from mjenv_agents.web import html
 
 _PERSON = 0  # their player number; the first dealer is random
 _MOVES_SHOWN = 6
+_GAMES_KEPT = 200
 
 
 class StaleError(InputError):
@@ -30,7 +33,8 @@ class StaleError(InputError):
 class Game:
     def __init__(self, env: Env, agent: Policy, key: jax.Array) -> None:
         self._env, self._agent, self._key = env, Player(for_one_hand(env), agent), key
-        self.layout = html.layout_of(rules_of(env).flow)
+        self.rules, self.layout = rules_of(env), html.layout_of(rules_of(env).flow)
+        self._earlier: deque[Record] = deque(maxlen=_GAMES_KEPT)
         # Counts the person's own moves. A count of steps would betray the others' passes.
         self._turn = 0
         self._warm_up()
@@ -39,35 +43,46 @@ class Game:
     def _warm_up(self) -> None:
         """Play a hand and deal the next, so that nothing is left to compile."""
         self._start()
+        if self._moves():
+            self.advice()
         while not self._live.state.terminated:
-            self._live.act(self._favourite())
+            self._act(self._favourite())
         self.view()
 
     def _start(self) -> None:
         self._key, deal_key = jax.random.split(self._key)
         names = ["You", *(f"Bot {letter}" for letter in "ABCDE"[: self._env.num_players - 1])]
         self._live = LiveGame(self._env, self._env.init(deal_key), names)
-        self._seat = self._live.players.index(_PERSON)
         self._agent.start_episode()
+        self._start_hand()
+
+    def _start_hand(self) -> None:
+        live = self._live
+        start = next(x for x in reversed(live.events) if x["type"] == "start_kyoku")
+        self._books = Bookkeeper(rules_of(live.env), live.table, start["scores"], live.names)
+        self._seat = live.players.index(_PERSON)
+        self._agent.start_hand(self._live.players)
         self._let_bots_play()
+
+    def _act(self, action: int) -> None:
+        self._live.act(action)
+        self._books.step(self._live.table)
 
     def _favourite(self) -> int:
         action, self._key = self._agent.choose(self._live.state, self._key)
-        require(self._is_legal(action), f"the agent chose action {action}, which is not legal")
+        require(
+            action in self._live.legal_actions,
+            f"the agent chose action {action}, which is not legal",
+        )
         return action
-
-    def _is_legal(self, action: int) -> bool:
-        return action in np.flatnonzero(self._live.state.legal_action_mask)
 
     def _let_bots_play(self) -> None:
         live = self._live
         while not live.state.terminated and (live.seat != self._seat or live.table.phase == ENDED):
-            live.act(self._favourite())
+            self._act(self._favourite())
 
     def _moves(self) -> dict[int, Event]:
-        state = self._live.state
-        legal = [] if state.terminated else np.flatnonzero(state.legal_action_mask).tolist()
-        return {action: self._live.move(action) for action in legal}
+        return {action: self._live.move(action) for action in self._live.legal_actions}
 
     def _require_current(self, turn: int) -> None:
         if turn != self._turn:
@@ -79,7 +94,7 @@ class Game:
             raise InputError("That move is not open to you now.")
         self._turn += 1
         self._agent.choose(self._live.state, self._key)  # Later hints remember this position.
-        self._live.act(action)
+        self._act(action)
         self._let_bots_play()
 
     def go_on(self, turn: int) -> None:
@@ -89,11 +104,11 @@ class Game:
             raise InputError("The hand is not over yet.")
         self._turn += 1
         if self._live.is_over:
+            self._earlier.append(self.record())
             self._start()
         else:
             self._live.deal()
-            self._agent.start_hand()
-            self._let_bots_play()
+            self._start_hand()
 
     def hint(self, turn: int) -> int:
         """What the agent would do. Asking changes none of the bots' later choices."""
@@ -102,12 +117,33 @@ class Game:
             raise InputError("There is nothing to decide.")
         return self._agent.suggest(self._live.state, self._key)
 
+    def advice(self) -> list[dict[str, Any]]:
+        """Explains the agent's likeliest moves."""
+        live, flow = self._live, self.layout.flow
+        found = advise(live.env, live.state, self._agent.probabilities(live.state, remembers=False))
+        return [
+            html.describe(flow, live.move(each.action))
+            | each._asdict()
+            | {"useful": [faces.symbol(flow.tiles, flow.tiles.kinds.index(x)) for x in each.useful]}
+            for each in found
+        ]
+
+    def records(self) -> list[Record]:
+        """The games that are over, and the present one if any of its hands is."""
+        return [*self._earlier, *([self.record()] if self._has_ended_hand else [])]
+
+    @property
+    def _has_ended_hand(self) -> bool:
+        return bool(self._live.table.match.result.hands)
+
     def record(self) -> Record:
         """The hands that have ended. Until the last has, not the key to the walls still to come."""
         told = self._live.events
         if self._live.is_over:
             return Record(told)
         ends = [index for index, event in enumerate(told) if event["type"] == "end_kyoku"]
+        if not ends and self._earlier:
+            return self._earlier[-1]
         if not ends:
             raise InputError("The record is ready once a hand has ended.")
         header = {name: value for name, value in told[0]["mjenv"].items() if name != "key"}
@@ -116,7 +152,7 @@ class Game:
 
     def view(self) -> dict[str, Any]:
         live, flow = self._live, self.layout.flow
-        scene = scene_of(rules_of(live.env), live.table, self._seat, live.names)
+        scene = scene_of(rules_of(live.env), self._books.table, self._seat, live.names)
         moves, sequel = self._moves(), "New game" if live.is_over else "Next hand"
         pieces = zip(self.layout.holders(self._seat), self.layout.pieces(scene), strict=True)
         buttons = [
@@ -129,13 +165,14 @@ class Game:
             "turn": self._turn,
             "table": "".join(f"{holder}{piece}</g>" for holder, piece in pieces),
             "status": "Your turn" if is_turn else scene.status,
-            "details": scene.details,
+            "account": html.account(flow, self._books.account(), live.names),
+            "set_aside": html.sides(flow, scene),
             "hand": self._hand(scene.sides[self._seat], moves),
             "buttons": buttons[::-1],
             "recent": self._recent(),
             "next": sequel if live.state.terminated else None,
-            "standings": self._standings(),
-            "has_record": bool(live.table.match.result.hands),
+            "standings": html.places(live.names, live.final_scores or []),
+            "games": len(self._earlier) + self._has_ended_hand,
         }
 
     def _hand(self, side: Side, moves: dict[int, Event]) -> list[dict[str, Any]]:
@@ -157,12 +194,9 @@ class Game:
     def _recent(self) -> list[dict[str, Any]]:
         told = self._live.events
         start = max(index for index, event in enumerate(told) if event["type"] == "start_kyoku")
-        made = [event for event in told[start:] if event["type"] in events.MOVES][-_MOVES_SHOWN:]
+        moves = [event for event in told[start:] if event["type"] in events.MOVES][-_MOVES_SHOWN:]
+        made = [events.as_seen_by(event, self._seat) for event in moves]
         names = self._live.names
         return [
             html.describe(self.layout.flow, move) | {"name": names[move["actor"]]} for move in made
         ]
-
-    def _standings(self) -> list[tuple[str, int]]:
-        scores = self._live.final_scores or []
-        return sorted(zip(self._live.names, scores, strict=False), key=lambda pair: -pair[1])

@@ -1,16 +1,20 @@
-"""What the two pages share: their frame, and moves as a person reads them."""
+"""What the two pages share: their frame, and moves and accounts as a person reads them."""
 
 import base64
 import hashlib
+from collections.abc import Sequence
 from html import escape
 from pathlib import Path
 from string import Template
 from typing import Any
 
 from mjenv.core.flow import Flow
-from mjenv.records.events import Event, Fields
+from mjenv.core.rules import Rules
+from mjenv.records.events import HIDDEN, Event, Fields
 from mjenv.render import faces
+from mjenv.render.account import Account, standings
 from mjenv.render.layout import THEMES, Layout
+from mjenv.render.scene import Scene
 from mjenv.tiles.kinds import RED
 
 _STATIC = Path(__file__).with_name("static")
@@ -34,14 +38,62 @@ def layout_of(flow: Flow) -> Layout:
 
 def describe(flow: Flow, move: Event) -> dict[str, Any]:
     fields = Fields(flow, move)
-    tiles = ([fields.tile()] if "pai" in move else []) + fields.read_tiles(move.get("consumed", []))
+    shown = [name for name in move.get("consumed", []) if name != HIDDEN]
+    tiles = ([fields.tile()] if "pai" in move else []) + fields.read_tiles(shown)
     label = _VERBS.get(move["type"]) or move["action"].capitalize()
     is_choice = move.get("tsumogiri") and flow.tells_drawn_tile
     symbols = [faces.symbol(flow.tiles, tile) for tile in sorted(tiles, key=lambda x: x % RED)]
     return {"label": label + " drawn" * bool(is_choice), "tiles": symbols}
 
 
-def page(name: str, title: str, flow: Flow, data: str = "") -> str:
+def sides(flow: Flow, scene: Scene) -> list[dict[str, Any]]:
+    """Lists the tiles that each player has set aside, to be shown larger than on the table."""
+    return [
+        {"name": side.name, "tiles": [faces.symbol(flow.tiles, tile) for tile in side.set_aside]}
+        for side in scene.sides
+        if side.set_aside
+    ]
+
+
+def account(flow: Flow, found: Account, names: Sequence[str]) -> dict[str, Any]:
+    sheets = [
+        {"name": names[seat]} | sheet._asdict() | {"lines": [x._asdict() for x in sheet.lines]}
+        for seat, sheet in found.sheets.items()
+    ]
+    return {
+        "names": list(names),
+        "sheets": sheets,
+        "payments": [payment._asdict() for payment in found.payments],
+        "changes": found.changes,
+        "ura": [faces.symbol(flow.tiles, tile) for tile in found.ura_indicators],
+        "ready": None if found.ready is None else [names[seat] for seat in found.ready],
+    }
+
+
+def places(names: Sequence[str], scores: Sequence[int]) -> list[tuple[int, str, int]]:
+    return [(place, names[seat], scores[seat]) for place, seat in standings(scores)]
+
+
+def _legend(rules: Rules) -> str:
+    """Says how to read this game's tiles and rivers."""
+    flow, kinds, declaration = rules.flow, rules.flow.tiles.kinds, rules.traits.tenpai_declaration
+    honours = "G and R are the green and red dragons."
+    if rules.traits.has_winds:
+        honours = "E, S, W and N are the winds, and Wh, G and R the white, green and red dragons."
+    suits = {"m": "characters", "p": "circles", "s": "bamboo"}
+    named = ", ".join(f"{x} is {name}" for x, name in suits.items() if f"1{x}" in kinds)
+    sentences = {
+        f"On a tile, {named}. {honours}": True,
+        "Fl and Se are flowers and seasons, with the number of a seat.": flow.tiles.bonus,
+        "A pink tile is a red one.": flow.tiles.reds,
+        "A faint discard was claimed.": flow.allows_melds,
+        "A grey one was thrown as soon as drawn.": flow.tells_drawn_tile,
+        f"A sideways one declared {declaration}.": declaration,
+    }
+    return " ".join(sentence for sentence, applies in sentences.items() if applies)
+
+
+def page(name: str, title: str, rules: Rules, data: str = "") -> str:
     """One file that needs nothing else. `data` is base64."""
 
     def read(file: str) -> str:
@@ -50,6 +102,9 @@ def page(name: str, title: str, flow: Flow, data: str = "") -> str:
     def variables(theme: str) -> str:
         return "".join(f"--{name}:{colour};" for name, colour in THEMES[theme].items())
 
+    flow, lines = rules.flow, [*rules.words.goal, _legend(rules)]
+    goal = "".join(f"<p>{escape(line)}</p>" for line in lines)
+    goal = f'<details id="goal" class="card" open><summary>How to win</summary>{goal}</details>'
     script, size = read("shared.js") + read(f"{name}.js"), layout_of(flow).size
     box = f'viewBox="{-size // 2} {-size // 2} {size} {size}"'
     table = f'<svg id="table" role="img" aria-label="The table" {box}></svg>'
@@ -60,7 +115,7 @@ def page(name: str, title: str, flow: Flow, data: str = "") -> str:
         dark=variables("dark"),
         style=read("shared.css"),
         tiles=faces.definitions(flow.tiles),
-        body=Template(read(f"{name}.html")).substitute(table=table, title=escape(title)),
+        body=Template(read(f"{name}.html")).substitute(table=table, goal=goal, title=escape(title)),
         data=data,
         script=script,
     )

@@ -1,6 +1,7 @@
 """The routes of `mjenv play`. None takes a path or a name of anything to load."""
 
 import contextlib
+import secrets
 from collections.abc import Awaitable, Callable
 from typing import Any
 
@@ -10,11 +11,13 @@ from fastapi.responses import HTMLResponse, JSONResponse
 from pydantic import BaseModel, StrictInt
 
 from mjenv._util.validation import InputError
+from mjenv.records.record import Record
 from mjenv_agents.web import html
 from mjenv_agents.web.game import Game, StaleError
 
 MAX_BODY = 1024
 
+_NO_TURN = -1
 _HEADERS = {
     "Cache-Control": "no-store",
     "X-Frame-Options": "DENY",
@@ -24,6 +27,7 @@ _HEADERS = {
 
 class _Turn(BaseModel):
     turn: StrictInt
+    server: str | None = None  # the one that sent the page
 
 
 class _Move(_Turn):
@@ -32,6 +36,13 @@ class _Move(_Turn):
 
 def _refusal(status: int, reason: str, **more: Any) -> Response:
     return JSONResponse({"error": reason} | more, status)
+
+
+def _download(name: str, records: list[Record]) -> Response:
+    headers = {"Content-Disposition": f'attachment; filename="{name}"'}
+    return Response(
+        "".join(x._text for x in records), headers=headers, media_type="application/jsonl"
+    )
 
 
 def _objection(request: Request, hosts: set[str]) -> Response | None:
@@ -54,12 +65,17 @@ def _objection(request: Request, hosts: set[str]) -> Response | None:
 def application(game: Game, title: str, hosts: set[str]) -> FastAPI:
     """The handlers never wait, so requests reach the game one at a time."""
     app = FastAPI(docs_url=None, redoc_url=None, openapi_url=None)
-    page = html.page("play", title, game.layout.flow)
+    identity = secrets.token_hex(8)
+    page = html.page("play", title, game.rules, identity)
+
+    def own(request: _Turn) -> int:
+        """Keeps a page that is older than this server from moving in a game that it never saw."""
+        return request.turn if request.server in (None, identity) else _NO_TURN
 
     @app.middleware("http")
     async def guard(request: Request, handle: Callable[[Request], Awaitable[Response]]) -> Response:
         response = _objection(request, hosts) or await handle(request)
-        response.headers.update(_HEADERS)
+        response.headers.update(_HEADERS | {"X-Mjenv-Server": identity})
         return response
 
     @app.exception_handler(InputError)
@@ -80,21 +96,24 @@ def application(game: Game, title: str, hosts: set[str]) -> FastAPI:
 
     @app.post("/api/move")
     async def move(request: _Move) -> dict[str, Any]:
-        game.move(request.turn, request.action)
+        game.move(own(request), request.action)
         return {"view": game.view()}
 
     @app.post("/api/next")
     async def go_on(request: _Turn) -> dict[str, Any]:
-        game.go_on(request.turn)
+        game.go_on(own(request))
         return {"view": game.view()}
 
     @app.post("/api/hint")
     async def hint(request: _Turn) -> dict[str, Any]:
-        return {"hint": game.hint(request.turn), "view": game.view()}
+        return {"hint": game.hint(own(request)), "advice": game.advice(), "view": game.view()}
 
     @app.get("/record.jsonl")
     async def record() -> Response:
-        download = {"Content-Disposition": 'attachment; filename="mjenv-game.jsonl"'}
-        return Response(game.record()._text, headers=download, media_type="application/jsonl")
+        return _download("mjenv-game.jsonl", [game.record()])
+
+    @app.get("/records.jsonl")
+    async def records() -> Response:
+        return _download("mjenv-games.jsonl", game.records())
 
     return app

@@ -22,6 +22,7 @@ class RiichiOptions:
     counted_yakuman: bool = True
     double_yakuman: bool = False
     stacked_yakuman: bool = True
+    heavenly_wait: Literal["drawn", "best"] = "drawn"
     renhou: bool = False
     double_wind_fu: Literal[2, 4] = 4
 

@@ -41,6 +41,31 @@ def settle(options: RiichiOptions, table: Table, values: Value) -> Table:
     )
 
 
+def itemise(options: RiichiOptions, table: Table, values: Value) -> dict[str, Array]:
+    def paid(table: Table) -> Array:
+        owed = jax.vmap(partial(_owed_to, options, table))(table.seats, values)
+        return _as_changes(owed * table.winners[:, None])
+
+    nobody, no_honba = jnp.full_like(table.seats, NOBODY), with_ledger(table, honba=i32(0))
+    plain = paid(with_ledger(no_honba, liable=nobody, liable_for_kongs=nobody))
+    mangans = jax.vmap(lambda seat: _shares(table, seat, i32(yaku.MANGAN)))(table.seats)
+    has_nagashi = _has_nagashi(table) & (table.ending == NAGASHI)
+    is_tenpai = tenpai.is_tenpai(options, table.hands, table.melds, table.waits)
+    return {
+        "win": plain,
+        "liability": paid(no_honba) - plain,
+        "honba": paid(table) - paid(no_honba),
+        "deposits": jnp.diag(_deposits(options, table) * table.winners),
+        "nagashi mangan": _as_changes(mangans * has_nagashi[:, None]),
+        "not ready": _noten_payments(options, is_tenpai) * (table.ending == EXHAUSTED),
+    }
+
+
+def _as_changes(owed: Array) -> Array:
+    """Turns int32[winner, payer] debts into each seat's change on each winner's account."""
+    return jnp.diag(sum_of(owed)) - owed
+
+
 def _shares(table: Table, winner: Array, base: Array) -> Array:
     """What each seat pays for a self-draw, as int32[seat]."""
     is_doubled = (table.seats == table.match.dealer) | (winner == table.match.dealer)

@@ -7,6 +7,7 @@ from mjenv.variants.riichi.rules import RiichiRules, SanmaRules
 
 _MAHJONG_SOUL: dict[str, Any] = {
     "double_yakuman": True,
+    "heavenly_wait": "best",
     "kong_dora": "until_next_kong",
     "kokushi_robs_concealed_kong": True,
     "abort_triple_ron": False,

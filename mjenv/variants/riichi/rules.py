@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, ClassVar
 
 import jax
 import jax.numpy as jnp
@@ -17,14 +17,15 @@ from mjenv._xla.programs import usual_promotion
 from mjenv.core.actions import LegalMoves, Move
 from mjenv.core.claims import completed_by_offer
 from mjenv.core.flow import Flow
-from mjenv.core.table import NOWHERE, Source, Table, Value, end_hand, with_ledger
+from mjenv.core.table import NOWHERE, HostTable, Source, Table, Value, end_hand, with_ledger
 from mjenv.core.traits import Indicators, Traits
 from mjenv.core.win import MAX_INDICATORS, Win, win_at
+from mjenv.core.words import Sheet, Words
 from mjenv.hand.melds import CONCEALED_KONG, PUNG
 from mjenv.tiles.kinds import NO_TILE, NORTH, STANDARD, kind_of
 from mjenv.variants.common import planes
 from mjenv.variants.common.four_sets import FourSetRules
-from mjenv.variants.riichi import payments, play, standings, yaku
+from mjenv.variants.riichi import payments, play, position, standings, tenpai, words, yaku
 from mjenv.variants.riichi.ledger import (
     ACCEPTED,
     DECLARED,
@@ -44,7 +45,8 @@ _INDICATOR_PLANES = tuple(f"indicator{index}" for index in range(MAX_INDICATORS)
 @dataclass(frozen=True, kw_only=True)
 class RiichiRules(RiichiOptions, FourSetRules):
     id = "riichi"
-    version = "v1"
+    version = "v2"
+    earlier_versions: ClassVar = {"v1": {"heavenly_wait": "drawn"}}
     patterns = yaku.PATTERNS
     endings = ENDINGS
     situation = ("honba", "deposits")
@@ -143,6 +145,10 @@ class RiichiRules(RiichiOptions, FourSetRules):
         missed_win = jnp.where(seats, play.has_let_wait_pass(table), ledger_of(table).missed_win)
         return with_ledger(table, missed_win=missed_win)
 
+    def at_position(self, table: HostTable) -> HostTable:
+        position.fill_ledger(table)
+        return table
+
     @property
     def own_plane_names(self) -> tuple[str, ...]:
         return (
@@ -234,7 +240,7 @@ class RiichiRules(RiichiOptions, FourSetRules):
         # The last term is the change that a split leaves.
         return DEPOSIT * ledger.deposits + -sum_of(ledger.leftovers) % DEPOSIT
 
-    def dealer_stays(self, table: Table) -> Array:
+    def keeps_deal(self, table: Table) -> Array:
         return ledger_of(table).dealer_stays
 
     def match_ends(self, table: Table, dealer_stays: Array) -> Array:
@@ -250,6 +256,19 @@ class RiichiRules(RiichiOptions, FourSetRules):
     def placement_rewards(self, table: Table) -> Array:
         gains = (table.match.scores - self.starting_points).astype(jnp.float32)
         return (self.results(table) - gains) / self.reward_scale
+
+    @property
+    def words(self) -> Words:
+        return words.words(self)
+
+    def sheet(self, table: HostTable, seat: int, value: dict[str, Any]) -> Sheet:
+        return words.sheet(self, value, is_dealer=bool(seat == table.match.dealer))
+
+    def itemise(self, table: Table, values: Value) -> dict[str, Array]:
+        return payments.itemise(self, table, values)
+
+    def in_tenpai(self, table: Table) -> Array:
+        return tenpai.is_tenpai(self, table.hands, table.melds, table.waits)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -137,6 +137,10 @@ def _limits(options: RiichiOptions, win: Win, reading: Reading) -> dict[str, Arr
     is_blessed = win.flags["first_turn"] & hand.self_draw
     four_concealed = reading.concealed_pungs.count() == 4
     pairs_last = packed.count(hand.concealed, hand.winning_kind) == 2
+    true_nine_gates = reading.true_nine_gates
+    if options.heavenly_wait == "best":  # Any of the fourteen tiles may count as the last.
+        pairs_last |= is_blessed & is_dealer
+        true_nine_gates |= reading.nine_gates & is_blessed & is_dealer
     found = {
         "tenhou": is_blessed & is_dealer,
         "chiihou": is_blessed & ~is_dealer,
@@ -145,12 +149,12 @@ def _limits(options: RiichiOptions, win: Win, reading: Reading) -> dict[str, Arr
         "tsuuiisou": reading.kinds.only(HONOURS),
         "ryuuiisou": reading.kinds.only(GREENS),
         "chinroutou": reading.kinds.only(TERMINALS),
-        "chuuren": reading.nine_gates & ~reading.true_nine_gates,
+        "chuuren": reading.nine_gates & ~true_nine_gates,
         "kokushi": reading.is_thirteen_orphans & ~pairs_last,
         "shousuushii": reading.honour_pungs(WINDS, 3, with_pair=True),
         "suukantsu": reading.kongs.count() == 4,
         "suuankou_tanki": four_concealed & pairs_last,
-        "junsei_chuuren": reading.true_nine_gates,
+        "junsei_chuuren": true_nine_gates,
         "kokushi_13": reading.is_thirteen_orphans & pairs_last,
         "daisuushii": reading.honour_pungs(WINDS, 4),
     }

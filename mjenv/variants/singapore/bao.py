@@ -3,7 +3,7 @@
 import jax.numpy as jnp
 from jax import Array
 
-from mjenv._xla.arrays import i32, row, u32
+from mjenv._xla.arrays import either, i32, row, u32
 from mjenv.core.actions import Move
 from mjenv.core.flow import Flow
 from mjenv.core.table import FROM_DISCARD, NOBODY, Table, with_ledger
@@ -17,6 +17,7 @@ from mjenv.variants.singapore.options import SingaporeOptions
 
 FRESH_KONG_TILES = 6  # left in the wall, at most
 FRESH_WIN_TILES = 4
+CASES = ("fed set", "plain hand", "late tile")
 
 
 def _feeds_honours(options: SingaporeOptions, win: Win, makes_pung: Array) -> Array:
@@ -48,11 +49,25 @@ def note_claim(options: SingaporeOptions, flow: Flow, table: Table, claim: Move)
 
 def liable(options: SingaporeOptions, flow: Flow, table: Table, winner: Array, win: Win) -> Array:
     """Who pays the winner's whole income, or NOBODY."""
-    ledger, hand = ledger_of(table), win.hand
+    ledger = ledger_of(table)
     for_self_draw = jnp.where(
         ledger.kong_feeder != NOBODY, ledger.kong_feeder, row(ledger.last_feeder, winner)
     )
+    is_liable = either(_cases_of_discard(options, flow, table, winner, win))
+    return jnp.where(win.hand.self_draw, for_self_draw, jnp.where(is_liable, table.turn, NOBODY))
 
+
+def case(options: SingaporeOptions, flow: Flow, table: Table, winner: Array, win: Win) -> Array:
+    """Tells by which of `CASES` a player is liable, if one is."""
+    on_discard = jnp.argmax(jnp.stack(_cases_of_discard(options, flow, table, winner, win)))
+    on_draw = CASES.index("late tile") * (ledger_of(table).kong_feeder != NOBODY)
+    return jnp.where(win.hand.self_draw, on_draw, on_discard)
+
+
+def _cases_of_discard(
+    options: SingaporeOptions, flow: Flow, table: Table, winner: Array, win: Win
+) -> list[Array]:
+    ledger, hand = ledger_of(table), win.hand
     shapes, kinds = options.shapes, Kinds(packed.kinds(hand.concealed + hand.melds.tiles))
     is_one_suit = liability.is_one_suit(kinds)
     is_plain_to_see = is_one_suit | scoring.is_all_green(options, kinds) | kinds.only(TERMINALS)
@@ -64,7 +79,7 @@ def liable(options: SingaporeOptions, flow: Flow, table: Table, winner: Array, w
         & ~shapes.is_thirteen_orphans(hand.concealed)
     )
     makes_pung = packed.count(hand.concealed, hand.winning_kind) == 3
-    by_this_tile = is_plain_to_see | is_careless | _feeds_honours(options, win, makes_pung)
     has_fed = (row(ledger.feeders, winner) >> u32(table.turn)) & 1 != 0
-    is_liable = has_fed | by_this_tile & ~win.flags["flower_win"]
-    return jnp.where(hand.self_draw, for_self_draw, jnp.where(is_liable, table.turn, NOBODY))
+    has_tile = ~win.flags["flower_win"]
+    feeds = has_fed | _feeds_honours(options, win, makes_pung) & has_tile
+    return [feeds, is_plain_to_see & has_tile, is_careless & has_tile]

@@ -35,7 +35,9 @@ class SingaporeOptions:
 
     def check(self) -> None:
         require(3 <= self.limit <= 10, f"limit must be 3 to 10, not {self.limit}")
-        require(self.pinghu_flowerless in (4, 3.5, 1), "pinghu_flowerless must be 4, 3.5 or 1")
+        require(
+            self.pinghu_flowerless in (4, 3.5, 3, 1), "pinghu_flowerless must be 4, 3.5, 3 or 1"
+        )
 
     @property
     def is_modern(self) -> bool:

@@ -66,12 +66,19 @@ def after_bonus(
 
 def settlement(options: SingaporeOptions, table: Table, values: Value, liable: Array) -> Array:
     """Each seat's change in points."""
+    return for_the_win(options, table, values, liable) + between_losers(options, table, values)
+
+
+def for_the_win(options: SingaporeOptions, table: Table, values: Value, liable: Array) -> Array:
     if options.is_modern:
-        owed, between_losers = _modern_debts(options, table, values), i32(0)
+        owed = _modern_debts(options, table, values)
     else:
-        owed, between_losers = losing_hands.debts(table, values.points)
-    paid = liability.pay_for_all(table, owed, liable)
-    return table.winners * sum_of(owed) - paid + between_losers
+        owed = losing_hands.debts(table, values.points)[0]
+    return table.winners * sum_of(owed) - liability.pay_for_all(table, owed, liable)
+
+
+def between_losers(options: SingaporeOptions, table: Table, values: Value) -> Array:
+    return i32(0) if options.is_modern else losing_hands.debts(table, values.points)[1]
 
 
 def _modern_debts(options: SingaporeOptions, table: Table, values: Value) -> Array:

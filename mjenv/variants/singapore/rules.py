@@ -11,10 +11,13 @@ from jax.typing import ArrayLike
 from mjenv._xla.arrays import any_of, either, i32, row, u32
 from mjenv.core.actions import Move
 from mjenv.core.flow import Flow
+from mjenv.core.host_table import discards
 from mjenv.core.table import (
+    CLAIMS,
     FROM_DISCARD,
     NOBODY,
     SELF_DRAW,
+    HostTable,
     Source,
     Table,
     Value,
@@ -23,14 +26,14 @@ from mjenv.core.table import (
 )
 from mjenv.core.traits import Traits
 from mjenv.core.win import Win, win_at
+from mjenv.core.words import Line, Words
 from mjenv.hand import packed
-from mjenv.hand.shapes import is_near_orphans
 from mjenv.tiles import bonus_tiles
 from mjenv.tiles.kinds import kind_of
 from mjenv.variants.common import flowers, losing_hands, planes
 from mjenv.variants.common.fixed_deals import FixedDealRules
-from mjenv.variants.common.four_sets import has_discarded
-from mjenv.variants.singapore import bao, payments, scoring
+from mjenv.variants.common.four_sets import has_discarded, orphans_first
+from mjenv.variants.singapore import bao, payments, scoring, words
 from mjenv.variants.singapore.ledger import Ledger, ledger_of, new_ledger
 from mjenv.variants.singapore.options import SingaporeOptions
 
@@ -60,13 +63,13 @@ class SingaporeRules(SingaporeOptions, FixedDealRules):
     @cached_property
     def traits(self) -> Traits:
         common = super().traits
-        own_flowers = [int(bonus_tiles.of_seat(wind)) for wind in range(4)]
         return replace(
             common,
             match_planes=common.match_planes | {"hands_played"},
             flags=scoring.FLAGS,
+            flowerless_patterns=("pinghu",),
             units={"minipoints": "basic points", "doubles": "tai"},
-            scoring_bonus=tuple(own | bonus_tiles.ANIMALS for own in own_flowers),
+            scoring_bonus=tuple(own | bonus_tiles.ANIMALS for own in flowers.own_by_wind()),
         )
 
     def derived_options(self) -> dict[str, Any]:
@@ -94,7 +97,7 @@ class SingaporeRules(SingaporeOptions, FixedDealRules):
             planes.binary(table.match.hand_number),
             planes.of_kinds(row(ledger.blocked, seat)),
             planes.binary(ledger.has_paid_out),
-            *planes.binary_by_player(table, seat, table.bonus),
+            *flowers.planes_of(table, seat),
             *planes.binary_by_player(table, seat, feeders),
         ]
 
@@ -106,6 +109,14 @@ class SingaporeRules(SingaporeOptions, FixedDealRules):
 
     def new_ledger(self, previous: Ledger | None = None) -> Ledger:
         return new_ledger()
+
+    def at_position(self, table: HostTable) -> HostTable:
+        passed = discards(table)[: int(table.num_discards) - (table.phase == CLAIMS)]
+        for each in passed * self.missed_discard:
+            table.ledger.blocked[each.seat] = 0
+            table.ledger.blocked[...] |= packed.from_tiles([each.tile], 4)
+        table.ledger.has_paid_out[...] = table.melds.kongs.any()
+        return table
 
     def win(self, table: Table, seat: Array, self_draw: ArrayLike) -> Win:
         win = win_at(self.flow, table, seat, self_draw)
@@ -151,9 +162,7 @@ class SingaporeRules(SingaporeOptions, FixedDealRules):
         return melds | {"pung": melds["pung"] & ~self._is_blocked(table)}
 
     def choose_winners(self, table: Table) -> Table:
-        has_wonders = table.winners & is_near_orphans(table.hands)
-        first = jnp.where(any_of(has_wonders), has_wonders, table.winners)
-        return super().choose_winners(replace(table, winners=first))
+        return super().choose_winners(orphans_first(table))
 
     def after_offer(self, table: Table, claim: Move) -> Table:
         ledger, is_discard = ledger_of(table), table.offer_from == FROM_DISCARD
@@ -193,3 +202,23 @@ class SingaporeRules(SingaporeOptions, FixedDealRules):
         }
         has_won = row(table.winners, table.match.dealer)
         return jnp.where(any_of(table.winners), has_won, on_draw[self.dealer_on_draw])
+
+    @property
+    def words(self) -> Words:
+        return words.words(self)
+
+    def extra_lines(self, table: HostTable, seat: int, value: dict[str, Any]) -> list[Line]:
+        return list(words.extra_lines(self, int(table.bonus[seat]), value))
+
+    def payout_reasons(self, before: HostTable | None, after: HostTable) -> list[tuple[int, str]]:
+        return list(words.payout_reasons(before, after))
+
+    def itemise(self, table: Table, values: Value) -> dict[str, Array]:
+        winner = table.nearest(table.winners)
+        win = self.win(table, winner, table.ending == SELF_DRAW)
+        plain = payments.for_the_win(self, table, values, i32(NOBODY))
+        between = payments.between_losers(self, table, values) + 0 * plain
+        moved = self.settle(table, values).match.scores - table.match.scores - plain - between
+        case = bao.case(self, self.flow, table, winner, win)
+        cases = {f"liability for a {x}": moved * (case == n) for n, x in enumerate(bao.CASES)}
+        return {"win": plain, **cases, "between the losers": between}

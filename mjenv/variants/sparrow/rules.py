@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import jax
 import jax.numpy as jnp
@@ -14,16 +15,19 @@ from mjenv._xla.hints import once
 from mjenv.core import wall
 from mjenv.core.flow import Flow
 from mjenv.core.rules import Rules
-from mjenv.core.table import SELF_DRAW, Source, Table, Value, with_scores
+from mjenv.core.table import SELF_DRAW, HostTable, Source, Table, Value, with_scores
 from mjenv.core.traits import Indicators, Traits
 from mjenv.core.win import Win
+from mjenv.core.words import Sheet, Words
 from mjenv.hand import packed
 from mjenv.hand.shapes import Shapes
 from mjenv.tiles.kinds import NO_TILE, RANKS, kind_of
 from mjenv.variants.common.planes import by_player
-from mjenv.variants.sparrow import planes, scoring
+from mjenv.variants.sparrow import planes, scoring, words
 
 DEALS_EACH = 4
+
+_ENDLESS = 1000  # as a purse
 
 
 def dora(table: Table) -> Array:
@@ -136,6 +140,21 @@ class SuzumeRules(Rules):
 
     def match_ends(self, table: Table, dealer_stays: Array) -> Array:
         return table.match.dealer_rotations + 1 >= DEALS_EACH * self.num_players
+
+    @property
+    def words(self) -> Words:
+        return words.words(self.flow.automatic_wins)
+
+    def sheet(self, table: HostTable, seat: int, value: dict[str, Any]) -> Sheet:
+        return words.with_additions(super().sheet(table, seat, value), table, seat)
+
+    def itemise(self, table: Table, values: Value) -> dict[str, Array]:
+        def due_to(winner: Array) -> Array:
+            alone = replace(table, winners=table.winners & (table.seats == winner))
+            return scoring.payments(alone, values.points, jnp.full_like(table.seats, _ENDLESS))
+
+        due = jax.vmap(due_to)(table.seats)
+        return {"win": due, "short of points": super().itemise(table, values)["win"] - due}
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Literal
+from typing import Any, Literal
 
 import jax.numpy as jnp
 from jax import Array
@@ -10,14 +10,15 @@ from jax.typing import ArrayLike
 
 from mjenv._xla.arrays import i32, sum_of
 from mjenv.core.flow import Flow
-from mjenv.core.table import CLAIMED_WIN, Source, Table, Value, with_scores
+from mjenv.core.table import CLAIMED_WIN, HostTable, Source, Table, Value, with_scores
 from mjenv.core.traits import Traits
 from mjenv.core.win import Win, win_at
+from mjenv.core.words import Line, Words
 from mjenv.tiles.kinds import STANDARD
 from mjenv.variants.common import planes
 from mjenv.variants.common.fixed_deals import FixedDealRules
 from mjenv.variants.common.four_sets import has_melds
-from mjenv.variants.zung_jung import payments, scoring
+from mjenv.variants.zung_jung import payments, scoring, words
 from mjenv.variants.zung_jung.payments import Counters
 
 
@@ -107,6 +108,21 @@ class ZungJungRules(FixedDealRules):
 
     def dealer_stays(self, table: Table) -> Array:
         return (table.ledger.table_counters > 0) & self.challenge_counters
+
+    @property
+    def words(self) -> Words:
+        return words.words(self.min_points, self.challenge_counters)
+
+    def extra_lines(self, table: HostTable, seat: int, value: dict[str, Any]) -> list[Line]:
+        chicken = Line("chicken hand", value["points"], "A complete hand with no pattern.")
+        return [] if value["patterns"] else [chicken]
+
+    def itemise(self, table: Table, values: Value) -> dict[str, Array]:
+        points = sum_of(values.points)
+        plain = payments.pay_off(table, points, jnp.zeros_like(table.winners))
+        fines = payments.challenge(table.ledger, table.winners, points)[1] * self.challenge_counters
+        moved = self.settle(table, values).match.scores - table.match.scores - plain - fines
+        return {"win": plain, "responsibility": moved, "challenge counters": fines}
 
 
 def _is_first_discard(table: Table) -> Array:

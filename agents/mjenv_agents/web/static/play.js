@@ -1,14 +1,22 @@
+const DOUBLE_CLICK = { milliseconds: 400, pixels: 12 };
+const ADVICE_SHOWN = 3;
+
+const server = byId("data").textContent;
 let turn = null;
 let isWaiting = false;
+let lastClick = null;
 
 async function ask(route, fields) {
   if (isWaiting) return;
   isWaiting = true;
   const headers = { "Content-Type": "application/json" };
-  const request = fields && { method: "POST", headers, body: JSON.stringify({ turn, ...fields }) };
+  const request = fields && { method: "POST", headers, body: JSON.stringify({ turn, server, ...fields }) };
   try {
-    const answer = await (await fetch(`api/${route}`, request)).json();
-    if (answer.view) show(answer.view, answer.hint);
+    const response = await fetch(`api/${route}`, request);
+    // A new server may be playing another game, with other tiles.
+    if (response.headers.get("X-Mjenv-Server") !== server) return location.reload();
+    const answer = await response.json();
+    if (answer.view) show(answer.view, answer.hint, answer.advice);
     byId("error").textContent = answer.error ?? "";
   } catch {
     byId("error").textContent = "The server does not answer. Is mjenv play still running?";
@@ -17,34 +25,71 @@ async function ask(route, fields) {
   }
 }
 
+// The bots answer at once, so the second click of a double would make the next move too.
+function isSecondClick(click) {
+  const first = lastClick;
+  if (!click.detail) return false;
+  lastClick = click;
+  return first && click.timeStamp - first.timeStamp < DOUBLE_CLICK.milliseconds &&
+    Math.hypot(click.screenX - first.screenX, click.screenY - first.screenY) < DOUBLE_CLICK.pixels;
+}
+
+function playButton(properties, route, fields, content) {
+  const onclick = (click) => isSecondClick(click) || ask(route, fields);
+  const onkeydown = (key) => { if (key.repeat && key.key === "Enter") key.preventDefault(); };
+  return element("button", { ...properties, onclick, onkeydown }, content);
+}
+
 function moveButton(action, hint, content) {
-  const onclick = () => ask("move", { action });
-  const button = element("button", { disabled: action === null, onclick }, content);
+  const button = playButton({ disabled: action === null }, "move", { action }, content);
   button.classList.toggle("hinted", action === hint);
   return button;
 }
 
-function show(view, hint) {
-  turn = document.body.dataset.turn = view.turn;
-  byId("table").innerHTML = view.table;
-  showStatus(view);
-  const canDiscard = view.hand.some((each) => each.action !== null);
-  byId("prompt").textContent = canDiscard ? "Click a tile to discard it." : "";
+function prospect({ shanten, ukeire, useful }) {
+  if (shanten === null) return [];
+  const distance = shanten ? `${shanten} more to be ready` : "ready";
+  const text = `Shanten ${shanten}: ${distance}. Ukeire ${ukeire}: so many unseen tiles would help.`;
+  return [element("small", {}, text), element("span", { className: "useful" }, ...useful.map(tile))];
+}
+
+function showAdvice(hint, advice = []) {
+  const others = advice.filter((each) => each.action !== hint).slice(0, ADVICE_SHOWN - 1);
+  const shown = [...advice.filter((each) => each.action === hint), ...others];
+  byId("advice").replaceChildren(...shown.map((each) => {
+    const chance = element("b", {}, `${(100 * each.probability).toFixed(0)}%`);
+    return element("div", {}, element("p", {}, move(each), chance), ...prospect(each));
+  }));
+}
+
+function showMoves(view, hint) {
+  const hadFocus = document.activeElement.closest("#hand, #buttons");
   byId("hand").replaceChildren(...view.hand.map((each) => {
     const button = moveButton(each.action, hint, tile(each.tile));
     button.classList.toggle("drawn", each.is_drawn);
     return button;
   }));
   byId("buttons").replaceChildren(...view.buttons.map((each) => moveButton(each.action, hint, move(each))));
-  if (view.next) {
-    byId("buttons").append(element("button", { id: "next", onclick: () => ask("next", {}) }, view.next));
-  }
-  byId("standings").replaceChildren(...view.standings.map(([name, points]) =>
-    element("li", {}, `${name}: ${points.toLocaleString("en")}`)));
+  if (view.next) byId("buttons").append(playButton({ id: "next" }, "next", {}, view.next));
+  const tiles = [...document.querySelectorAll("#hand button:enabled")];
+  if (hadFocus) (byId("buttons").firstChild ?? tiles.at(-1))?.focus({ preventScroll: true });
+  byId("prompt").textContent = tiles.length ? "Click a tile to discard it." : "";
+}
+
+function show(view, hint, advice) {
+  byId("table").innerHTML = view.table;
+  byId("status").textContent = view.status;
+  showMoves(view, hint);
+  showAdvice(hint, advice);
+  showAccount(view.account);
+  showSetAside(view.set_aside);
+  showStandings(view.standings);
   byId("recent").replaceChildren(...view.recent.toReversed().map((each) =>
     element("li", {}, element("b", {}, each.name), move(each))));
   byId("hint").disabled = Boolean(view.next);
-  byId("record").hidden = !view.has_record;
+  byId("record").hidden = !view.games;
+  Object.assign(byId("records"), { hidden: view.games < 2, textContent: `All ${view.games} games` });
+  turn = document.body.dataset.turn = view.turn;
 }
 
 byId("hint").onclick = () => ask("hint", {});

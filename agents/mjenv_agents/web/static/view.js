@@ -3,12 +3,22 @@ const unpacked = new Blob([bytes]).stream().pipeThrough(new DecompressionStream(
 const game = await new Response(unpacked).json();
 
 const seats = game.names.length;
+game.frames.forEach((frame, number) => (frame.number = number));
 let now = 0;
 
 const handOf = (frame) => game.hands.findLastIndex((hand) => hand.first <= frame);
-const seat = () => byId("seat").selectedIndex;
-const isShown = (frame) => byId("all").checked || frame.seat === seat();
-const isMarked = (frame) => frame.disagrees && isShown(frame);
+const seat = (frame = now) => game.hands[handOf(frame)].seats.indexOf(byId("seat").selectedIndex);
+const isOwn = (frame) => frame.seat === seat(frame.number);
+const isMarked = (frame) => frame.disagrees && isOwn(frame);
+const latest = (slot) => game.changes[slot].findLast(([frame]) => frame <= now)[1];
+
+// That another player is asked about a tile tells something of their hand.
+const isShown = (frame) => byId("all").checked || isOwn(frame) || !frame.is_claim;
+
+function stepsOfHand() {
+  const { first, last } = game.hands[handOf(now)];
+  return game.frames.slice(first, last + 1).filter(isShown);
+}
 
 // The pieces are the table and its middle, three for each seat, then each hand face down.
 function drawTable() {
@@ -16,8 +26,7 @@ function drawTable() {
   const layers = holders.map((holder, slot) => {
     const owner = (slot - 2) / 3;
     const isCovered = Number.isInteger(owner) && owner !== seat() && !byId("all").checked;
-    const changes = game.pieces[isCovered ? holders.length + owner : slot];
-    return `${holder}${changes.findLast(([frame]) => frame <= now)[1]}</g>`;
+    return `${holder}${latest(isCovered ? holders.length + owner : slot)}</g>`;
   });
   byId("table").innerHTML = layers.join("");
 }
@@ -33,7 +42,7 @@ function choice(each) {
 }
 
 function showDecision(frame) {
-  const choices = frame.choices && isShown(frame) ? frame.choices : [];
+  const choices = frame.choices && (byId("all").checked || isOwn(frame)) ? frame.choices : [];
   byId("choices").replaceChildren(...choices.map(choice));
   const verdict = frame.disagrees ? "would play otherwise" : "agrees";
   byId("verdict").textContent = game.agent && choices.length ? `${game.agent} ${verdict}` : "";
@@ -41,23 +50,36 @@ function showDecision(frame) {
 }
 
 function showPlace() {
-  const { first, last } = game.hands[handOf(now)];
-  Object.assign(byId("slider"), { min: 0, max: last - first, value: now - first });
+  const steps = stepsOfHand();
+  Object.assign(byId("slider"), { min: 0, max: steps.length - 1, value: steps.indexOf(game.frames[now]) });
   byId("hands").selectedIndex = handOf(now);
-  const marks = game.frames.slice(first, last).flatMap((frame, step) =>
-    isMarked(frame) ? [element("i", { style: `left: ${(100 * step) / (last - first)}%` })] : []);
+  const marks = steps.flatMap((frame, step) =>
+    isMarked(frame) ? [element("i", { style: `left: ${(100 * step) / (steps.length - 1)}%` })] : []);
   byId("marks").replaceChildren(...marks);
   const count = game.frames.filter(isMarked).length;
-  const button = { hidden: !game.agent, disabled: !count, textContent: `Next disagreement (D): ${count} in all` };
-  Object.assign(byId("disagreement"), button);
+  const textContent = `Next disagreement (D): ${count} for this seat`;
+  Object.assign(byId("disagreement"), { hidden: !game.agent, disabled: !count, textContent });
+  history.replaceState(null, "", `#${now},${byId("seat").selectedIndex},${Number(byId("all").checked)}`);
 }
 
-function show(frame = now) {
+function show(frame = now, direction = 1) {
   now = Math.max(0, Math.min(frame, game.frames.length - 1));
+  while (!isShown(game.frames[now])) now += now ? direction : (direction = 1);
   drawTable();
-  showStatus(game.frames[now]);
+  byId("status").textContent = game.frames[now].status;
+  showAccount(latest("account"));
+  showSetAside(latest("set_aside"));
+  showStandings(now === game.frames.length - 1 ? game.standings : []);
   showDecision(game.frames[now]);
   showPlace();
+}
+
+// The address keeps the place, so that a reload or a link comes back to it.
+function showAddress() {
+  const [frame = 0, player = game.owner ?? 0, all = 1] = (location.hash.match(/\d+/g) ?? []).map(Number);
+  byId("seat").selectedIndex = player % seats;
+  byId("all").checked = Boolean(all);
+  show(frame);
 }
 
 const toHand = (index) => show(game.hands[index]?.first);
@@ -69,20 +91,21 @@ function toDisagreement() {
 }
 
 const controls = [ // button, key, effect
-  ["back", "arrowleft", () => show(now - 1)],
+  ["back", "arrowleft", () => show(now - 1, -1)],
   ["forward", "arrowright", () => show(now + 1)],
   ["previous-hand", "arrowup", () => toHand(handOf(now) - 1)],
   ["next-hand", "arrowdown", () => toHand(handOf(now) + 1)],
   ["result", "end", () => show(game.hands[handOf(now)].last)],
   ["disagreement", "d", toDisagreement],
   [null, "home", () => toHand(handOf(now))],
-  [null, "s", () => { byId("seat").selectedIndex = (seat() + 1) % seats; show(); }],
+  [null, "s", () => { byId("seat").selectedIndex = (byId("seat").selectedIndex + 1) % seats; show(); }],
   [null, "a", () => byId("all").click()],
 ];
 for (const [id, , effect] of controls) byId(id)?.addEventListener("click", effect);
 addEventListener("keydown", (event) => {
   const control = controls.find(([, key]) => key === event.key.toLowerCase());
-  if (!control || event.ctrlKey || event.metaKey || event.altKey) return;
+  const isForList = event.target.tagName === "SELECT" && event.key.startsWith("Arrow");
+  if (!control || isForList || event.ctrlKey || event.metaKey || event.altKey) return;
   event.preventDefault();
   control[2]();
 });
@@ -90,6 +113,7 @@ addEventListener("keydown", (event) => {
 byId("hands").append(...game.hands.map((hand) => element("option", {}, hand.title)));
 byId("seat").append(...game.names.map((name) => element("option", {}, name)));
 byId("hands").onchange = () => toHand(byId("hands").selectedIndex);
-byId("slider").oninput = () => show(game.hands[handOf(now)].first + byId("slider").valueAsNumber);
+byId("slider").oninput = () => show(stepsOfHand()[byId("slider").valueAsNumber].number);
 byId("seat").onchange = byId("all").onchange = () => show();
-show();
+addEventListener("hashchange", showAddress);
+showAddress();

@@ -1,0 +1,85 @@
+"""All that the replay page shows. A piece of it is listed only when it changes."""
+
+from typing import Any
+
+import numpy as np
+
+from mjenv._util.progress import progress_bar
+from mjenv.core.rules import Rules
+from mjenv.core.table import CLAIMS, ENDED, SETTLED
+from mjenv.env.internals import rules_of, table_of
+from mjenv.records.events import Fields
+from mjenv.records.live import narration, own_log
+from mjenv.records.live.own_log import Moment
+from mjenv.records.record import Record
+from mjenv.render.layout import Layout
+from mjenv_agents.player import Player
+from mjenv_agents.web import html, shots
+from mjenv_agents.web.shots import Hand, Shot
+
+_CHOICES_SHOWN = 5  # and the move played
+
+
+def of(record: Record, agent: Player | None) -> dict[str, Any]:
+    rules, owner = rules_of(record.env).for_one_hand, own_log.owner(record)
+    layout, frames, index = html.layout_of(rules.flow), list[Any](), list[Any]()
+    changes: dict[int | str, list[tuple[int, Any]]] = {}
+    hands = shots.of_whole_record(record) if owner is None else shots.of_own_log(record, owner)
+    count = sum(event["type"] == "start_kyoku" for event in record.events)
+    with progress_bar() as bar:
+        for hand in bar.track(hands, count, description="drawing hands"):
+            first, names = len(frames), [record.names[seat] for seat in hand.seats]
+            if agent:
+                agent.start_hand(hand.seats)
+            for shot in hand.shots:
+                for slot, piece in _pieces(layout, shot, names).items():
+                    so_far = changes.setdefault(slot, [])
+                    so_far += [] if so_far and so_far[-1][1] == piece else [(len(frames), piece)]
+                frames.append({"status": shot.scene.status} | _decision(rules, shot.moment, agent))
+            title, last = f"{shot.scene.title}: {shot.scene.status}", len(frames) - 1
+            index.append({"first": first, "last": last, "title": title, "seats": hand.seats})
+    return {
+        "names": record.names,
+        "owner": owner,
+        "holders": [layout.holders(seat) for seat in range(rules.flow.seats)],
+        "changes": changes,
+        "frames": frames,
+        "hands": index,
+        "standings": html.places(record.names, _final_scores(record, hand)),
+    }
+
+
+def _pieces(layout: Layout, shot: Shot, names: list[str]) -> dict[int | str, Any]:
+    """Numbers the pieces of the picture, then each hand face down, and names the rest."""
+    flow, covered = layout.flow, shot.scene.sides
+    if table_of(shot.moment.state).phase != SETTLED:
+        covered = [side.face_down(flow) for side in covered]
+    found: dict[int | str, Any] = {"set_aside": html.sides(flow, shot.scene)}
+    found |= enumerate([*layout.pieces(shot.scene), *map(layout.hand, covered)])
+    return found | ({"account": html.account(flow, shot.account, names)} if shot.account else {})
+
+
+def _final_scores(record: Record, last: Hand) -> list[int]:
+    if (end := record.events[-1])["type"] == "end_game" and end.get("scores") is not None:
+        return Fields(rules_of(record.env).flow, end).points("scores")
+    return [last.scores[last.seats.index(seat)] for seat in range(len(last.seats))]
+
+
+def _decision(rules: Rules, moment: Moment, agent: Player | None) -> dict[str, Any]:
+    table, seat, played = table_of(moment.state), int(moment.state.current_player), moment.action
+    if played is None or table.phase == ENDED:
+        return {}
+    chances = agent.probabilities(moment.state) if agent else None
+    actions, found = [played], dict[str, Any](seat=seat, is_claim=bool(table.phase == CLAIMS))
+    if chances is not None:
+        ranked = np.argsort(-chances, kind="stable")[:_CHOICES_SHOWN].tolist()
+        likeliest = [action for action in ranked if chances[action]]
+        actions = likeliest + [played] * (played not in likeliest)
+        found["disagrees"] = bool(chances[played] < chances.max())
+    found["choices"] = [
+        html.describe(rules.flow, narration.move(rules, table, seat, action))
+        | ({} if chances is None else {"chance": round(float(chances[action]), 3)})
+        | ({"played": True} if action == played else {})
+        for action in actions
+    ]
+    return found
