@@ -1,8 +1,11 @@
+import ctypes
 import gc
 import os
+import platform
 from pathlib import Path
 
 import jax
+import psutil
 import pytest
 from hypothesis import settings
 
@@ -41,6 +44,7 @@ def pytest_configure(config):
         if jax.__version_info__ < (0, 11):
             flags += " --xla_cpu_use_fusion_emitters=false"
         os.environ.setdefault("XLA_FLAGS", flags)
+    config.pluginmanager.register(MemoryKeeper())
     if worker := getattr(config, "workerinput", None):
         keep_to_own_cores(int(worker["workerid"].removeprefix("gw")), worker["workercount"])
 
@@ -50,6 +54,34 @@ def keep_to_own_cores(worker, workers):
     if hasattr(os, "sched_setaffinity"):
         cores = sorted(os.sched_getaffinity(0))
         os.sched_setaffinity(0, cores[worker::workers] or cores)
+
+
+class MemoryKeeper:
+    """Hands back what compiling freed, and drops JAX's programs if a worker is still large."""
+
+    ROOM = 4 << 30
+
+    def __init__(self):
+        self._process, self._after_clearing = psutil.Process(), 0
+        is_glibc = platform.libc_ver()[0] == "glibc"  # It keeps freed memory for itself.
+        self._trim = ctypes.CDLL(None).malloc_trim if is_glibc else lambda _: None
+
+    @pytest.hookimpl(trylast=True)
+    def pytest_runtest_teardown(self, item, nextitem):
+        if self._is_large():
+            self._trim(0)
+        ours, theirs = (x and x.get_closest_marker("xdist_group") for x in (item, nextitem))
+        if self._is_large() and not (ours and theirs and ours.args == theirs.args):
+            jax.clear_caches()
+            gc.collect()
+            self._trim(0)
+            self._after_clearing = self._size()
+
+    def _is_large(self):
+        return self._size() > self._after_clearing + self.ROOM
+
+    def _size(self):
+        return self._process.memory_info().rss
 
 
 def pytest_unconfigure():

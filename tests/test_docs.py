@@ -23,7 +23,7 @@ from mjenv import registry
 from mjenv.cli import dispatch
 from mjenv.records.events import as_seen_by
 from tests.support import api_reference
-from tests.support.records import PLAIN_BOT, RECORD
+from tests.support.records import BOTZONE_BOT, PLAIN_BOT, RECORD
 from tests.support.scenes import Scene
 
 ROOT = Path(__file__).parent.parent
@@ -37,7 +37,13 @@ SMALLER = {
     "soak": "--steps 100 --tables 2",
     "play": "--port 0",
 }
-GROUPS = {"mjai.md": "riichi", "pictures.md": "riichi", "records.md": "riichi"}
+GROUPS = {
+    "mjai.md": "riichi",
+    "pictures.md": "riichi",
+    "records.md": "riichi",
+    "positions.md": "riichi",
+    "botzone.md": "botzone",
+}
 MANY_COMPILES = (
     "baselines.md",
     "correctness.md",
@@ -46,6 +52,9 @@ MANY_COMPILES = (
     "networks.md",
     "agents.md",
     "evaluation.md",
+    "botzone.md",
+    "datasets.md",
+    "positions.md",
 )
 
 
@@ -79,9 +88,11 @@ def workplace(tmp_path, monkeypatch):
     for code in (code for page in PAGES for code in blocks(page, "python")):
         if named := re.match(r"# (\w+\.py)\n", code):
             Path(named[1]).write_text(code)
-    Path("game.mjlog").write_text(RECORD)
+    Path("game.mjlog").write_text(RECORD.replace("<UN ", '<UN rate="2100,2000,1900,1800" '))
     Path("hands.jsonl").write_text('{"concealed": "123456789m1122z", "win_tile": "2z"}')
     Path("mortal.py").write_text(PLAIN_BOT.replace("sys.argv[2]", "None"))
+    Path("turn.txt").write_text("1\n0 2 1\n")
+    Path("entrant.py").write_text(BOTZONE_BOT.replace("sys.argv[1:]", "'running', None"))
     seen = [as_seen_by(event, 0) for event in mjenv.Record.load("game.mjlog").events]
     Path("events.jsonl").write_text("\n".join(map(json.dumps, seen)))
 
@@ -113,7 +124,11 @@ def test_python_runs(code, workplace):
 def test_commands_run(page, workplace, run, monkeypatch):
     for program, name, *words in commands(page):
         # These have tests of their own, or are the tests.
-        if program == "make" or {"--hosts", "--survey", "--compile-for"} & set(words):
+        if (
+            program == "make"
+            or name == "study"
+            or {"--hosts", "--survey", "--compile-for"} & set(words)
+        ):
             continue
         if "<" in words:
             *words, _, file = words
@@ -167,8 +182,8 @@ def test_every_command_parses_and_every_link_leads_somewhere():
 
 @pytest.mark.xdist_group("new-variant.md")
 def test_the_added_variant_plays_by_its_rules(workplace, run):
-    runpy.run_path("examples/hong_kong.py")
-    env = mjenv.make("hong_kong", preset="three_fan")
+    runpy.run_path("examples/teahouse.py")
+    env = mjenv.make("teahouse", preset="three_fan")
     hands = ["258m258p369s1234z", "123m789m555z1m666z", "123456m789p2399s"]
     scene = Scene(env, hands, draws="4s 9p 9p 9p 1m")
     scene.play("0 discard 4s")  # all chows would be only one fan
@@ -177,7 +192,7 @@ def test_the_added_variant_plays_by_its_rules(workplace, run):
     assert scene.patterns(1) == {"dragon_pung": 2, "half_flush": 1}
     assert scene.payments == [-64, 128, -32, -32]
     assert "half flush" in scene.state.to_text()
-    assert run("score", "hong_kong", "111222333m444m55m", "--self-draw")[1].startswith("value 2048")
+    assert run("score", "teahouse", "111222333m444m55m", "--self-draw")[1].startswith("value 2048")
 
 
 @pytest.mark.thorough

@@ -6,6 +6,7 @@ from graphlib import TopologicalSorter
 from pathlib import Path
 
 from mjenv import registry
+from tests.support.surface import KIT_MEMBERS
 
 ROOT = Path(__file__).parent.parent
 SOURCES = {
@@ -19,16 +20,19 @@ LAYERS = [
     "mjenv.tiles",
     "mjenv.hand",
     "mjenv.core",
-    "mjenv.variants mjenv.render",
-    "mjenv.env mjenv.kit",
+    "mjenv.variants.common mjenv.render",
+    "mjenv.kit",
+    "mjenv.variants",
+    "mjenv.env",
     "mjenv.registry",
     "mjenv.wrappers",
-    "mjenv.records mjenv.scoring",
+    "mjenv.records mjenv.scoring mjenv.positions",
+    "mjenv.datasets",
     "mjenv",
     "mjenv_agents.policy mjenv_agents.analysis",
     "mjenv_agents.networks mjenv_agents.bots",
     "mjenv_agents",
-    "mjenv_benchmarks",
+    "mjenv_benchmarks mjenv.pgx mjenv.gymnasium",  # These two doors load agents by name.
 ]
 
 
@@ -63,9 +67,11 @@ def test_imports_point_one_way():
 
 
 def test_the_core_names_no_variant():
+    games = "riichi|sanma|singapore|zung|hong|classical|mcr|sparrow|suzume"
+    preset = "(?<!speaks_)botzone"  # a protocol has this name too
     for module, text in SOURCES.items():
         if module.startswith(("mjenv.core", "mjenv._xla")):
-            assert not re.findall("riichi|sanma|singapore|zung|sparrow|suzume", text, re.I), module
+            assert not re.findall(f"{games}|{preset}", text, re.I), module
 
 
 def test_no_part_guesses_which_game_it_has():
@@ -79,6 +85,20 @@ def test_other_parts_reach_into_an_env_through_one_door():
     private = r"(?<!self)\._(?:rules|table|legal|rewarded|for_one_hand|situation|init_\w+|step)\b"
     for module, text in outside("mjenv.env").items():
         assert not re.findall(private, text), module
+
+
+def test_two_games_are_written_with_the_kit_alone():
+    for game in ("mjenv.variants.hong_kong", "mjenv.variants.chinese_classical"):
+        used = {name for module in SOURCES if module.startswith(game) for name in imports(module)}
+        assert {x for x in used if x.startswith("mjenv") and not x.startswith(game)} == {
+            "mjenv.kit"
+        }
+
+
+def test_they_use_only_those_parts_of_the_kits_modules_that_are_kept():
+    text = "".join(SOURCES[name] for name in SOURCES if re.search("hong_kong|classical", name))
+    used = re.findall(r"kit\.(flowers|liability|losing_hands|packed|planes)\.(\w+)", text)
+    assert used and not [each for each in used if each[1] not in KIT_MEMBERS[each[0]].split()]
 
 
 def test_no_test_imports_another():

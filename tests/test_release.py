@@ -1,6 +1,5 @@
 """What every later release keeps: the surface, each version's play, and stored files."""
 
-import hashlib
 import json
 import shutil
 from pathlib import Path
@@ -14,6 +13,7 @@ import mjenv_agents
 from mjenv import registry
 from mjenv_benchmarks import pins
 from tests.support import games, surface
+from tests.support.agent_pins import play_of_agents
 from tests.support.envs import ALIKE, HANDS, LONG_MATCHES, over, some_games
 
 ROOT = Path(__file__).parent.parent
@@ -52,36 +52,42 @@ def test_play_is_that_of_its_version(env_id, preset):
 
 @over({name: env for name, env in HANDS.items() if name == env.id}, thorough=ALIKE)
 def test_the_agents_play_as_they_were_released(env):
-    """The pins are `greedy`'s moves, and at each step the mean action of the shipped weights."""
-    pinned = json.loads((STORED / "agents.json").read_text())[env.id]
-    init, step = games.batched(env)
-    keys, digest = pins.KEYS, hashlib.sha256()
-    state = init(keys)
-    for pin in pinned["ppo"]:
-        seen = state.observation, state.legal_action_mask
-        actions = np.asarray(games.batched_policy(env, "greedy")(*seen, keys))
-        digest.update(actions.tobytes())
-        chances = np.asarray(games.batched_probabilities(env)(*seen), np.float64)
-        assert (chances @ np.arange(env.num_actions)).mean() == pytest.approx(pin, abs=2e-4)
-        state = step(state, actions)
-    assert digest.hexdigest()[:16] == pinned["greedy"]
+    pinned, found = json.loads((STORED / "agents.json").read_text())[env.id], play_of_agents(env)
+    assert found["greedy"] == pinned["greedy"]
+    assert found["ppo"] == pytest.approx(pinned["ppo"], abs=2e-4)
 
 
-@some_games
-def test_a_stored_game_opens_and_replays(env, run):
-    file = STORED / "format1" / f"{env.id}-{env.options['preset']}.jsonl"
+def assert_opens_and_replays(file, env, run):
     record = mjenv.Record.load(file)
     assert record.events == [json.loads(line) for line in file.read_text().splitlines()]
     *_, (last, _) = record.replay()
     players = np.array(record.events[0]["mjenv"]["players"])
     assert last.terminated and env.scores(last)[players].tolist() == record.events[-1]["scores"]
     assert record.env == env and run("replay", file)[0] == 0
+    return last
+
+
+@some_games
+def test_a_stored_game_opens_and_replays(env, run):
+    assert_opens_and_replays(
+        STORED / "format1" / f"{env.id}-{env.options['preset']}.jsonl", env, run
+    )
+
+
+@over({name: HANDS[name] for name in ("sparrow_mahjong", "riichi")})
+def test_a_stored_game_with_two_winners_opens_and_replays(env, run):
+    file = STORED / "format2" / f"{env.id}-{env.options['preset']}.jsonl"
+    assert env.outcome(assert_opens_and_replays(file, env, run)).winners.sum() == 2
 
 
 @pytest.mark.xdist_group("sparrow_mahjong")
 @pytest.mark.filterwarnings("error:another release laid out these tables")
-def test_a_stored_run_opens_and_resumes(tmp_path):
-    folder, env = STORED / "format1" / "run", HANDS["sparrow_mahjong"]
+@pytest.mark.parametrize(
+    ("kind", "features"),
+    [("format1", "v1"), pytest.param("format2", "v2", marks=pytest.mark.thorough)],
+)
+def test_a_stored_run_opens_and_resumes(tmp_path, kind, features):
+    folder, env = STORED / kind / "run", HANDS["sparrow_mahjong"]
     config = mjenv_agents.Config.from_file(STORED / "format1" / "config.toml")
     assert (config.steps, config.hidden_sizes, config.options) == (4096, (8, 8), {"num_players": 3})
     policy = mjenv_agents.load(folder, env)
@@ -90,9 +96,34 @@ def test_a_stored_run_opens_and_resumes(tmp_path):
     chances = jax.jit(policy.probabilities)(state.observation, state.legal_action_mask)
     np.testing.assert_allclose(chances, known["probabilities"], atol=1e-5)
 
-    copy = shutil.copytree(folder, tmp_path / "run")  # it was stopped after 12 of 16 iterations
+    copy = shutil.copytree(folder, tmp_path / "run")  # It was stopped a few iterations short.
     mjenv_agents.train(config, copy, resume=True, progress=False)
     metrics = (copy / "metrics.jsonl").read_text()
-    assert mjenv_agents.load(copy, env).network.feature_set.name == "v1"
+    assert mjenv_agents.load(copy, env).network.feature_set.name == features
     assert metrics.startswith((folder / "metrics.jsonl").read_text())
     assert [json.loads(line)["steps"] for line in metrics.splitlines()] == [*range(256, 4097, 256)]
+
+
+@pytest.mark.xdist_group("sparrow_mahjong")
+def test_a_stored_dataset_holds_the_game_that_it_was_made_from():
+    rows = mjenv.load_dataset(STORED / "format1" / "dataset")[:]
+    record = mjenv.Record.load(STORED / "format2" / "sparrow_mahjong-standard.jsonl")
+    *played, _ = record.replay()
+    assert rows["action"].tolist() == [action for _, action in played]
+    for name in ("observation", "legal_action_mask"):
+        np.testing.assert_array_equal(rows[name], [getattr(state, name) for state, _ in played])
+    first, env = played[0][0], record.env
+    np.testing.assert_array_equal(
+        rows["hidden"][0], env.observe_hidden(first, first.current_player)
+    )
+    earned = np.bincount(rows["player"], rows["reward"]) * env.reward_scale
+    assert earned + env.starting_points == pytest.approx(record.events[-1]["scores"])
+
+
+def test_a_stored_study_gives_its_findings_again(tmp_path):
+    copy = shutil.copytree(STORED / "format1" / "study", tmp_path / "study")
+    stored = json.loads((copy / "study.json").read_text())["findings"]
+    config = mjenv_agents.Study.from_file(STORED / "format1" / "study.toml")
+    found = mjenv_agents.study(config, copy, resume=True, progress=False)
+    assert [x.mean for x in found] == pytest.approx([x["mean"] for x in stored])
+    assert len(stored) == 4 and not any(copy.rglob("checkpoint.npz"))

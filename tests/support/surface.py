@@ -12,16 +12,19 @@ import jax
 
 import mjenv
 import mjenv.kit
+import mjenv.pgx
 import mjenv_agents
 from mjenv import registry
 from mjenv.cli.records import _Report
 from mjenv.core.deal import no_values
+from mjenv.datasets.layout import Layout
 from mjenv.records.replay import Mismatch
 from mjenv.wrappers.single import SingleAgentState
 from mjenv_agents import loading
+from mjenv_agents.advice import Advice
+from mjenv_agents.evaluation.duplicate import Standing
 from mjenv_agents.networks import registry as networks
 from mjenv_agents.networks.network import NetworkPolicy
-from mjenv_agents.web import html
 from mjenv_agents.web.server import application
 from mjenv_benchmarks import report
 from mjenv_benchmarks.estimates.compiling import Estimate
@@ -32,17 +35,38 @@ NAME_LISTS = "action_names", "plane_names", "pattern_names", "ending_names", "to
 
 # The kit's classes also have members for the built-in games, which are not public.
 KIT_MEMBERS = {
-    "FixedDealRules": "episode reward rounds max_hands flow reward_scale score settle dealer_stays",
+    "Aim": "name worth kinds chows shape",
+    "FixedDealRules": "episode reward rounds max_hands flow reward_scale score settle dealer_stays"
+    " keeps_deal new_ledger situation after_move after_passed_win after_offer after_bonus"
+    " limit_turn limit_claims may_win meets_minimum choose_winners win values report"
+    " own_plane_names own_planes visible_ledger known_tenpai marks_discard after_resample"
+    " match_options hand_limit traits at_position words itemise",
+    "Flag": "self_draw has_tile",
     "Flow": "seats tiles shapes reserve starting_points allows_chows bans_swap_discards"
-    " final_discard",
+    " final_discard orphans_rob_concealed_kongs replenishes_reserve bonus_from_front bonus_in_laps"
+    " bonus_win_at declarations tiles_left",
+    "Kinds": "count any only has_wind",
+    "LegalMoves": "discards kongs named",
+    "Melds": "count tiles pungs claimed_kongs concealed_kongs",
+    "Minimum": "points aims extras luck",
+    "Move": "named claims_meld",
     "Patterns": "names most titles pack",
     "Reading": "is_complete is_closed is_seven_pairs is_thirteen_orphans all_chows all_pungs"
     " half_flush full_flush straight outside nine_gates kinds chows pungs concealed_pungs"
-    " kongs pair",
-    "Shapes": "seven_pairs thirteen_orphans",
-    "Table": "seats winners turn ending match",
+    " kongs pair terminals_and_honours true_nine_gates honour_pungs fits_pair pung_points",
+    "Shapes": "seven_pairs thirteen_orphans waits fifth_copy_waits tenpai_discards",
+    "Source": "DEAL WALL OFFER",
+    "Table": "seats winners turn ending match ledger hands melds discarded num_discards drawn offer"
+    " offer_from claimant seat_after nearest",
+    "Traits": "match_planes flags units scoring_bonus tenpai_declaration any_hand_wins minimum",
     "Value": "points patterns doubles minipoints",
-    "Win": "hand seat_wind round_wind flags",
+    "Win": "hand seat_wind round_wind flags bonus exhausted",
+    "Words": "goal unit worth limits limit meanings conversion payments",
+    "flowers": "number seat_flowers whole_series own_by_wind planes_of end_on_all_eight",
+    "liability": "pay_for_all is_one_suit as_seen_by",
+    "losing_hands": "as_it_stands unfinished_reading debts",
+    "packed": "one constant kinds at_least has only",
+    "planes": "binary of_kinds by_player binary_by_player seats_by_player",
 }
 
 
@@ -79,6 +103,10 @@ def exports():
                 yield from (f"{full_name}.{each}" for each in kept & {*fields(value), *dir(value)})
             elif inspect.isclass(value):
                 yield from members(full_name, value)
+    for door in (mjenv.pgx, mjenv.pgx.experimental):
+        yield from (f"{door.__name__}.{name}" for name in door.__all__)
+    yield from (f"dataset key {name}" for name in Layout(1, 1, 1, 1, 1).dtype.names)
+    yield from (f"mjenv.Dataset.{name}" for name in mjenv.Dataset.__annotations__)
     yield from arguments("mjenv.SingleAgentEnv", mjenv.SingleAgentEnv)
     yield from arguments("mjenv.MjaiClient", mjenv.MjaiClient)
     yield from arguments("mjenv_agents.NumpyAgent", mjenv_agents.NumpyAgent)
@@ -120,11 +148,13 @@ def commands():
         "bench stopped": report.Stop,
         "bench estimates": Estimate,
         "soak results": Result,
+        "eval standings": Standing,
     }
     for what, kind in outputs.items():
         yield from (f"json of {what}: {name}" for name in fields(kind))
+    yield from (f"json of ask moves: {name}" for name in Advice._fields)
     yield from (f"json of replay mismatches: {name}" for name in Mismatch._fields)
-    game = SimpleNamespace(layout=html.layout_of(mjenv.make("riichi")._rules.flow))
+    game = SimpleNamespace(rules=mjenv.make("riichi")._rules)
     yield from (f"route {min(x.methods)} {x.path}" for x in application(game, "", set()).routes)
     project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
     yield from (f"extra {name}" for name in project["optional-dependencies"])
