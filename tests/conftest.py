@@ -36,6 +36,7 @@ def pytest_configure(config):
     folder = os.environ["JAX_COMPILATION_CACHE_DIR"] = str(config.rootpath / ".jax_cache")
     jax.config.update("jax_compilation_cache_dir", folder)
     jax.config.update("jax_persistent_cache_min_compile_time_secs", 0.2)
+    jax.config.update("jax_traceback_in_locations_limit", 0)
     jax.config.update("jax_num_cpu_devices", 3)
     gc.set_threshold(200_000, 50, 100)  # tracing makes many objects, and few cycles
     if not config.getoption("--full"):  # optimising takes longer than short games save

@@ -73,7 +73,7 @@ def test_an_unknown_way_is_named(monkeypatch):
         jax.jit(jax.vmap(lambda x: fused(lambda x: x + 1, x)))(np.arange(3))
 
 
-OVERFLOW_CHECKS = {}  # by env, so that both agents share the compiled one
+OVERFLOW_CHECKS = {}  # by env and size, so that both agents share the compiled one
 
 
 def overflows(program, tables, *operands):
@@ -94,20 +94,19 @@ def overflowing_steps(env, agent, tables=16384):
     first = jax.jit(jax.vmap(env.init))(jax.random.split(jax.random.key(0), 128))
     states, actions = jax.device_get(play(play(first, jax.random.key(1))[0], jax.random.key(2))[1])
     leaves = jax.tree.leaves((states.replace(terminated=states.truncated), actions))
-    if env not in OVERFLOW_CHECKS:
+    if (env, tables) not in OVERFLOW_CHECKS:
         one_table = jax.tree.map(lambda x: x[0, 0], (states, actions))
         program = trace(episode._advance, *one_table, jax.random.PRNGKey(0))[0]
         optimised = {"xla_backend_optimization_level": 2}
-        OVERFLOW_CHECKS[env] = jax.jit(
+        OVERFLOW_CHECKS[env, tables] = jax.jit(
             partial(overflows, program, tables), compiler_options=optimised
         )
     rng = np.random.default_rng(0)
     while True:
         chosen = rng.integers(500 * 128, size=tables)
         keys = rng.integers(2**32, size=(tables, 2), dtype=np.uint32)
-        yield bool(
-            OVERFLOW_CHECKS[env](*(x.reshape(-1, *x.shape[2:])[chosen] for x in leaves), keys)
-        )
+        batch = (x.reshape(-1, *x.shape[2:])[chosen] for x in leaves)
+        yield bool(OVERFLOW_CHECKS[env, tables](*batch, keys))
 
 
 @pytest.mark.thorough

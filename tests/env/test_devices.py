@@ -118,7 +118,7 @@ def test_the_step_lowers_for_accelerators_without_callbacks_or_64_bit_types(env)
         ]
     ],
 )
-def test_64_bit_mode_and_the_accelerators_ways_change_no_result(name, way, monkeypatch):
+def test_64_bit_mode_and_the_accelerators_ways_change_no_result(name, way, monkeypatch, full):
     env = FULLEST[name]
     moves = [move for move, _ in zip(games.playout(env, seed=1), range(200), strict=False)]
     assert moves[-1][2]._table.match.result.hands.all()
@@ -128,7 +128,7 @@ def test_64_bit_mode_and_the_accelerators_ways_change_no_result(name, way, monke
     with jax.enable_x64():
         assert_same(jax.jit(jax.vmap(env.init))(keys(1)), moves[0][0])
         step = jax.jit(jax.vmap(env.step))
-        for before, actions, after in moves:
+        for before, actions, after in moves[:: 1 if full else 3]:
             ours = step(before, actions.astype(np.int64))
             assert_same(ours, after)
         assert_same(*(jax.tree.map(lambda x: x.dtype.name, state) for state in (ours, after)))
