@@ -24,6 +24,7 @@ from mjenv._util.validation import InputError, require
 from mjenv._xla import ways
 from mjenv._xla.cores import usable_cores
 from mjenv._xla.sharding import mesh_of
+from mjenv._xla.workers import end_with_the_parent
 from mjenv_benchmarks import report, timing
 from mjenv_benchmarks.report import Finding, Row, Stop
 
@@ -106,6 +107,7 @@ def _work(
 ) -> None:
     from mjenv_benchmarks import peers  # Importing it starts JAX, which only this process may do.
 
+    end_with_the_parent()
     jax.config.update("jax_enable_compilation_cache", False)
     os.environ.pop(ways.WAY, None)
     try:

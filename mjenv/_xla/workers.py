@@ -49,15 +49,19 @@ def in_parts(
         pool.shutdown(cancel_futures=True)
 
 
-def _end_with_the_parent() -> None:
-    """Ends a worker whose parent was killed, which would otherwise wait for work for ever."""
-    if parent := multiprocessing.parent_process():
-        parent.join()
-        os._exit(1)
+def end_with_the_parent() -> None:
+    """Has this worker end if its parent is killed. It would otherwise go on unseen."""
+
+    def watch() -> None:
+        if parent := multiprocessing.parent_process():
+            parent.join()
+            os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()
 
 
 def _start(cache: str | None) -> None:
-    threading.Thread(target=_end_with_the_parent, daemon=True).start()
+    end_with_the_parent()
     jax.config.update("jax_compilation_cache_dir", cache)
     jax.config.update("jax_platforms", "cpu")  # An accelerator serves only one process.
     gc.set_threshold(200_000, 50, 100)  # The work makes many objects, and few cycles.
