@@ -131,3 +131,12 @@ def test_ask_gives_probabilities_shanten_and_ukeire(run, refusal):
     assert (best["shanten"], best["ukeire"], best["useful"]) == (0, 3 + 3, ["1m", "4m"])
     assert sum(each["probability"] for each in moves.values()) == pytest.approx(1)
     assert "South 2" in run(*command)[1] and "PLAYER=TILES" in refusal(*command, "--river", "1z")
+
+
+@riichi
+def test_ask_counts_the_tiles_of_melds(run):
+    melds = "--meld", "0=555z", "--meld", "2=111m", "--meld", "2=456m", "--turn", "5"
+    command = "ask", "riichi", "23m456p789s11z 7z", "--agent", "random", "--indicators", "9p"
+    moves = {x["name"]: x for x in json.loads(run(*command, *melds, "--json")[1])["moves"]}
+    best = moves["discard drawn 7z"]
+    assert (best["shanten"], best["ukeire"]) == (0, 1 + 3) and "riichi" not in moves
