@@ -28,10 +28,13 @@ def _read(file: Path, env: Env) -> Checkpoint:
     return checkpoint.load(file, env)
 
 
+def is_shipped(agent: str, env: Env) -> bool:
+    return is_built_in(env) and (_SHIPPED[agent] / f"{env.id}.npz").exists()
+
+
 def _shipped(agent: str, env: Env) -> Checkpoint:
-    file = _SHIPPED[agent] / f"{env.id}.npz"
-    require(is_built_in(env) and file.exists(), f"{agent} has no weights for {env.id}")
-    return _read(file, env)
+    require(is_shipped(agent, env), f"{agent} has no weights for {env.id}")
+    return _read(_SHIPPED[agent] / f"{env.id}.npz", env)
 
 
 def _from_factory(agent: str, env: Env) -> Policy:

@@ -108,6 +108,13 @@ def test_a_run_can_start_from_the_shipped_weights(env_id, tmp_path):
 
 
 @pytest.mark.thorough
+@pytest.mark.parametrize("keys", [{"network": "shared"}, {"hidden_sizes": (48, 128)}])
+def test_a_config_that_states_the_first_network_starts_from_the_first_weights(keys, tmp_path):
+    start = starting_point(Config(env="riichi", start_from="ppo", **keys), tmp_path)
+    assert_same(start.weights, load("ppo_v1", HANDS["riichi"]).weights)
+
+
+@pytest.mark.thorough
 def test_a_critic_can_be_added_to_them(tmp_path):
     shipped = load("ppo", ENV).weights["params"]
     start = starting_point(Config(start_from="ppo", critic_sees_all=True), tmp_path)

@@ -100,7 +100,15 @@ def _with_network_of(source: Config, config: Config) -> Config:
     )
 
 
+def _names_the_first_network(config: Config) -> bool:
+    """Whether a config states the network that `ppo` had in the first release."""
+    is_stated = not isinstance(config.network, Unstated) or bool(config.hidden_sizes)
+    return is_stated and config.network == "shared" and config.hidden_sizes in ((), (48, 128))
+
+
 def _from_agent(config: Config, env: Env, hooks: Hooks, name: str, key: Array) -> StartingPoint:
+    if name == "ppo" and _names_the_first_network(config) and loading.is_shipped("ppo_v1", env):
+        name = "ppo_v1"
     source = loading.checkpoint_of(name, env)
     if source is None:
         loading.find(name, env)  # This names a misspelt agent.
