@@ -40,8 +40,8 @@ def test_same_turn_immunity(discards, payments):
     assert game.play("1 win").payments == payments
 
 
-def chicken_hand(**counters):
-    game = Scene(COUNTERS, ["9p", "333678m78p5567s4z"], "1z 8s", **counters)
+def chicken_hand(env=COUNTERS, **counters):
+    game = Scene(env, ["9p", "333678m78p5567s4z"], "1z 8s", **counters)
     return game.play("0 discard 9p, 1 chow high, 1 discard 4z, 2 discard 8s, 1 win")
 
 
@@ -55,6 +55,14 @@ def test_the_published_examples_of_challenge_counters(own, on_table, each):
         own + 1,
         on_table + 1,
     )
+
+
+@pytest.mark.thorough
+def test_the_fine_for_a_counter_can_be_raised():
+    env = mjenv.make("zung_jung", challenge_counters=True, counter_fine=50)
+    assert chicken_hand(env, table_counters=3).payments == [250, -750, 250, 250]
+    with pytest.raises(ValueError, match="counter_fine is 0 to 100, not 101"):
+        mjenv.make("zung_jung", challenge_counters=True, counter_fine=101)
 
 
 def test_the_longer_trace_of_challenge_counters():
@@ -72,7 +80,7 @@ def test_the_longer_trace_of_challenge_counters():
         counters, paid = challenge(
             counters, jnp.array([seat == winner for seat in range(4)]), jnp.int32(value)
         )
-        assert paid.tolist() == fines
+        assert (5 * paid).tolist() == fines
         assert (counters.player_counters.tolist(), counters.table_counters) == (
             [0, own, 0, 0],
             on_table,

@@ -10,7 +10,7 @@ from mjenv.core.table import FROM_DISCARD, Table
 from mjenv.tiles.kinds import kind_of
 
 _BYSTANDERS_MOST = 25
-_POINTS_PER_COUNTER = 5
+_POINTS_PER_COUNTER = 5  # that a winner sheds
 _POINTS_PER_HOLD = 40
 
 
@@ -39,7 +39,7 @@ def pay_off(table: Table, points: Array, is_responsible: Array) -> Array:
 
 
 def challenge(counters: Counters, winners: Array, points: Array) -> tuple[Counters, Array]:
-    """The counters after a hand, and each seat's change in points for a chicken hand."""
+    """The counters after a hand, and how many fines each seat receives or pays."""
     is_won = any_of(winners)
     is_chicken = is_won & (points == 0)
     own = jnp.maximum(
@@ -47,5 +47,5 @@ def challenge(counters: Counters, winners: Array, points: Array) -> tuple[Counte
     )
     change = jnp.where(is_chicken, 1, -i32(is_won))
     on_table = jnp.maximum(counters.table_counters + change, points // _POINTS_PER_HOLD)
-    fine = _POINTS_PER_COUNTER * (sum_of(own * winners) + on_table) * is_chicken
-    return Counters(on_table, own), fine * (1 - 4 * i32(winners))
+    fines = (sum_of(own * winners) + on_table) * is_chicken
+    return Counters(on_table, own), fines * (1 - 4 * i32(winners))

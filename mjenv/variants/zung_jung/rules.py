@@ -8,6 +8,7 @@ import jax.numpy as jnp
 from jax import Array
 from jax.typing import ArrayLike
 
+from mjenv._util.validation import require
 from mjenv._xla.arrays import i32, sum_of
 from mjenv.core.flow import Flow
 from mjenv.core.table import CLAIMED_WIN, HostTable, Source, Table, Value, with_scores
@@ -21,6 +22,8 @@ from mjenv.variants.common.four_sets import has_melds
 from mjenv.variants.zung_jung import payments, scoring, words
 from mjenv.variants.zung_jung.payments import Counters
 
+_LARGEST_FINE = 100
+
 
 @dataclass(frozen=True, kw_only=True)
 class ZungJungRules(FixedDealRules):
@@ -32,10 +35,16 @@ class ZungJungRules(FixedDealRules):
     situation = ("table_counters", "player_counters")
 
     challenge_counters: bool = False
+    counter_fine: int = 5
     min_points: Literal[0, 5] = 0
     payoff: Literal["formal", "uniform"] = "formal"
     earth_payment: Literal["east_responsible", "shared"] = "east_responsible"
     kong_after_claim: bool = False
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        fine = self.counter_fine
+        require(0 <= fine <= _LARGEST_FINE, f"counter_fine is 0 to {_LARGEST_FINE}, not {fine}")
 
     @cached_property
     def flow(self) -> Flow:
@@ -103,7 +112,7 @@ class ZungJungRules(FixedDealRules):
         changes = payments.pay_off(table, points, is_responsible & is_blamed)
         if self.challenge_counters:
             counters, fines = payments.challenge(table.ledger, table.winners, points)
-            table, changes = replace(table, ledger=counters), changes + fines
+            table, changes = replace(table, ledger=counters), changes + fines * self.counter_fine
         return with_scores(table, table.match.scores + changes)
 
     def dealer_stays(self, table: Table) -> Array:
@@ -111,7 +120,7 @@ class ZungJungRules(FixedDealRules):
 
     @property
     def words(self) -> Words:
-        return words.words(self.min_points, self.challenge_counters)
+        return words.words(self.min_points, self.challenge_counters, self.counter_fine)
 
     def extra_lines(self, table: HostTable, seat: int, value: dict[str, Any]) -> list[Line]:
         chicken = Line("chicken hand", value["points"], "A complete hand with no pattern.")
@@ -120,7 +129,8 @@ class ZungJungRules(FixedDealRules):
     def itemise(self, table: Table, values: Value) -> dict[str, Array]:
         points = sum_of(values.points)
         plain = payments.pay_off(table, points, jnp.zeros_like(table.winners))
-        fines = payments.challenge(table.ledger, table.winners, points)[1] * self.challenge_counters
+        fines = payments.challenge(table.ledger, table.winners, points)[1]
+        fines *= self.counter_fine * self.challenge_counters
         moved = self.settle(table, values).match.scores - table.match.scores - plain - fines
         return {"win": plain, "responsibility": moved, "challenge counters": fines}
 

@@ -54,11 +54,10 @@ _MEANINGS = {
 _PAYMENTS = {
     "win": "Each other player pays the hand's points.",
     "responsibility": "{payer} gave up the tile, so the others pay only 25 each, and it the rest.",
-    "challenge counters": "A chicken hand pays each other player 5 for each counter.",
 }
 
 
-def words(min_points: int, has_counters: bool) -> Words:
+def words(min_points: int, has_counters: bool, fine: int) -> Words:
     least = f"A hand needs {min_points} points to win." if min_points else "Any complete hand wins."
     goal = (
         FOUR_SETS,
@@ -67,6 +66,8 @@ def words(min_points: int, has_counters: bool) -> Words:
         *["A win with no pattern, a chicken hand, is fined for each Challenge Counter."]
         * has_counters,
     )
+    fines = f"A chicken hand pays each other player {fine} for each counter."
+    payments = _PAYMENTS | {"challenge counters": fines}
     return Words(
-        goal=goal, worth=scoring.POINTS, limit=scoring.LIMIT, meanings=_MEANINGS, payments=_PAYMENTS
+        goal=goal, worth=scoring.POINTS, limit=scoring.LIMIT, meanings=_MEANINGS, payments=payments
     )
