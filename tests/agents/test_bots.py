@@ -16,7 +16,7 @@ from tests.support import games
 from tests.support.envs import CHINESE, HANDS, over
 
 CONFIGS = Path(__file__).parents[2] / "configs"
-LONG_RECIPES = {"riichi": "riichi-long-hands"}
+LONG_RECIPES = {"riichi": "riichi-long-matches"}
 SHIPPED = {name: env for name, env in HANDS.items() if name == env.id}
 NEW = {name: env for name, env in HANDS.items() if "sparrow" not in env.id}
 
@@ -50,7 +50,9 @@ def test_the_shipped_weights_come_from_their_recipe_and_win_hands(env):
     name = LONG_RECIPES.get(env.id, f"{env.id}-cpu")
     recipe = mjenv_agents.Config.from_file(CONFIGS / f"{name}.toml")
     saved = checkpoint.load(file, env)
-    assert saved.config == replace(recipe, features=saved.config.features) and not recipe.records
+    inherited = ("features", *("network", "hidden_sizes") * bool(recipe.start_from))
+    assert saved.config == replace(recipe, **{key: getattr(saved.config, key) for key in inherited})
+    assert not recipe.records
     assert saved.steps == recipe.iterations * recipe.steps_per_iteration
     assert file.stat().st_size <= 2_000_000
     finals = [games.final_states(env, seed, bot_share=0, first="ppo") for seed in range(2)]
