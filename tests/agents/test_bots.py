@@ -16,7 +16,7 @@ from tests.support import games
 from tests.support.envs import CHINESE, HANDS, over
 
 CONFIGS = Path(__file__).parents[2] / "configs"
-LONG_RECIPES = {"riichi": "riichi-long-matches"}
+LONG_RECIPES = {name: f"{name}-long-matches" for name in ("riichi", "sanma")}
 SHIPPED = {name: env for name, env in HANDS.items() if name == env.id}
 NEW = {name: env for name, env in HANDS.items() if "sparrow" not in env.id}
 
