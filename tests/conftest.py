@@ -9,6 +9,8 @@ import psutil
 import pytest
 from hypothesis import settings
 
+from tests.support import json_keys
+
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
 
@@ -103,8 +105,12 @@ def run(capsys):
     from mjenv.cli import main
 
     def run(*arguments):
-        status = main([str(argument) for argument in arguments])
-        return status, *capsys.readouterr()
+        words = [str(argument) for argument in arguments]
+        status = main(words)
+        output, errors = capsys.readouterr()
+        if status == 0:
+            json_keys.assert_kept(words, output)
+        return status, output, errors
 
     return run
 

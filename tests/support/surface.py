@@ -29,6 +29,7 @@ from mjenv_agents.web.server import application
 from mjenv_benchmarks import report
 from mjenv_benchmarks.estimates.compiling import Estimate
 from mjenv_benchmarks.soak.command import Result
+from tests.support import json_keys
 
 ROOT = Path(__file__).parents[2]
 NAME_LISTS = "action_names", "plane_names", "pattern_names", "ending_names", "token_roles"
@@ -152,6 +153,8 @@ def commands():
     }
     for what, kind in outputs.items():
         yield from (f"json of {what}: {name}" for name in fields(kind))
+    for what, keys in json_keys.KEYS.items():
+        yield from (f"json of {what}: {name}" for name in keys.split())
     yield from (f"json of ask moves: {name}" for name in Advice._fields)
     yield from (f"json of replay mismatches: {name}" for name in Mismatch._fields)
     game = SimpleNamespace(rules=mjenv.make("riichi")._rules)
