@@ -13,6 +13,7 @@ from mjenv.env.env import Env
 from mjenv.env.state import State
 from mjenv.wrappers import seating
 from mjenv.wrappers.seating import Memories
+from mjenv_agents import stretches
 from mjenv_agents.numpy_agent import NumpyAgent
 from mjenv_agents.policy import Policy, random_policy, seed_key
 
@@ -22,8 +23,11 @@ class Player:
 
     def __init__(self, env: Env, policy: Policy) -> None:
         self._policy, self._seats = policy, env.num_players
-        compiled: Any = (lambda f: f) if isinstance(policy, NumpyAgent) else jax.jit
-        self._choose, self._rate = (compiled(partial(f, env, policy)) for f in (_choose, _rate))
+        self.is_compiled = not isinstance(policy, NumpyAgent)
+        compiled: Any = jax.jit if self.is_compiled else lambda f: f
+        self._choose, self._rate, self._stretch = (
+            compiled(partial(f, env, policy)) for f in (_choose, _rate, stretches.play)
+        )
         self.start_episode()
 
     def start_episode(self) -> None:
@@ -42,6 +46,14 @@ class Player:
         """Decides for the current player. Also returns the next key."""
         action, self._memories, key = self._choose(state, key, self._memories)
         return int(action), key
+
+    def play_on(
+        self, words: Array, action: int, is_own: list[bool], key: Array
+    ) -> tuple[list[tuple[int, Any]], Array]:
+        """Gives the moves of `stretches.play`, and the next key. The policy must be compiled."""
+        stretch = self._stretch(words, np.int32(action), np.array(is_own), key, self._memories)
+        self._memories = stretch.memories
+        return stretch.moves(), stretch.key
 
     def suggest(self, state: State, key: Array) -> int:
         """Tells what `choose` would do, and remembers nothing of it."""

@@ -153,6 +153,22 @@ def test_eval_seats_an_outside_bot(run, outside, protocol, tmp_path):
     assert theirs and all(event["tsumogiri"] for event in theirs)
 
 
+def plain_agent(env):
+    """Plays as the outside bot of these tests does."""
+    drawn, wait = map(env.action_names.index, ("discard drawn", "pass"))
+    return lambda observation, mask, key: jax.numpy.where(mask[drawn], drawn, wait)
+
+
+@pytest.mark.thorough
+@pytest.mark.xdist_group("riichi")
+def test_an_outside_bot_meets_the_moves_that_the_compiled_arena_makes(run, outside):
+    def report(agent):
+        flags = "--agent", agent, "--opponent", "random", "--deals", 3, "--json"
+        return json.loads(run("eval", "riichi", *flags)[1]) | {"agent": None}
+
+    assert report(outside("none")) == report(f"py:{__name__}:plain_agent")
+
+
 @pytest.mark.xdist_group("riichi")
 def test_several_tables_at_once_give_the_figures_of_one(run, refusal, outside):
     command = "eval", "riichi", "--agent", "random", "--opponent", outside("none"), "--deals", 3

@@ -10,7 +10,7 @@ from contextlib import ExitStack, closing
 from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -44,9 +44,9 @@ _begin, _note, _close = (
 
 
 @jax.jit
-def _skipping(key: Array, decisions: int) -> Array:
-    """Uses up a key for each of an outside bot's decisions, so that the others' stay the same."""
-    return jax.lax.fori_loop(0, decisions, lambda _, key: jax.random.split(key)[0], key)
+def _skipping(key: Array) -> Array:
+    """Uses up a key for an outside bot's decision, so that the others' stay the same."""
+    return jax.random.split(key)[0]
 
 
 Save = Sequence[Path]  # a file for each game, or none
@@ -163,21 +163,33 @@ def _play_game(env: Env, sides: list[Side], game: Game, deal: int) -> tuple[Live
 
 
 def _play_hand(env: Env, live: LiveGame, seated: list[Side], key: Array) -> tuple[UnderWay, Array]:
-    hand, skipped = _begin(env, live.state), 0
+    hand = _begin(env, live.state)
     while not (live.is_between_hands or live.is_over):
-        if outside := seated[live.seat].outside:
-            action, skipped = outside.choose(live), skipped + 1
-        else:
-            key, skipped = _skipping(key, skipped) if skipped else key, 0
-            action, key = seated[live.seat].player.choose(live.state, key)
-        if action not in _plain_actions(env):
-            player = live.first_players.index(live.players[live.seat])
-            hand = _note(env, hand, live.state, player, action)
-        live.act(action)
+        moves, key = _next_moves(live, seated, key)
+        for action, after in moves:
+            if action not in _plain_actions(env):
+                player = live.first_players.index(live.players[live.seat])
+                hand = _note(env, hand, live.state, player, action)
+            live.act(action, after)
     for seat, side in enumerate(seated):
         if side.outside:
             side.outside.catch_up(live, seat)
-    return hand, _skipping(key, skipped)
+    return hand, key
+
+
+def _next_moves(
+    live: LiveGame, seated: list[Side], key: Array
+) -> tuple[list[tuple[int, Any]], Array]:
+    """Gives one or more actions, each with the packed state after it if that is known."""
+    if outside := seated[live.seat].outside:
+        action, key = outside.choose(live), _skipping(key)
+    else:
+        action, key = seated[live.seat].player.choose(live.state, key)
+    ours = list({side for side in seated if not side.outside})
+    # Each agent that plays on compiles the step anew, so only a lone one does.
+    if len(ours) == 1 and ours[0].player.is_compiled:
+        return ours[0].player.play_on(live.words, action, [x in ours for x in seated], key)
+    return [(action, None)], key
 
 
 @cache

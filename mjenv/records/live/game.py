@@ -36,7 +36,7 @@ def _prepare_next_hand(rules: Rules, table: Table) -> tuple[Array, Table, Any, A
 
 
 @cache
-def _flat_step(env: Env) -> tuple[Flat, Callable[[Any], Array], Callable[..., Array]]:
+def flat_step(env: Env) -> tuple[Flat, Callable[[Any], Array], Callable[..., Array]]:
     """Gives the layout of a state and its public arrays, its packing, and a step on such words."""
 
     def with_public(state: State) -> Any:
@@ -66,7 +66,7 @@ class LiveGame:
         names = [f"Player {n}" for n in range(env.num_players)] if names is None else names
         require(len(names) == env.num_players, f"give a name for each of {env.num_players} players")
         self._rules, self.env = rules_of(env), for_one_hand(env)
-        self._flat, self._pack, self._step = _flat_step(self.env)
+        self._flat, self._pack, self._step = flat_step(self.env)
 
         rules, (table, scores) = (
             rules_of(env),
@@ -129,9 +129,10 @@ class LiveGame:
         moved = {} if self.players == self.first_players else {"players": self.players}
         self.events += [first | moved, *rest]
 
-    def act(self, action: int) -> None:
+    def act(self, action: int, after: Any = None) -> None:
+        """Plays an action. `after` is the packed state that it leads to, if that is known."""
         seat = self.seat
-        self._read(self._step(self._words, np.int32(action)))
+        self._read(self._step(self.words, np.int32(action)) if after is None else after)
         shown = host_table.public(rules_of(self.env), self.table, self._public)
         self.events += self._narrator.step(seat, action, self.table, shown)
         if self.state.terminated:
@@ -144,9 +145,9 @@ class LiveGame:
     def _show(self, state: State) -> None:
         self._read(self._pack(state))
 
-    def _read(self, words: Array) -> None:
+    def _read(self, words: Any) -> None:
         """Its `state` and `table` are of NumPy arrays."""
-        self._words, (self.state, self._public) = words, self._flat.on_host(words)
+        self.words, (self.state, self._public) = words, self._flat.on_host(words)
         self.table = table_of(self.state)
 
     def _end_hand(self) -> None:

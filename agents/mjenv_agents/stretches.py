@@ -1,0 +1,60 @@
+"""An agent's decisions between those of outside bots, in one call from Python."""
+
+from typing import Any, NamedTuple
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import Array, lax
+
+from mjenv._xla.programs import usual_promotion
+from mjenv.env.env import Env
+from mjenv.records.live.game import flat_step
+from mjenv.wrappers import seating
+from mjenv.wrappers.seating import Memories
+from mjenv_agents.policy import Policy
+
+_LONGEST = 8
+
+
+class Stretch(NamedTuple):
+    """A move of anyone's, and those of the agent that follow it."""
+
+    length: Array  # int32[]: how many moves were made
+    rows: Array  # uint32[_LONGEST, 1 + word]: each action, and the packed state after it
+    key: Array  # for the agent's next choice
+    memories: Memories  # the agent's, after its last choice
+
+    def moves(self) -> list[tuple[int, np.ndarray]]:
+        return [(int(row[0]), row[1:]) for row in np.asarray(self.rows)[: int(self.length)]]
+
+
+@usual_promotion()
+def play(
+    env: Env,
+    policy: Policy,
+    words: Array,
+    action: Array,
+    is_own: Array,
+    key: Array,
+    memories: Memories,
+) -> Stretch:
+    """Plays an action in a packed state, and goes on while a seat that `is_own` is to act."""
+    flat, _, step = flat_step(env)
+
+    def move(carried: Any) -> Any:
+        _, words, action, so_far = carried
+        words = step(words, action)
+        rows = so_far.rows.at[so_far.length].set(jnp.append(action.astype(words.dtype), words))
+        so_far, state = so_far._replace(length=so_far.length + 1, rows=rows), flat.unpack(words)[0]
+
+        def choose() -> tuple[Array, Stretch]:
+            key, choice_key = jax.random.split(so_far.key)
+            action, memories = seating.act(env, policy, state, choice_key, so_far.memories)
+            return action, so_far._replace(key=key, memories=memories)
+
+        goes_on = is_own[state.current_player] & ~state.terminated & (so_far.length < _LONGEST)
+        return goes_on, words, *lax.cond(goes_on, choose, lambda: (action, so_far))
+
+    empty = Stretch(jnp.int32(0), jnp.zeros((_LONGEST, 1 + len(words)), words.dtype), key, memories)
+    return lax.while_loop(lambda carried: carried[0], move, (True, words, action, empty))[-1]
