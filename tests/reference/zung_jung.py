@@ -12,6 +12,7 @@ from .zung_jung_scoring import POINTS, evaluate
 ELEMENTS = tuple(POINTS)
 OPTIONS = {
     "challenge_counters": (False, True),
+    "counter_fine": (5, *range(101)),
     "min_points": (0, 5),
     "payoff": ("formal", "uniform"),
     "earth_payment": ("east_responsible", "shared"),
@@ -40,11 +41,11 @@ def shares(value: int) -> tuple[int, int]:
     return 3 * value - 2 * bystander, bystander
 
 
-def move_counters(own: int, table: int, value: int) -> tuple[int, int, int]:
+def move_counters(own: int, table: int, value: int, fine: int = 5) -> tuple[int, int, int]:
     """The winner's and the table's counters after a win, and what each opponent is owed."""
     if value == 0:
         own, table = own + 1, table + 1
-        return own, table, 5 * (own + table)
+        return own, table, fine * (own + table)
     return max(own - value // 5, 0), max(table - 1, 0, value // 40), 0
 
 
@@ -103,7 +104,7 @@ class Match(Table):
 
     def _challenge(self, winner: int) -> None:
         self.player_counters[winner], self.table_counters, fee = move_counters(
-            self.player_counters[winner], self.table_counters, self.value
+            self.player_counters[winner], self.table_counters, self.value, self.rules.counter_fine
         )
         for opponent in others(winner):
             self._pay(winner, opponent, fee)
