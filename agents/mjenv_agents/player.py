@@ -25,9 +25,8 @@ class Player:
         self._policy, self._seats = policy, env.num_players
         self.is_compiled = not isinstance(policy, NumpyAgent)
         compiled: Any = jax.jit if self.is_compiled else lambda f: f
-        self._choose, self._rate, self._stretch = (
-            compiled(partial(f, env, policy)) for f in (_choose, _rate, stretches.play)
-        )
+        self._choose, self._rate = (compiled(partial(f, env, policy)) for f in (_choose, _rate))
+        self._stretch = jax.jit(partial(stretches.play, env, partial(_choose, env, policy)))
         self.start_episode()
 
     def start_episode(self) -> None:

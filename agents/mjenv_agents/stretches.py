@@ -1,20 +1,19 @@
 """An agent's decisions between those of outside bots, in one call from Python."""
 
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
-import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
 
 from mjenv._xla.programs import usual_promotion
 from mjenv.env.env import Env
+from mjenv.env.state import State
 from mjenv.records.live.game import flat_step
-from mjenv.wrappers import seating
 from mjenv.wrappers.seating import Memories
-from mjenv_agents.policy import Policy
 
-_LONGEST = 8
+_LONGEST = 8  # A longer run of an agent's moves takes a further call.
 
 
 class Stretch(NamedTuple):
@@ -32,7 +31,7 @@ class Stretch(NamedTuple):
 @usual_promotion()
 def play(
     env: Env,
-    policy: Policy,
+    choose: Callable[[State, Array, Memories], tuple[Array, Memories, Array]],
     words: Array,
     action: Array,
     is_own: Array,
@@ -48,13 +47,12 @@ def play(
         rows = so_far.rows.at[so_far.length].set(jnp.append(action.astype(words.dtype), words))
         so_far, state = so_far._replace(length=so_far.length + 1, rows=rows), flat.unpack(words)[0]
 
-        def choose() -> tuple[Array, Stretch]:
-            key, choice_key = jax.random.split(so_far.key)
-            action, memories = seating.act(env, policy, state, choice_key, so_far.memories)
+        def decide() -> tuple[Array, Stretch]:
+            action, memories, key = choose(state, so_far.key, so_far.memories)
             return action, so_far._replace(key=key, memories=memories)
 
         goes_on = is_own[state.current_player] & ~state.terminated & (so_far.length < _LONGEST)
-        return goes_on, words, *lax.cond(goes_on, choose, lambda: (action, so_far))
+        return goes_on, words, *lax.cond(goes_on, decide, lambda: (action, so_far))
 
     empty = Stretch(jnp.int32(0), jnp.zeros((_LONGEST, 1 + len(words)), words.dtype), key, memories)
     return lax.while_loop(lambda carried: carried[0], move, (True, words, action, empty))[-1]

@@ -10,7 +10,7 @@ from contextlib import ExitStack, closing
 from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -163,9 +163,16 @@ def _play_game(env: Env, sides: list[Side], game: Game, deal: int) -> tuple[Live
 
 
 def _play_hand(env: Env, live: LiveGame, seated: list[Side], key: Array) -> tuple[UnderWay, Array]:
-    hand = _begin(env, live.state)
+    hand, lone = _begin(env, live.state), _lone_player(seated)
+    is_own = [side.player is lone for side in seated]
     while not (live.is_between_hands or live.is_over):
-        moves, key = _next_moves(live, seated, key)
+        if outside := seated[live.seat].outside:
+            action, key = outside.choose(live), _skipping(key)
+        else:
+            action, key = seated[live.seat].player.choose(live.state, key)
+        moves, key = (
+            lone.play_on(live.words, action, is_own, key) if lone else ([(action, None)], key)
+        )
         for action, after in moves:
             if action not in _plain_actions(env):
                 player = live.first_players.index(live.players[live.seat])
@@ -177,19 +184,10 @@ def _play_hand(env: Env, live: LiveGame, seated: list[Side], key: Array) -> tupl
     return hand, key
 
 
-def _next_moves(
-    live: LiveGame, seated: list[Side], key: Array
-) -> tuple[list[tuple[int, Any]], Array]:
-    """Gives one or more actions, each with the packed state after it if that is known."""
-    if outside := seated[live.seat].outside:
-        action, key = outside.choose(live), _skipping(key)
-    else:
-        action, key = seated[live.seat].player.choose(live.state, key)
-    ours = list({side for side in seated if not side.outside})
-    # Each agent that plays on compiles the step anew, so only a lone one does.
-    if len(ours) == 1 and ours[0].player.is_compiled:
-        return ours[0].player.play_on(live.words, action, [x in ours for x in seated], key)
-    return [(action, None)], key
+def _lone_player(seated: list[Side]) -> Player | None:
+    """Gives the player that may play on. Each would compile the step anew, so it must be alone."""
+    ours = list({side.player for side in seated if not side.outside})
+    return ours[0] if len(ours) == 1 and ours[0].is_compiled else None
 
 
 @cache
