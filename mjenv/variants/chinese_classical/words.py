@@ -27,8 +27,11 @@ _LIABILITY = (
 def words(options: ClassicalOptions) -> kit.Words:
     goal = (
         kit.FOUR_SETS,
-        "Any complete hand wins. Pungs, kongs and flowers give basic points, and chows none. A pung"
-        " of dragons or of your or the round's wind doubles them, as do all pungs and one suit.",
+        f"Any complete hand wins, for {options.win_points} basic points. A pung adds 2: doubled for"
+        " ones, nines or honours, doubled if concealed, and fourfold as a kong. A flower adds 4,"
+        " some pairs and ways to win add 2 each, and a chow adds nothing.",
+        "A pung of dragons or of your or the round's wind doubles the basic points, as do all pungs"
+        " and one suit.",
         "Everyone pays the winner."
         + " The losers' hands score too, and they settle with each other." * options.losers_settle,
     )
