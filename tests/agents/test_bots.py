@@ -16,7 +16,8 @@ from tests.support import games
 from tests.support.envs import CHINESE, HANDS, over
 
 CONFIGS = Path(__file__).parents[2] / "configs"
-LONG_RECIPES = {x: f"{x}-long-matches" for x in ("riichi", "sanma", "singapore", "zung_jung")}
+LONG_RECIPES = {x: f"{x}-long-matches" for x in ("sanma", "singapore", "zung_jung")}
+LONG_RECIPES["riichi"] = "riichi-long-finish"
 SHIPPED = {name: env for name, env in HANDS.items() if name == env.id}
 NEW = {name: env for name, env in HANDS.items() if "sparrow" not in env.id}
 
