@@ -8,13 +8,13 @@ from typing import Any
 from mjenv._util.files import write_atomically
 
 
-def panels(title: str, names: Sequence[str]) -> tuple[Any, list[Any]]:
-    """A figure with one titled panel for each name."""
+def panels(title: str, names: Sequence[str], height: float = 3.4) -> tuple[Any, list[Any]]:
+    """A figure with one titled panel for each name, `height` inches high."""
     from matplotlib.figure import Figure
 
     columns = min(len(names), 3 if len(names) != 4 else 2)
     rows = -(-len(names) // columns)
-    figure = Figure(figsize=(4.2 * columns + 2.5, 3.4 * rows + 0.6), layout="constrained")
+    figure = Figure(figsize=(4.2 * columns + 2.5, height * rows + 0.6), layout="constrained")
     figure.suptitle(title, parse_math=False)
     axes = [figure.add_subplot(rows, columns, 1 + i, title=name) for i, name in enumerate(names)]
     for panel in axes:

@@ -95,7 +95,7 @@ def _write_summary(folder: Path, study: Study, findings: Any) -> None:
 def _draw(file: Path, study: Study, findings: list[Finding]) -> None:
     groups = {name: list(each) for name, each in groupby(findings, lambda x: x.statistic)}
     title = f"{study.env}: differences from {next(iter(study.settings))}, with 95% intervals"
-    figure, panels = plots.panels(title, [""] * len(groups))
+    figure, panels = plots.panels(title, [""] * len(groups), 0.9 + 0.35 * len(study.settings))
     for panel, (name, (base, *others)) in zip(panels, groups.items(), strict=True):
         panel.set_title(name if base.mean is None else f"{name}\n{base.mean:.4g}", parse_math=False)
         panel.axvline(0, color="grey", linewidth=1)
@@ -104,4 +104,6 @@ def _draw(file: Path, study: Study, findings: list[Finding]) -> None:
                 panel.errorbar(finding.difference, row, xerr=finding.ci95, fmt="oC0", capsize=4)
         panel.set_yticks(range(len(others)), [x.setting for x in others], parse_math=False)
         panel.set_ylim(len(others) - 0.5, -0.5)
+        panel.tick_params(labelleft=panel.get_subplotspec().is_first_col())
+        panel.locator_params(axis="x", nbins=5)
     plots.save(figure, file)
