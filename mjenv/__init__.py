@@ -8,7 +8,8 @@ if TYPE_CHECKING:
     from mjenv._xla.cores import use_all_cores
     from mjenv.datasets.building import dataset
     from mjenv.datasets.dataset import Dataset, load_dataset
-    from mjenv.env.env import Env, Outcome
+    from mjenv.env.env import Env
+    from mjenv.env.outcome import Outcome
     from mjenv.env.state import State, save_svg_animation
     from mjenv.env.tokens import Tokens
     from mjenv.positions.building import position
@@ -56,7 +57,8 @@ __getattr__, __dir__ = exports(
     __name__,
     {
         "_xla.cores": ["use_all_cores"],
-        "env.env": ["Env", "Outcome"],
+        "env.env": ["Env"],
+        "env.outcome": ["Outcome"],
         "datasets.building": ["dataset"],
         "datasets.dataset": ["Dataset", "load_dataset"],
         "positions.building": ["position"],

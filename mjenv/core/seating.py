@@ -5,6 +5,7 @@ from typing import Any
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 from jax import Array
 
 from mjenv._xla.arrays import i32, iota, row, sum_of
@@ -69,3 +70,9 @@ def _inverse(order: Array) -> Array:
 def _look_up(order: Array, place: Array) -> Array:
     found = sum_of(order * (iota(order.shape[-1]) == i32(place)[..., None]))
     return jnp.where(place == NOBODY, NOBODY, found)
+
+
+def turned(start: dict[str, Any], places: int) -> dict[str, Any]:
+    """Keywords of `Env.init_from`, with everyone moved that many seats on."""
+    moved = {name: np.roll(x, places) if np.ndim(x) else x for name, x in start.items()}
+    return moved | {"dealer": (start["dealer"] + places) % len(start["scores"])}

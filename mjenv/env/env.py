@@ -4,65 +4,25 @@ import dataclasses
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property, partial
-from typing import Any, NamedTuple
+from typing import Any
 
-import jax
-import jax.numpy as jnp
 import numpy as np
 import pgx
 from jax import Array
 from jax.typing import ArrayLike
 
 from mjenv._util.validation import choose, require
-from mjenv._xla.arrays import i32, iota, row, when
+from mjenv._xla.arrays import i32, row
 from mjenv._xla.fused import fused
 from mjenv._xla.programs import jit_method
-from mjenv.core import deal, match, seating
+from mjenv.core import deal, seating
 from mjenv.core.resample import resample
 from mjenv.core.rules import Rules
-from mjenv.core.table import CLAIMED_WIN, ILLEGAL_ACTION, NOBODY, Match
+from mjenv.core.table import Match
 from mjenv.env import episode, given, tokens
+from mjenv.env.outcome import Outcome, read_outcome
 from mjenv.env.state import State
 from mjenv.env.tokens import Tokens
-from mjenv.hand import packed
-
-
-class Outcome(NamedTuple):
-    """How the episode's latest finished hand ended.
-
-    Attributes:
-        hands: `int32[]`, how many hands have ended in this episode.
-        ending: `int32[]`, an index into `Env.ending_names`; 0 if no hand has ended.
-        winners: `bool[player]`, who won.
-        discarder: `int32[]`, who gave up the winning tile, or -1.
-        payments: `int32[player]`, the points gained or lost when the hand was settled.
-        points: `int32[player]`, the value of each hand that was scored.
-        doubles: `float32[player]`, its han or tai, in games that have them.
-        minipoints: `int32[player]`, its fu, or the points that its doubles multiply.
-        patterns: `int32[player, pattern]`, what it scored for, by `Env.pattern_names`.
-    """
-
-    hands: Array
-    ending: Array
-    winners: Array
-    discarder: Array
-    payments: Array
-    points: Array
-    doubles: Array
-    minipoints: Array
-    patterns: Array
-
-
-def turned(start: dict[str, Any], places: int) -> dict[str, Any]:
-    """Keywords of `Env.init_from`, with everyone moved that many seats on."""
-    moved = {name: np.roll(x, places) if np.ndim(x) else x for name, x in start.items()}
-    return moved | {"dealer": (start["dealer"] + places) % len(start["scores"])}
-
-
-def hand_planes(hands: Array, reds: Array, num_kinds: int) -> Array:
-    """Shows packed hands and their red tiles as `Env.observe_hidden` does."""
-    copies, red_copies = (packed.unpack(x, num_kinds).T[..., None] for x in (hands, reds))
-    return jnp.concatenate([copies > iota(4), red_copies > 0], axis=-1).reshape(num_kinds, -1)
 
 
 class Env(pgx.Env):
@@ -350,7 +310,7 @@ class Env(pgx.Env):
         """Deals from a record's `start`, whose seats hold `players`."""
         unturned = self._rules.seating(*self._situation(key, **start))
         places = players[0] - (0 if unturned is None else int(unturned[0]))
-        return self._init_from(*self._situation(key, **turned(start, places)), wall)
+        return self._init_from(*self._situation(key, **seating.turned(start, places)), wall)
 
     @cached_property
     def _for_one_hand(self) -> "Env":
@@ -376,30 +336,7 @@ class Env(pgx.Env):
 
     @jit_method
     def _outcome(self, state: State) -> Outcome:
-        table = state._table
-        result, values = table.match.result, table.match.result.values
-        outcome = Outcome(
-            hands=result.hands,
-            ending=result.ending,
-            winners=result.winners,
-            discarder=jnp.where(result.ending == CLAIMED_WIN, result.turn, NOBODY),
-            payments=result.payments,
-            points=values.points,
-            doubles=values.doubles,
-            minipoints=values.minipoints,
-            patterns=self._rules.patterns.unpack(values.patterns),
-        )
-        nothing = jax.tree.map(jnp.zeros_like, outcome)
-        forfeit = nothing._replace(
-            hands=result.hands + 1,
-            ending=table.ending,
-            discarder=i32(NOBODY),
-            payments=match.penalties(self._rules.flow, table),
-        )
-        outcome = when(table.ending == ILLEGAL_ACTION, forfeit, outcome)
-        by_player = partial(seating.by_player, self._rules, table)
-        outcome = jax.tree.map(lambda x: by_player(x) if x.ndim else x, outcome)
-        return outcome._replace(discarder=seating.player_at(self._rules, table, outcome.discarder))
+        return read_outcome(self._rules, state._table)
 
     @jit_method
     def _observe(self, state: State, player_id: ArrayLike) -> Array:
@@ -407,7 +344,7 @@ class Env(pgx.Env):
 
     @jit_method
     def _observe_hidden(self, state: State, player_id: Array) -> Array:
-        return hand_planes(*self._hands(state, player_id), len(self.kind_names))
+        return episode.hand_planes(*self._hands(state, player_id), len(self.kind_names))
 
     def _hands(self, state: State, player_id: Array) -> tuple[Array, Array]:
         table = state._table

@@ -20,6 +20,7 @@ from mjenv.core.rules import Rules
 from mjenv.core.step import legal_actions, play, to_act
 from mjenv.core.table import ABSENT, ENDED, Match, Table
 from mjenv.env.state import State
+from mjenv.hand import packed
 
 _SHOWN = "current_player", "observation", "legal_action_mask"
 
@@ -93,6 +94,12 @@ def observe(state: State, seat: Array) -> Array:
 def observe_packed(state: State, seat: Array) -> list[Array]:
     """Observes as `pack_bits` would give the planes, which are then never unpacked."""
     return fused(partial(packed_result, _observe), _without(state, *_SHOWN, "_legal"), seat)
+
+
+def hand_planes(hands: Array, reds: Array, num_kinds: int) -> Array:
+    """Shows packed hands and their red tiles as `Env.observe_hidden` does."""
+    copies, red_copies = (packed.unpack(x, num_kinds).T[..., None] for x in (hands, reds))
+    return jnp.concatenate([copies > iota(4), red_copies > 0], axis=-1).reshape(num_kinds, -1)
 
 
 def _without(state: State, *fields: str) -> State:

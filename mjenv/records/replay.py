@@ -15,8 +15,9 @@ from mjenv.core.actions import NO_ACTION
 from mjenv.core.host_table import concealed_tiles, value_of
 from mjenv.core.rules import Rules
 from mjenv.core.table import CLAIMS, Table
-from mjenv.env.env import Env, Outcome
+from mjenv.env.env import Env
 from mjenv.env.internals import rules_of, table_of
+from mjenv.env.outcome import Outcome
 from mjenv.env.state import State
 from mjenv.records.events import Event, tile_name
 from mjenv.records.hands import Decision, RecordedHand

@@ -11,8 +11,9 @@ from jax import Array
 from mjenv._xla.arrays import i32, iota, row
 from mjenv.core.actions import Move
 from mjenv.core.step import to_act
-from mjenv.env.env import Env, Outcome
+from mjenv.env.env import Env
 from mjenv.env.internals import placement_rewards, rules_of, table_of, traits_of
+from mjenv.env.outcome import Outcome
 from mjenv.env.state import State
 
 

@@ -17,7 +17,8 @@ from mjenv._util.validation import choose
 from mjenv._xla.arrays import i32
 from mjenv._xla.bit_planes import pack_bits, unpack_bits
 from mjenv.env import given, internals
-from mjenv.env.env import Env, hand_planes
+from mjenv.env.env import Env
+from mjenv.env.episode import hand_planes
 from mjenv.env.state import State
 from mjenv.env.tokens import Tokens
 from mjenv_agents.networks.features import reading

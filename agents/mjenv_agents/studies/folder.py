@@ -15,7 +15,7 @@ import numpy as np
 from mjenv._util import plots
 from mjenv._util.files import decode, read_bytes, require_format, write_atomically
 from mjenv._util.validation import InputError, require
-from mjenv.env.env import Outcome
+from mjenv.env.outcome import Outcome
 from mjenv_agents.evaluation.hands import Hands
 from mjenv_agents.studies.config import Study
 from mjenv_agents.studies.findings import Finding

@@ -15,9 +15,10 @@ from mjenv._xla.flat import Flat
 from mjenv._xla.programs import usual_promotion
 from mjenv.core import deal, host_table, match, seating
 from mjenv.core.rules import Rules
+from mjenv.core.seating import turned
 from mjenv.core.table import ILLEGAL_ACTION, Table
 from mjenv.env import internals
-from mjenv.env.env import Env, turned
+from mjenv.env.env import Env
 from mjenv.env.internals import for_one_hand, rules_of, table_of
 from mjenv.env.state import State
 from mjenv.records import events

@@ -7,7 +7,8 @@ from jax import Array, lax
 from mjenv._xla.arrays import i32, iota, row, sum_of, u32
 from mjenv._xla.bit_planes import unpack_bits
 from mjenv._xla.hints import once
-from mjenv.env.env import Env, hand_planes
+from mjenv.env.env import Env
+from mjenv.env.episode import hand_planes
 from mjenv.env.internals import rules_of
 from mjenv_agents.analysis import near_shapes
 from mjenv_agents.analysis.near_shapes import NearShapes
