@@ -60,9 +60,14 @@ def trimmed(
     return ClosedJaxpr(jaxpr, program.consts), used
 
 
+def as_function(program: ClosedJaxpr) -> Callable[..., Leaves]:
+    """JAX would print the whole of a bare `jaxpr_as_fun(program)` to find a name for it."""
+    return lambda *operands: jaxpr_as_fun(program)(*operands)
+
+
 def on_tables(program: ClosedJaxpr, batch: tuple[int, ...]) -> Callable[..., Leaves]:
     """The program as a function of one table, or of a batch of that shape."""
-    run = jaxpr_as_fun(program)
+    run = as_function(program)
     return jax.vmap(run, axis_size=batch[0]) if batch else run
 
 

@@ -8,12 +8,12 @@ import math
 
 import jax.numpy as jnp
 from jax import Array, lax
-from jax.extend.core import ClosedJaxpr, jaxpr_as_fun
+from jax.extend.core import ClosedJaxpr
 
 from mjenv._xla import ways
 from mjenv._xla.arrays import i32, iota, row, sum_of
 from mjenv._xla.kernels import as_call, as_kernel
-from mjenv._xla.programs import Leaves, on_tables
+from mjenv._xla.programs import Leaves, as_function, on_tables
 
 _BLOCK, _MOST_COMPARISONS = 128, 1 << 23
 
@@ -41,7 +41,7 @@ def in_chunks(needed: Array, *leaves: Array, program: ClosedJaxpr, one_in: int) 
     count = len(program.out_avals)
     old, context = list(leaves[:count]), list(leaves[count:])
     if needed.ndim == 0:
-        return lax.cond(needed, lambda: jaxpr_as_fun(program)(*leaves), lambda: old)
+        return lax.cond(needed, lambda: as_function(program)(*leaves), lambda: old)
     size = len(needed)
     if size == 0:
         return old
@@ -61,7 +61,7 @@ def in_chunks(needed: Array, *leaves: Array, program: ClosedJaxpr, one_in: int) 
 
 def in_one_kernel(needed: Array, *leaves: Array, program: ClosedJaxpr, one_in: int) -> Leaves:
     """Visits the tables in need in one native loop on a CPU, in which branches are real."""
-    run, count = jaxpr_as_fun(program), len(program.out_avals)
+    run, count = as_function(program), len(program.out_avals)
     if needed.ndim == 0:
         return lax.cond(needed, lambda: as_kernel(run, *leaves), lambda: list(leaves[:count]))
     if len(needed) == 0:
