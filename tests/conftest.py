@@ -44,6 +44,7 @@ def pytest_configure(config):
     if not config.getoption("--full"):  # optimising takes longer than short games save
         flags = "--xla_backend_optimization_level=0 --xla_llvm_disable_expensive_passes=true"
         flags += " --xla_cpu_parallel_codegen_split_count=1"
+        flags += " --xla_cpu_opt_preset=CPU_OPT_PRESET_FAST_COMPILE"
         if jax.__version_info__ < (0, 11):
             flags += " --xla_cpu_use_fusion_emitters=false"
         os.environ.setdefault("XLA_FLAGS", flags)
