@@ -1,13 +1,16 @@
 """Shares a batch of tables out between devices."""
 
+import functools
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, TypeVar
 
 import jax
 import numpy as np
-from jax.sharding import Mesh
+from jax.sharding import Mesh, NamedSharding, PartitionSpec
 
 from mjenv._util.validation import require
+
+T = TypeVar("T")
 
 TABLES = "tables"  # the mesh's one axis
 
@@ -20,3 +23,28 @@ def mesh_of(devices: Sequence[Any]) -> Mesh:
 def sharded(function: Callable[..., Any], mesh: Mesh, takes: Any, gives: Any) -> Callable[..., Any]:
     """Runs `function` on each device's share. `takes` and `gives` say how arrays are shared."""
     return jax.shard_map(function, mesh=mesh, in_specs=takes, out_specs=gives, check_vma=False)
+
+
+def spread(batch: T, mesh: Mesh) -> T:
+    """Puts a batch on the mesh, in shares if they come out even. One that is on a mesh stays."""
+    leaves = jax.tree.leaves(batch)
+    if all(isinstance(x, jax.core.Tracer) or _is_on_a_mesh(x) for x in leaves):
+        return batch
+    shares = PartitionSpec() if len(leaves[0]) % mesh.size else PartitionSpec(TABLES)
+    return jax.device_put(batch, NamedSharding(mesh, shares))
+
+
+def _is_on_a_mesh(array: Any) -> bool:
+    return isinstance(getattr(array, "sharding", None), NamedSharding)
+
+
+def prepared(jitted: Any, prepare: Callable[[Any], Any]) -> Callable[..., Any]:
+    """Passes a jitted function's `states` through `prepare`, and keeps its methods."""
+
+    @functools.wraps(jitted)
+    def call(states: Any, *arguments: Any, **keywords: Any) -> Any:
+        return jitted(prepare(states), *arguments, **keywords)
+
+    for method in ("lower", "trace", "eval_shape", "clear_cache"):
+        setattr(call, method, getattr(jitted, method))
+    return call

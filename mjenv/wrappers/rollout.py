@@ -11,7 +11,7 @@ from jax import Array, lax
 from jax.sharding import PartitionSpec
 
 from mjenv._util.validation import require
-from mjenv._xla.sharding import TABLES, mesh_of, sharded
+from mjenv._xla.sharding import TABLES, mesh_of, prepared, sharded, spread
 from mjenv.env.env import Env
 from mjenv.env.state import State
 from mjenv.wrappers import seating
@@ -50,6 +50,10 @@ class _RememberingState(State):
 
 def _fields(state: State) -> dict[str, Any]:
     return {field.name: getattr(state, field.name) for field in fields(State)}
+
+
+def _joined(state: State, memories: Memories) -> State:
+    return state if memories is None else _RememberingState(**_fields(state), _memories=memories)
 
 
 def _transition(before: State, action: Array, after: State) -> Transition:
@@ -95,6 +99,7 @@ def rollout(
     require(isinstance(steps, int) and steps > 0, f"steps must be above 0, not {steps!r}")
     mesh = mesh_of(jax.local_devices() if devices is None else devices)
     step = auto_reset(env.step, env.init)
+    has_memory = seating.initial_memory(policy) is not None
 
     def play_table(table: _Table, key: Array, arguments: tuple[Any, ...]) -> tuple[_Table, Any]:
         def decide(table: _Table, keys: Array) -> tuple[_Table, Any]:
@@ -116,21 +121,24 @@ def rollout(
         gives=(PartitionSpec(TABLES), PartitionSpec(None, TABLES)),
     )
 
-    @jax.jit
-    def play(states: State, key: Array, *arguments: Any) -> tuple[State, Any]:
+    def seated(states: State) -> _Table:
         is_batch = states.terminated.ndim == 1 and len(states.terminated) > 0
         require(is_batch, "a rollout takes one batch of tables, as from jax.vmap(env.init)")
-        tables = len(states.terminated)
-        memories = seating.new_memories(policy, tables, env.num_players)
-        if memories is not None and isinstance(states, _RememberingState):
+        if has_memory and isinstance(states, _RememberingState):
             memories = states._memories
-        batch = (State(**_fields(states)), memories), jax.random.split(key, tables)
+        else:
+            memories = seating.new_memories(policy, len(states.terminated), env.num_players)
+        return State(**_fields(states)), memories
+
+    @jax.jit
+    def play(states: State, key: Array, *arguments: Any) -> tuple[State, Any]:
+        first, tables = seated(states), len(states.terminated)
+        batch = first, jax.random.split(key, tables)
         if spare := -tables % mesh.size:  # Copies even out the shares, and are then dropped.
             batch = jax.tree.map(lambda x: x[jnp.arange(tables + spare) % tables], batch)
         after, kept = play_shards(*batch, arguments)
-        states, memories = jax.tree.map(lambda x: x[:tables], after)
-        if memories is not None:
-            states = _RememberingState(**_fields(states), _memories=memories)
+        states = _joined(*jax.tree.map(lambda x: x[:tables], after))
         return states, jax.tree.map(lambda x: x[:, :tables], kept)
 
-    return play
+    # The first states are made like those that a call returns, so that one program takes both.
+    return prepared(play, lambda states: spread(_joined(*seated(states)), mesh))

@@ -16,7 +16,7 @@ import mjenv_agents
 from mjenv._xla import cores, fused, ways
 from mjenv._xla.batched import Batch
 from mjenv._xla.sharding import TABLES, mesh_of
-from tests.support import games
+from tests.support import games, own
 from tests.support.envs import ALIKE, HANDS, MATCHES, over
 from tests.support.games import assert_same, batched, keys, lane
 
@@ -67,6 +67,20 @@ def test_a_rollout_keeps_each_decision_and_leaves_the_tables_on_their_devices():
         expected = mjenv.Transition(*seen, actions, after.rewards, after.terminated)
         assert_same(lane(lane(kept, moment), is_first_episode), lane(expected, is_first_episode))
         state = after
+
+
+@pytest.mark.thorough
+@pytest.mark.parametrize(
+    ("devices", "tables", "remembers"), [(1, 6, False), (2, 6, True), (3, 7, False)]
+)
+def test_a_rollout_compiles_once_for_first_states_and_its_own(devices, tables, remembers, caplog):
+    policy = own.by_memory(SPARROW) if remembers else mjenv_agents.load("random", SPARROW)
+    play = mjenv.rollout(SPARROW, policy, 1, devices=jax.devices()[:devices])
+    first, key = lane(batched(SPARROW)[0](keys(0)), slice(tables)), jax.random.key(0)
+    with jax.log_compiles():
+        states = play(play(play(first, key)[0], key)[0], key)[0]
+    assert caplog.text.count("Compiling jit(play)") == 1
+    assert play.eval_shape(states, key)[0].terminated.shape == (tables,)
 
 
 def test_a_rollout_refuses_a_single_table_and_no_steps():
