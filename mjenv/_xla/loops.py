@@ -6,10 +6,10 @@ from typing import Any, TypeVar
 import jax
 import jax.numpy as jnp
 from jax import Array, lax
-from jax.extend.core import ClosedJaxpr
+from jax.extend.core import ClosedJaxpr, jaxpr_as_fun
 
 from mjenv._xla.arrays import any_of, with_row
-from mjenv._xla.programs import Leaves, as_function, shorthand
+from mjenv._xla.programs import Leaves, shorthand
 
 T = TypeVar("T")
 
@@ -61,8 +61,8 @@ def loop_operands(operands: Any, test: ClosedJaxpr, body: ClosedJaxpr) -> tuple[
 def _while_loop(*operands: Array, test: ClosedJaxpr, body: ClosedJaxpr, usually: int) -> Leaves:
     start, test_context, context = loop_operands(operands, test, body)
     return lax.while_loop(
-        lambda carry: as_function(test)(*carry, *test_context)[0],
-        lambda carry: as_function(body)(*carry, *context),
+        lambda carry: jaxpr_as_fun(test)(*carry, *test_context)[0],
+        lambda carry: jaxpr_as_fun(body)(*carry, *context),
         start,
     )
 
@@ -73,7 +73,7 @@ def _row_by_row(marks: Array, *operands: Array, body: ClosedJaxpr) -> Leaves:
     def next_row(carry: tuple[Array, Leaves]) -> tuple[Array, Leaves]:
         remaining, rows = carry
         index = lax.argmax(remaining, 0, jnp.int32)
-        found = as_function(body)(index, *context)
+        found = jaxpr_as_fun(body)(index, *context)
         return with_row(remaining, index, False), with_row(rows, index, found)
 
     return lax.while_loop(lambda carry: any_of(carry[0]), next_row, (marks, default))[1]

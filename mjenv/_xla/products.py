@@ -5,9 +5,9 @@ from typing import Any, TypeVar
 
 import jax
 from jax import Array, lax
-from jax.extend.core import ClosedJaxpr, JaxprEqn
+from jax.extend.core import ClosedJaxpr, JaxprEqn, jaxpr_as_fun
 
-from mjenv._xla.programs import Leaves, as_function, shorthand
+from mjenv._xla.programs import Leaves, shorthand
 
 T = TypeVar("T")
 
@@ -24,7 +24,7 @@ def with_plain_products(function: Callable[..., T], *arguments: Any) -> T:
         else each
         for each in program.eqns
     ]
-    run = as_function(ClosedJaxpr(program.jaxpr.replace(eqns=equations), program.consts))
+    run = jaxpr_as_fun(ClosedJaxpr(program.jaxpr.replace(eqns=equations), program.consts))
     return jax.tree.unflatten(jax.tree.structure(types), run(*jax.tree.leaves(arguments)))
 
 

@@ -61,7 +61,7 @@ def trimmed(
 
 
 def as_function(program: ClosedJaxpr) -> Callable[..., Leaves]:
-    """JAX would print the whole of a bare `jaxpr_as_fun(program)` to find a name for it."""
+    """For handing to JAX, which would print all of a bare `jaxpr_as_fun(program)` to name it."""
     return lambda *operands: jaxpr_as_fun(program)(*operands)
 
 

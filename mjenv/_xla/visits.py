@@ -8,7 +8,7 @@ import math
 
 import jax.numpy as jnp
 from jax import Array, lax
-from jax.extend.core import ClosedJaxpr
+from jax.extend.core import ClosedJaxpr, jaxpr_as_fun
 
 from mjenv._xla import ways
 from mjenv._xla.arrays import i32, iota, row, sum_of
@@ -41,7 +41,7 @@ def in_chunks(needed: Array, *leaves: Array, program: ClosedJaxpr, one_in: int) 
     count = len(program.out_avals)
     old, context = list(leaves[:count]), list(leaves[count:])
     if needed.ndim == 0:
-        return lax.cond(needed, lambda: as_function(program)(*leaves), lambda: old)
+        return lax.cond(needed, lambda: jaxpr_as_fun(program)(*leaves), lambda: old)
     size = len(needed)
     if size == 0:
         return old

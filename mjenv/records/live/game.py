@@ -15,7 +15,6 @@ from mjenv._xla.flat import Flat
 from mjenv._xla.programs import usual_promotion
 from mjenv.core import deal, host_table, match, seating
 from mjenv.core.rules import Rules
-from mjenv.core.seating import turned
 from mjenv.core.table import ILLEGAL_ACTION, Table
 from mjenv.env import internals
 from mjenv.env.env import Env
@@ -80,7 +79,7 @@ class LiveGame:
         start = {name: getattr(table.ledger, name) for name in rules.situation}
         start |= {"dealer": now.dealer, "passes": now.dealer_rotations}
         start["scores"] = scores[rules.players(table)]
-        start = turned(start | {"hands_played": now.hand_number}, shift)
+        start = seating.turned(start | {"hands_played": now.hand_number}, shift)
         self.players: list[int] = np.roll(rules.players(table), shift).tolist()  # by seat
         self.first_players, self._names = self.players, list(map(str, names))
         self._next_players = self.players
