@@ -1,5 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
+# XLA compiles faster with jemalloc, so the tests use it where it is installed.
+JEMALLOC := $(firstword $(wildcard /usr/lib/*/libjemalloc.so.2))
+PYTEST := LD_PRELOAD="$(JEMALLOC) $$LD_PRELOAD" $(BIN)/pytest -q -n auto --maxprocesses 4 --dist loadgroup
 
 # Without bytecode, every process that a test starts would compile JAX's source again.
 unexport PYTHONDONTWRITEBYTECODE
@@ -13,10 +16,10 @@ demo: .venv/installed
 	$(BIN)/mjenv eval sparrow_mahjong --agent $$run --opponent greedy --deals 2000
 
 test: .venv/installed-dev
-	$(BIN)/pytest -q -n auto --maxprocesses 4 --dist loadgroup
+	$(PYTEST)
 
 test-thorough: .venv/installed-dev
-	$(BIN)/pytest -q -n auto --maxprocesses 4 --dist loadgroup --thorough -m thorough
+	$(PYTEST) --thorough -m thorough
 
 # The compilers of an H100 and a TPU stay out of the environment, where JAX would load them.
 compiler-h100: .venv/installed-dev

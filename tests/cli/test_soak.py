@@ -13,7 +13,7 @@ from mjenv.core import wall
 from mjenv_benchmarks.soak.invariants import holding
 from mjenv_benchmarks.soak.runs import random_options
 from tests.support.envs import HANDS, MATCHES, over
-from tests.support.games import lane, whole_games
+from tests.support.games import lane, on_host, whole_games
 
 check = jax.jit(jax.vmap(holding))
 SMALL = "--tables", 8, "--steps", 2000, "--json"
@@ -26,7 +26,7 @@ SMALL = "--tables", 8, "--steps", 2000, "--json"
 def test_the_invariants_hold_in_every_game(env):
     states = whole_games(env)[0]
     for step in range(len(states.terminated) - 1):
-        found = check(lane(states, step), lane(states, step + 1))
+        found = on_host(check(lane(states, step), lane(states, step + 1)))
         assert [name for name, holds in found.items() if not np.all(holds)] == []
 
 

@@ -34,6 +34,7 @@ def batched_policy(env, name):
     return _batched_policy(_plainest(env), name)
 
 
+@functools.cache
 def _plainest(env):
     plain = mjenv.make(env.id)
     is_alike = (plain.plane_names, plain.action_names) == (env.plane_names, env.action_names)
@@ -51,6 +52,11 @@ def _batched_policy(env, name):
 def batched_probabilities(env, name="ppo"):
     """Those of shipped weights."""
     return jax.jit(jax.vmap(mjenv_agents.load(name, env).probabilities))
+
+
+def on_host(tree):
+    """As `jax.device_get`, which costs half as much as a step."""
+    return jax.tree.map(np.asarray, tree)
 
 
 def keys(seed):
@@ -79,7 +85,7 @@ def playout(env, seed, bot_share=0.8, start=None, eager_share=0, first=None):
     """
     init, step = batched(env)
     rng, unused = np.random.default_rng(seed), keys(seed)
-    state = jax.device_get(init(keys(seed)) if start is None else start)
+    state = on_host(init(keys(seed)) if start is None else start)
     while not state.terminated.all():
         actions = random_actions(rng, state.legal_action_mask)
         seen = state.observation, state.legal_action_mask
@@ -94,7 +100,7 @@ def playout(env, seed, bot_share=0.8, start=None, eager_share=0, first=None):
         if first:
             chosen = batched_policy(env, first)(*seen, unused)
             actions = np.where(state.current_player == 0, chosen, actions)
-        after = jax.device_get(step(state, actions))
+        after = on_host(step(state, actions))
         yield state, actions, after
         state = after
 

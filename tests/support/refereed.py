@@ -39,7 +39,7 @@ def follow(referee, env, seed, start=None, more=None, **how):
             dealer = int(before._table.match.dealer[table])
             matches[table] = referee.Match(dealer, **options, **more or {})
             deal(table, before)
-        hands, winners, scores, dealers = jax.device_get(_by_player(env)(after))
+        hands, winners, scores, dealers = games.on_host(_by_player(env)(after))
         for table, match in list(matches.items()):
             ours = {env.action_names[a] for a in np.flatnonzero(before.legal_action_mask[table])}
             if match.hand_over:  # won by the deal itself
