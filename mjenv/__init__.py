@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from mjenv.wrappers.rollout import Transition, rollout
     from mjenv.wrappers.single import SingleAgentEnv
 
-__version__ = "0.2.0.dev0"
+__version__ = "0.2.0"
 
 __all__ = [
     "Dataset",
