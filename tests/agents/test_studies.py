@@ -1,10 +1,12 @@
 """Rule studies: their statistics, their intervals, and a whole small one."""
 
+import gc
 import json
 from dataclasses import replace
 
 import numpy as np
 import pytest
+from jax.extend.backend import get_backend
 
 import mjenv
 import mjenv_agents
@@ -78,8 +80,11 @@ def test_a_bad_study_is_refused_before_any_run(refusal, tmp_path, old, new, caus
 def test_a_study_resumes_and_takes_statistics_of_your_own(run, refusal, tmp_path, monkeypatch):
     (file := tmp_path / "a.toml").write_text(SMALL)
     command, trained = ("study", file, "--out", tmp_path / "out", "--json"), []
+    programs = []
 
     def train(config, *arguments, **keywords):
+        gc.collect()
+        programs.append(len(get_backend().live_executables()))
         trained.append((config.options["num_players"], config.seed))
         if len(trained) == 3:
             raise KeyboardInterrupt
@@ -89,6 +94,7 @@ def test_a_study_resumes_and_takes_statistics_of_your_own(run, refusal, tmp_path
     assert run(*command)[0] == 130 and "already holds a study" in refusal(*command)
     found = json.loads(run(*command, "--resume")[1])["findings"]
     assert trained == [(2, 0), (2, 1), (6, 0), (6, 0), (6, 1)]
+    assert programs[2] <= programs[1]  # Programs that piled up would end a long study.
     # Each of six players gets two or three draws, and each of two gets sixteen.
     assert max(found[1]["by_seed"]) < min(found[0]["by_seed"]) and found[0]["ci95"] is None
     assert len((tmp_path / "out/study.csv").read_text().splitlines()) == 1 + len(found) == 7

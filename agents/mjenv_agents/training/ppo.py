@@ -1,7 +1,8 @@
 """PPO for every game. One iteration, playing and learning, is one compiled program."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 import jax
@@ -13,7 +14,7 @@ from jax.sharding import Mesh, PartitionSpec
 
 from mjenv._util.validation import require
 from mjenv._xla.arrays import iota
-from mjenv._xla.programs import jit_method, usual_promotion
+from mjenv._xla.programs import usual_promotion
 from mjenv._xla.sharding import TABLES, sharded
 from mjenv.env.internals import rules_of
 from mjenv.env.state import State
@@ -74,8 +75,18 @@ class PPO:
     def _update(self) -> Update:
         return Update(self.network, self.config, self.optimiser, self.mesh.size, self._on_cpu)
 
-    @jit_method
-    def start(self, key: Array, weights: Weights) -> Run:
+    # Each run compiles functions of its own. JAX would keep the programs of a jitted method for
+    # good, and a process can hold only so many.
+    @cached_property
+    def start(self) -> Callable[[Array, Weights], Run]:
+        return jax.jit(self._start)
+
+    @cached_property
+    def _compiled_iteration(self) -> Callable[..., tuple[Run, Metrics]]:
+        return jax.jit(self._iterate_all, static_argnums=0)
+
+    @usual_promotion()
+    def _start(self, key: Array, weights: Weights) -> Run:
         config = self.config
         tables_key, key = jax.random.split(key)
 
@@ -100,9 +111,8 @@ class PPO:
         A CPU has one program for both stages, to compile less. A GPU would go back to the host to
         choose between them at every step, so an accelerator has one for each.
         """
-        return self._iterate_all(None if self._on_cpu else is_taught, run)
+        return self._compiled_iteration(None if self._on_cpu else is_taught, run)
 
-    @partial(jax.jit, static_argnums=(0, 1))
     @usual_promotion()
     def _iterate_all(self, is_taught: bool | None, run: Run) -> tuple[Run, Metrics]:
         return sharded(partial(self._iterate, is_taught), self.mesh, (LAYOUT,), (LAYOUT, _ALL))(run)
