@@ -7,6 +7,7 @@ import statistics
 from collections.abc import Sequence
 from dataclasses import dataclass
 from importlib.metadata import version
+from itertools import cycle
 from pathlib import Path
 from typing import Any, Self
 
@@ -123,27 +124,31 @@ def table(rows: Sequence[Row], host: dict[str, Any]) -> Table:
 
 
 def plot(rows: Sequence[Row], host: dict[str, Any], path: Path) -> None:
-    """Steps a second by batch size, with a panel for each part."""
-    parts = list(dict.fromkeys(row.part for row in rows))
-    engines = list(dict.fromkeys(row.label for row in rows))
-    counts = sorted({row.devices or 1 for row in rows})
-    figure, panels = plots.panels(title(host), parts)
-    for part, panel in zip(parts, panels, strict=True):
-        lines: dict[tuple[str, int], list[Row]] = {}
-        for row in sorted(rows, key=lambda row: row.tables or 0):
-            if row.part == part:
-                lines.setdefault((row.label, row.devices or 1), []).append(row)
-        for (engine, devices), line in lines.items():
-            label = engine if devices == 1 else f"{engine}, {devices} devices"
-            style = {"color": f"C{engines.index(engine)}", "label": label}
+    """Steps a second by batch size, with a panel for each part and number of devices."""
+    from matplotlib import colormaps
+
+    most = max(row.devices or 1 for row in rows)  # An engine with no batches uses every core.
+    groups: dict[str, dict[str, list[Row]]] = {}
+    for row in rows:
+        count = row.devices or most
+        name = f"{row.part}, {count} device{'s' * (count > 1)}"
+        groups.setdefault(name, {}).setdefault(row.label, []).append(row)
+    shades = colormaps["tab20"](range(20)).tolist()  # These are ten pairs of dark and light.
+    engines = dict.fromkeys(row.label for row in rows)
+    colours = dict(zip(engines, cycle(shades[::2] + shades[1::2])))
+    figure, panels = plots.panels(title(host), list(groups))
+    for lines, panel in zip(groups.values(), panels, strict=True):
+        panel.sharey(panels[0])
+        for engine, line in lines.items():
+            line.sort(key=lambda row: row.tables or 0)
+            style = {"color": colours[engine], "label": engine}
             if line[0].tables is None:
                 panel.axhline(line[0].steps_per_s, linestyle="--", **style)
                 continue
             rates = [row.steps_per_s for row in line]
             bars = [(row.steps_per_s - row.slowest, row.fastest - row.steps_per_s) for row in line]
-            marker = "osD^v"[counts.index(devices) % 5]
             sizes = [row.tables for row in line]
-            panel.errorbar(sizes, rates, list(zip(*bars, strict=True)), marker=marker, **style)
+            panel.errorbar(sizes, rates, list(zip(*bars, strict=True)), marker="o", **style)
         panel.set(xscale="log", yscale="log", xlabel="tables", ylabel="steps a second")
         batches = sorted({row.tables for line in lines.values() for row in line if row.tables})
         panel.set_xticks(batches, [f"{batch:,}" for batch in batches])
