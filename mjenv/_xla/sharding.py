@@ -28,13 +28,13 @@ def sharded(function: Callable[..., Any], mesh: Mesh, takes: Any, gives: Any) ->
 def spread(batch: T, mesh: Mesh) -> T:
     """Puts a batch on the mesh, in shares if they come out even. One that is on a mesh stays."""
     leaves = jax.tree.leaves(batch)
-    if all(isinstance(x, jax.core.Tracer) or _is_on_a_mesh(x) for x in leaves):
+    if all(isinstance(x, jax.core.Tracer) or is_on_a_mesh(x) for x in leaves):
         return batch
     shares = PartitionSpec() if len(leaves[0]) % mesh.size else PartitionSpec(TABLES)
     return jax.device_put(batch, NamedSharding(mesh, shares))
 
 
-def _is_on_a_mesh(array: Any) -> bool:
+def is_on_a_mesh(array: Any) -> bool:
     return isinstance(getattr(array, "sharding", None), NamedSharding)
 
 

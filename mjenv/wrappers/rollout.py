@@ -11,7 +11,7 @@ from jax import Array, lax
 from jax.sharding import PartitionSpec
 
 from mjenv._util.validation import require
-from mjenv._xla.sharding import TABLES, mesh_of, prepared, sharded, spread
+from mjenv._xla.sharding import TABLES, is_on_a_mesh, mesh_of, prepared, sharded, spread
 from mjenv.env.env import Env
 from mjenv.env.state import State
 from mjenv.wrappers import seating
@@ -140,5 +140,10 @@ def rollout(
         states = _joined(*jax.tree.map(lambda x: x[:tables], after))
         return states, jax.tree.map(lambda x: x[:, :tables], kept)
 
-    # The first states are made like those that a call returns, so that one program takes both.
-    return prepared(play, lambda states: spread(_joined(*seated(states)), mesh))
+    def like_its_own(states: State) -> State:
+        """Makes first states like those that a call returns, so that one program takes both."""
+        if is_on_a_mesh(states.terminated) and has_memory == isinstance(states, _RememberingState):
+            return states
+        return spread(_joined(*seated(states)), mesh)
+
+    return prepared(play, like_its_own)
