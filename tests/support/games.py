@@ -55,7 +55,7 @@ def batched_probabilities(env, name="ppo"):
 
 
 def on_host(tree):
-    """As `jax.device_get`, which costs half as much as a step."""
+    """Does what `jax.device_get` does, which would add half again to the time of a step."""
     return jax.tree.map(np.asarray, tree)
 
 
