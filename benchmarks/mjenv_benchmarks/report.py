@@ -7,7 +7,6 @@ import statistics
 from collections.abc import Sequence
 from dataclasses import dataclass
 from importlib.metadata import version
-from itertools import cycle
 from pathlib import Path
 from typing import Any, Self
 
@@ -125,17 +124,13 @@ def table(rows: Sequence[Row], host: dict[str, Any]) -> Table:
 
 def plot(rows: Sequence[Row], host: dict[str, Any], path: Path) -> None:
     """Steps a second by batch size, with a panel for each part and number of devices."""
-    from matplotlib import colormaps
-
     most = max(row.devices or 1 for row in rows)  # An engine with no batches uses every core.
     groups: dict[str, dict[str, list[Row]]] = {}
     for row in rows:
         count = row.devices or most
         name = f"{row.part}, {count} device{'s' * (count > 1)}"
         groups.setdefault(name, {}).setdefault(row.label, []).append(row)
-    shades = colormaps["tab20"](range(20)).tolist()  # These are ten pairs of dark and light.
-    engines = dict.fromkeys(row.label for row in rows)
-    colours = dict(zip(engines, cycle(shades[::2] + shades[1::2])))
+    colours = plots.colours(row.label for row in rows)
     figure, panels = plots.panels(title(host), list(groups))
     for lines, panel in zip(groups.values(), panels, strict=True):
         panel.sharey(panels[0])

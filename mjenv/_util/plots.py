@@ -1,7 +1,8 @@
 """Charts for the commands, drawn without a screen. matplotlib is slow to import, so it waits."""
 
 import io
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from itertools import cycle
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +21,14 @@ def panels(title: str, names: Sequence[str], height: float = 3.4) -> tuple[Any, 
     for panel in axes:
         panel.grid(alpha=0.3)
     return figure, axes
+
+
+def colours(labels: Iterable[str]) -> dict[str, Any]:
+    """A colour for each label, so that a line looks the same in every panel."""
+    from matplotlib import colormaps
+
+    shades = colormaps["tab20"](range(20)).tolist()  # These are ten pairs of dark and light.
+    return dict(zip(dict.fromkeys(labels), cycle(shades[::2] + shades[1::2])))
 
 
 def save(figure: Any, path: Path) -> None:
