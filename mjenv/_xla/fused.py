@@ -1,6 +1,7 @@
 """Hands a whole stage of a table's step to the way of running it that suits the platform."""
 
 import functools
+import math
 from collections.abc import Callable
 from typing import Any, TypeVar
 
@@ -11,19 +12,21 @@ from jax.extend.core import ClosedJaxpr
 from mjenv._xla import usual_path, ways
 from mjenv._xla.arrays import size_of
 from mjenv._xla.batched import Batch
-from mjenv._xla.kernels import as_kernel, is_partitioned, suits_one_kernel
+from mjenv._xla.kernels import as_kernel, is_partitioned, leaves_cores_idle, suits_one_kernel
 from mjenv._xla.programs import Leaves, batch_of, on_tables, table_primitive, trace, trimmed
 from mjenv._xla.rarely import is_plain
 
 T = TypeVar("T")
 
-_MOST_KERNEL_BYTES = 8 << 20  # A larger batch is left to XLA's threads.
+# A kernel keeps to one core, so larger batches are left to XLA's threads.
+_MOST_KERNEL_BYTES = 8 << 20
+_MOST_KERNEL_TABLES = 512  # This holds only beside idle cores.
 
 
 def fused(function: Callable[..., T], *arguments: Any) -> T:
     """Calls `function`, which must take every traced array as an argument.
 
-    Under `vmap` a CPU runs it as one kernel, and an accelerator as `usual_path` describes.
+    A CPU runs a small batch as one kernel, and an accelerator any batch as `usual_path` describes.
     """
     if is_plain():
         return function(*arguments)
@@ -46,19 +49,23 @@ def _lower(
     platform: str, context: Any, program: ClosedJaxpr, replaces: Any
 ) -> Callable[..., Leaves]:
     batch = batch_of(program, context.avals_in)
-    way, run = ways.chosen(platform, batch[0] if batch else 1), on_tables(program, batch)
-    if way in ("chunk", "everywhere") and batch and batch[0]:
+    size = math.prod(batch)
+    way, run = ways.chosen(platform, size), on_tables(program, batch)
+    if way in ("chunk", "everywhere") and batch and size:
         # A layout can be neither exported nor split between devices.
         is_final = not (
             context.module_context.lowering_parameters.for_export or is_partitioned(context)
         )
-        tables = Batch(batch[0], platform == "tpu", sets_layouts=platform == "tpu" and is_final)
+        tables = Batch(size, platform == "tpu", sets_layouts=platform == "tpu" and is_final)
         settings: dict[str, Any] = {"batch": tables, "everywhere": way == "everywhere"}
         return functools.partial(usual_path.run, program=program, replaces=replaces, **settings)
-    is_small = 0 < size_of(context.avals_out) <= _MOST_KERNEL_BYTES
-    if (platform, way) == ("cpu", "native") and is_small and suits_one_kernel(program, context):
-        return functools.partial(as_kernel, run)
-    return run
+    is_native = (platform, way) == ("cpu", "native") and suits_one_kernel(program, context)
+    return functools.partial(as_kernel, run) if is_native and _is_small(size, context) else run
+
+
+def _is_small(tables: int, context: Any) -> bool:
+    gains_from_threads = tables > _MOST_KERNEL_TABLES and leaves_cores_idle(context)
+    return not gains_from_threads and 0 < size_of(context.avals_out) <= _MOST_KERNEL_BYTES
 
 
 _FUSED = table_primitive("fused", _lower)

@@ -10,6 +10,7 @@ from jax.experimental.xla_metadata import set_xla_metadata
 from jax.extend.core import ClosedJaxpr
 from jax.interpreters import mlir
 
+from mjenv._xla.cores import usable_cores
 from mjenv._xla.programs import Leaves
 
 # What XLA can compile as part of a kernel. It cannot scatter or sort there, for example.
@@ -66,3 +67,10 @@ def is_partitioned(context: mlir.LoweringRuleContext) -> bool:
     if hasattr(axes, "mesh"):
         return set(axes.mesh.axis_names) != set(axes.manual_axes)
     return getattr(axes, "num_devices", 1) > 1
+
+
+def leaves_cores_idle(context: mlir.LoweringRuleContext) -> bool:
+    """Whether the program has fewer devices than this process has cores."""
+    axes: Any = context.module_context.axis_context
+    devices = axes.mesh.size if hasattr(axes, "mesh") else getattr(axes, "num_devices", 1)
+    return bool(devices < usable_cores())

@@ -13,7 +13,7 @@ from jax.sharding import NamedSharding, PartitionSpec
 
 import mjenv
 import mjenv_agents
-from mjenv._xla import cores, fused, ways
+from mjenv._xla import cores, fused, kernels, ways
 from mjenv._xla.batched import Batch
 from mjenv._xla.sharding import TABLES, mesh_of
 from tests.support import games, own
@@ -215,6 +215,21 @@ def test_an_untried_jax_gets_no_kernel_and_the_same_games(monkeypatch):
     lowered = jax.jit(jax.vmap(SPARROW.step)).lower(before, actions)
     assert "xla_cpu" not in lowered.as_text()
     assert_same(lowered.compile()(before, actions), after)
+
+
+@pytest.mark.xdist_group("sparrow_mahjong")
+def test_only_a_large_batch_beside_idle_cores_is_left_to_threads(monkeypatch):
+    before, actions, after = next(games.playout(SPARROW, seed=1))
+
+    def lowered(usable, most_tables):
+        monkeypatch.setattr(kernels, "usable_cores", lambda: usable)
+        monkeypatch.setattr(fused, "_MOST_KERNEL_TABLES", most_tables)
+        return jax.jit(jax.vmap(SPARROW.step)).lower(before, actions)
+
+    busy, small, threaded = lowered(1, 1), lowered(2, games.TABLES), lowered(2, 1)
+    calls = [x.as_text().count("xla_cpu_small_call") for x in (busy, small, threaded)]
+    assert calls[0] == calls[1] > calls[2]
+    assert_same(threaded.compile()(before, actions), after)
 
 
 @pytest.mark.parametrize(
