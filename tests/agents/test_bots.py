@@ -22,7 +22,7 @@ SHIPPED = {name: env for name, env in HANDS.items() if name == env.id}
 NEW = {name: env for name, env in HANDS.items() if "sparrow" not in env.id}
 
 
-@over(NEW)
+@over(NEW, thorough=CHINESE)
 def test_four_greedy_bots_end_most_hands_in_a_win(env):
     states = [games.final_states(env, seed, bot_share=1) for seed in range(3)]
     outcomes = [jax.vmap(env.outcome)(state) for state in states]

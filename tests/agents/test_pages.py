@@ -19,7 +19,7 @@ import mjenv
 import mjenv_agents
 from mjenv_agents.web.game import Game
 from mjenv_agents.web.server import application
-from tests.support.envs import HANDS, some_games
+from tests.support.envs import ALIKE, HANDS, over
 from tests.support.games import lane
 from tests.support.tables import resampler
 
@@ -80,7 +80,7 @@ def figures(page, rows):
     return np.array([[int(text.replace(",", "")) for text in row] for row in texts])
 
 
-@some_games
+@over(HANDS, thorough=(*ALIKE, "pgx_v1"))
 def test_a_hand_is_played_to_its_end_and_then_replayed(env, page, run, tmp_path):
     game, app = new_app(env)
     with served(app) as address:

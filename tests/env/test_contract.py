@@ -252,7 +252,7 @@ def reshuffle_unseen(env, table, seat, rng):
     return table
 
 
-@over({name: env for name, env in HANDS.items() if name != "pgx_v1"})
+@over({name: env for name, env in HANDS.items() if name != "pgx_v1"}, thorough=ALIKE)
 def test_unseen_tiles_change_neither_observation_nor_mask(env):
     rules, rng, asked = env._rules, np.random.default_rng(0), 0
 
@@ -275,9 +275,9 @@ def test_unseen_tiles_change_neither_observation_nor_mask(env):
             state.current_player + rng.integers(1, env.num_players, TABLES)
         ) % env.num_players
         for seats in (state.current_player, onlookers.astype(np.int32)):
-            tables = [
-                reshuffle_unseen(env, lane(state._table, i), seats[i], rng) for i in range(TABLES)
-            ]
+            tables = [lane(state._table, i) for i in range(TABLES)]
+            for i in np.flatnonzero(is_live):
+                tables[i] = reshuffle_unseen(env, tables[i], seats[i], rng)
             view, mask = seen(jax.tree.map(lambda *x: np.stack(x), *tables), seats)
             assert_same(view[is_live], seen(state._table, seats)[0][is_live])
             if seats is state.current_player:
