@@ -59,8 +59,10 @@ def _lower(
         tables = Batch(size, platform == "tpu", sets_layouts=platform == "tpu" and is_final)
         settings: dict[str, Any] = {"batch": tables, "everywhere": way == "everywhere"}
         return functools.partial(usual_path.run, program=program, replaces=replaces, **settings)
-    is_native = (platform, way) == ("cpu", "native") and suits_one_kernel(program, context)
-    return functools.partial(as_kernel, run) if is_native and _is_small(size, context) else run
+    is_native = (platform, way) == ("cpu", "native")
+    if is_native and _is_small(size, context) and suits_one_kernel(program, context):
+        return functools.partial(as_kernel, run)
+    return run
 
 
 def _is_small(tables: int, context: Any) -> bool:
