@@ -22,7 +22,7 @@ FAN = {
 @dataclass(frozen=True, kw_only=True)
 class Teahouse(kit.FixedDealRules):
     id = "teahouse"
-    version = "v1"
+    version = "v2"
     patterns = kit.Patterns(tuple(FAN), most={"dragon_pung": 3})
 
     min_fan: int = 1  # every field is a keyword of `mjenv.make`

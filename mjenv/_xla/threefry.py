@@ -35,6 +35,12 @@ def random_words(key: Array, stream: Array, attempt: Array, count: int) -> Array
     return once(jnp.concatenate(once(threefry(key, stream, counters))))
 
 
+def key_words(key: Array) -> Array:
+    """Turns any JAX key into uint32[2]. An old-style key and its typed twin give the same."""
+    words = jax.random.key_data(key)
+    return words if words.shape == (2,) else jax.random.bits(key, (2,), jnp.uint32)
+
+
 def second_key(key: Array) -> Array:
     """Computes `jax.random.split(key)[1]`, without JAX's loop for the default kind of key."""
     is_default = jax.random.key_impl(key) == "threefry2x32"

@@ -3,14 +3,13 @@
 from dataclasses import replace
 from typing import Any
 
-import jax
 import jax.numpy as jnp
 from jax import Array, lax
 
 from mjenv._xla.arrays import i32, iota, padded, row, u32, when
 from mjenv._xla.loops import short_loop
 from mjenv._xla.rarely import rarely
-from mjenv._xla.threefry import random_words
+from mjenv._xla.threefry import key_words, random_words
 from mjenv.core import bonus, opening, turn, wall
 from mjenv.core.actions import NO_ACTION
 from mjenv.core.rules import Rules
@@ -42,13 +41,10 @@ def no_values(rules: Rules) -> Value:
 def new_match(rules: Rules, key: Any) -> Match:
     """A match with a random first dealer. Old-style and typed keys give the same one."""
     seats = rules.flow.seats
-    words = jax.random.key_data(key)
-    if words.shape != (2,):
-        words = jax.random.bits(key, (2,), jnp.uint32)
     points = jnp.zeros(seats, jnp.int32)
     no_result = Result(i32(0), i32(UNFINISHED), points != 0, i32(NOBODY), no_values(rules), points)
     return Match(
-        key=words,
+        key=key_words(key),
         hand_number=i32(0),
         dealer_rotations=i32(0),
         dealer=i32(NOBODY),

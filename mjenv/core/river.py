@@ -12,7 +12,7 @@ from jax.typing import ArrayLike
 
 from mjenv._xla.arrays import add_to_row, i32, sum_of
 from mjenv._xla.hints import once
-from mjenv.core.table import Table
+from mjenv.core.table import CLAIMS, FROM_DISCARD, Table
 from mjenv.hand import packed
 from mjenv.tiles.kinds import NO_TILE, is_red, kind_of
 
@@ -68,3 +68,17 @@ def was_claimed(entries: Array) -> Array:
 def of_kind(table: Table, kind: Array) -> Array:
     """The four entries of one kind."""
     return table.rivers.reshape(-1, 4).at[kind].get(mode="clip")
+
+
+def let_pass(table: Table, num_kinds: int) -> Array:
+    """The kinds that others have thrown since each seat declared, or else since its last discard.
+
+    They are sets of uint32[seat, suit]. A tile that is still on offer has not passed.
+    """
+    entries = i32(table.rivers[: 4 * num_kinds]).reshape(-1, 4)
+    is_on_offer = (table.phase == CLAIMS) & (table.offer_from == FROM_DISCARD)
+    is_own = seat(entries) == table.seats[:, None, None]
+    own = once(((entries & (NUMBER | IS_MARKED)) * is_own).max(-1))
+    since = once(jnp.maximum(*(half.max(-1) for half in jnp.array_split(own, 2, -1))) & NUMBER)
+    has_passed = ~is_own & (number(entries) <= table.num_discards - is_on_offer)
+    return once(packed.pack(once((number(entries) * has_passed).max(-1)) > since[:, None]))

@@ -1,7 +1,7 @@
 """What a variant supplies to the core."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, ClassVar, Literal, Self
@@ -11,7 +11,8 @@ import jax.numpy as jnp
 from jax import Array
 
 from mjenv._util.validation import require
-from mjenv._xla.arrays import row, sum_of
+from mjenv._xla.arrays import any_of, row, sum_of
+from mjenv.core import river
 from mjenv.core.actions import LegalMoves, Move
 from mjenv.core.flow import Flow
 from mjenv.core.table import ENDINGS, HostTable, Match, Source, Table, Value
@@ -100,6 +101,14 @@ class Rules(ABC):
         """Whose hands everyone knows to be in tenpai, as bool[seat]."""
         return jnp.zeros(table.num_seats, bool)
 
+    def unlikely_waits(self, table: Table) -> Array:
+        """The kinds that each seat has thrown or let pass, as sets of uint32[seat, suit]."""
+        return packed.kinds(table.discarded) | river.let_pass(table, self.flow.tiles.num_kinds)
+
+    def may_be_tenpai(self, table: Table, seat: Array, hand: Array, waits: Array) -> Array:
+        """Whether `seat` could be in tenpai with this packed `hand`, for all that others know."""
+        return any_of(waits)
+
     def after_resample(self, table: Table, seats: Array) -> Table:
         """Bring what is hidden in the ledger into line with new hands for bool[seat] `seats`."""
         return table
@@ -185,13 +194,6 @@ class Rules(ABC):
     @abstractmethod
     def score(self, win: Win) -> tuple[Value, Array]:
         """What a hand is worth, and whether it is complete and worth enough to win."""
-
-    def check_flags(self, flags: set[str], melds: Sequence[int], extracted: int) -> None:
-        """Refuse a typed hand whose flags cannot go with each other, its melds or extracted tiles.
-
-        `melds` holds each meld's digit in `Melds.alike`, which is 0 for a chow.
-        """
-        return
 
     def report(self, value: Value, counts: dict[str, int]) -> dict[str, Any]:
         """What `mjenv score` prints for a value on the host, and the counts of its patterns."""

@@ -10,6 +10,13 @@ class Flag(NamedTuple):
 
     self_draw: bool | None = None  # how the winning tile must have come; None for either way
     has_tile: bool = True  # False for a win that needs no winning tile, nor a complete hand
+    after_kongs: int = 0  # the kongs that it needs, among which an extracted tile counts
+    after_bonus: bool = False  # it needs a bonus tile; with `after_kongs`, either will do
+    other_copies: Literal["anywhere", "on_table", "in_kong"] = "anywhere"  # of the winning tile
+    dealer: bool | None = None  # whether the winner must be the dealer; None for anyone
+    melds: Literal["any", "concealed", "none"] = "any"  # those that the hand may have
+    needs: tuple[str, ...] = ()  # flags of which one must go with it
+    excludes: tuple[str, ...] = ()  # flags that cannot
 
 
 class Aim(NamedTuple):
@@ -51,6 +58,7 @@ class Traits:
     encoding: Literal["four_sets", "two_sets"]  # the family of planes and actions that it shares
     match_planes: frozenset[str]  # those that a single hand always starts with the same values in
     match_length: int = 4  # how often the deal moves on in a whole match
+    longest_match: int | None = None  # the most that it can, if that is more
     has_counters: bool = False  # a hand can leave stakes that change how the next is best played
     has_winds: bool = True  # seats and rounds are named after them
     indicators: Indicators | None = None

@@ -3,7 +3,7 @@
 import dataclasses
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -13,10 +13,10 @@ from jax.typing import ArrayLike
 
 from mjenv._util.validation import choose, require
 from mjenv._xla.arrays import i32, row
-from mjenv._xla.fused import fused
 from mjenv._xla.programs import jit_method
+from mjenv._xla.threefry import key_words
 from mjenv.core import deal, seating
-from mjenv.core.resample import resample
+from mjenv.core.resample.worlds import Beliefs, resample
 from mjenv.core.rules import Rules
 from mjenv.core.table import Match
 from mjenv.env import episode, given, tokens
@@ -196,15 +196,26 @@ class Env(pgx.Env):
         """
         return self._observe_tokens(state, self._player(state, player_id, "observe_tokens"))
 
-    def resample(self, state: State, player_id: ArrayLike, key: Array) -> State:
+    def resample(
+        self,
+        state: State,
+        player_id: ArrayLike,
+        key: Array,
+        *,
+        tenpai: ArrayLike | Sequence[bool] | None = None,
+        weights: ArrayLike | None = None,
+    ) -> State:
         """Deals again all that a player cannot see, a match's later walls included.
 
-        A hand that is known to be in tenpai is replaced by another in tenpai.
+        The result depends only on what that player may know, and on the key. Whoever has declared
+        tenpai gets a ready hand, and by default the other hands are uniformly random.
 
         Args:
             state: One table.
             player_id: `int32[]`, whose knowledge is kept.
             key: One JAX key.
+            tenpai: `bool[player]`, who else gets a ready hand.
+            weights: `float32[player, kind]`, each player's relative odds of holding a tile.
 
         Returns:
             A `State` that this player cannot tell from the given one.
@@ -217,7 +228,13 @@ class Env(pgx.Env):
             True
         """
         given.one_key(key, "resample")
-        return self._resample(state, self._player(state, player_id, "resample"), key)
+        beliefs = Beliefs(
+            None if tenpai is None else given.marks(tenpai, (self.num_players,), "tenpai"),
+            None
+            if weights is None
+            else given.odds(weights, (self.num_players, len(self.kind_names))),
+        )
+        return self._resample(state, self._player(state, player_id, "resample"), beliefs, key)
 
     def scores(self, state: State) -> Array:
         """Reads each player's points from a state, as `int32[player]`."""
@@ -356,10 +373,10 @@ class Env(pgx.Env):
         return tokens.observe(self._rules, state._table, self._seat(state, player_id))
 
     @jit_method
-    def _resample(self, state: State, player_id: Array, key: Array) -> State:
-        table = fused(
-            partial(resample, self._rules), state._table, self._seat(state, player_id), key
-        )
+    def _resample(self, state: State, player_id: Array, beliefs: Beliefs, key: Array) -> State:
+        rules, seat = self._rules, self._seat(state, player_id)
+        players = seating.player_at(rules, state._table, state._table.seats)
+        table = resample(rules, state._table, seat, row(beliefs, players), key_words(key))
         return episode.with_table(state, table)
 
     def _player(self, state: State, player_id: ArrayLike | None, method: str) -> Array:

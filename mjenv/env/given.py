@@ -36,9 +36,7 @@ def numbers(value: Any, shape: tuple[int, ...], name: str, least: int, most: int
     if _is_known(value):
         wanted = f"{name} must be whole, from {least:,} to {most:,}"
         require(_is_whole(value, least, most), f"{wanted}, not {_shown(value)}")
-    array: Any = (np if _is_known(value) else jnp).asarray(value, np.int32)
-    require(array.shape == shape, f"{name} must have shape {shape}, not {array.shape}")
-    return array
+    return _shaped(value, shape, name, np.int32)
 
 
 def counts(value: Any, shape: tuple[int, ...], name: str) -> Array:
@@ -49,6 +47,27 @@ def counts(value: Any, shape: tuple[int, ...], name: str) -> Array:
 
 def points(value: Any, num_players: int) -> Array:
     return numbers(value, (num_players,), "scores", -MAX_POINTS, MAX_POINTS)
+
+
+def marks(value: Any, shape: tuple[int, ...], name: str) -> Array:
+    """Checks truth values, and returns them as bool."""
+    if _is_known(value):
+        require(_is_whole(value, 0, 1), f"{name} takes true or false for each, not {_shown(value)}")
+    return _shaped(value, shape, name, bool)
+
+
+def odds(value: Any, shape: tuple[int, ...]) -> Array:
+    """Checks relative odds, and returns them as float32."""
+    array = _shaped(value, shape, "weights", np.float32)
+    if _is_known(array):
+        require(np.all(np.isfinite(array) & (array >= 0)), "weights must be finite, and from 0")
+    return array
+
+
+def _shaped(value: Any, shape: tuple[int, ...], name: str, dtype: type) -> Array:
+    array: Any = (np if _is_known(value) else jnp).asarray(value, dtype)
+    require(array.shape == shape, f"{name} must have shape {shape}, not {array.shape}")
+    return array
 
 
 def player(value: Any, num_players: int) -> Array:

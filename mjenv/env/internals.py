@@ -3,11 +3,13 @@
 from dataclasses import replace
 from typing import Any
 
+import jax.numpy as jnp
 import numpy as np
 from jax import Array
 from jax.typing import ArrayLike
 
 from mjenv.core import seating
+from mjenv.core.deal import empty_table, new_match
 from mjenv.core.rules import Rules
 from mjenv.core.table import ABSENT, Match, Table
 from mjenv.core.traits import Traits
@@ -90,6 +92,14 @@ def step_unobserved(env: Env, state: State, action: Array, key: Array) -> State:
 def packed_observation(env: Env, state: State) -> list[Array]:
     """The current player's planes as the bits of uint32[kind] words."""
     return episode.observe_packed(state, env._seat(state, state.current_player))
+
+
+def observation_before_play(env: Env) -> Array:
+    """The planes of an episode's first table, before any tile is dealt."""
+    rules = env._rules
+    start = replace(new_match(rules, np.zeros(2, np.uint32)), dealer=jnp.int32(0))
+    table = empty_table(rules, start, rules.new_ledger(), jnp.asarray(rules.flow.tiles.tiles))
+    return rules.observe(table, jnp.int32(0))
 
 
 def packed_hands(env: Env, state: State) -> tuple[Array, Array]:

@@ -66,7 +66,7 @@ def has(tiles: Array, kind: ArrayLike) -> Array:
     return count(tiles, kind) > 0
 
 
-def counts_of(tiles: Array, kinds: Array) -> Array:
+def counts_of(tiles: Array, kinds: Array | np.ndarray) -> Array:
     """Counts each of a long int32[n] list of kinds, as int32[..., n]."""
     shifts, words = DIGIT * kinds, enumerate(columns(tiles[..., None, :]))
     return i32(either(word >> u32(shifts - DIGIT * RANKS * suit) for suit, word in words) & 7)

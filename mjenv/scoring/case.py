@@ -13,6 +13,7 @@ from mjenv.hand import melds as meld_digits
 from mjenv.hand import packed
 from mjenv.hand.melds import Melds
 from mjenv.hand.readings import Hand
+from mjenv.scoring.flags import Facts, check
 from mjenv.tiles import notation
 from mjenv.tiles.kinds import EAST, FIRST_BONUS, NO_TILE, RANKS, RED
 
@@ -56,11 +57,12 @@ def to_win(rules: Rules, case: Case) -> Win:
     require(flow.allows_melds or not case.melds, f"{rules.id} has no melds")
     sets = [_meld(rules, meld) for meld in case.melds]
     melded = [tile for _, tiles in sets for tile in tiles]
-    flags = _flags(rules, case)
-    rules.check_flags(flags, [digit for digit, _ in sets], case.extracted)
+    known = rules.traits.flags
+    require(known or not case.flags, f"{rules.id} has no flags")
+    flags = {choose(_word(flag), known, f"{rules.id} flag") for flag in case.flags}
 
     size, wanted = len(concealed) + 3 * len(sets), flow.shapes.hand_size
-    if tileless := [flag for flag in flags if not rules.traits.flags[flag].has_tile]:
+    if tileless := [flag for flag in flags if not known[flag].has_tile]:
         require(size <= wanted + 1 and not last, f"{tileless[0]} has no winning tile")
     else:
         require(len(last) == 1, "the winning tile must be exactly one tile")
@@ -72,6 +74,16 @@ def to_win(rules: Rules, case: Case) -> Win:
     require(0 <= case.extracted <= most, f"{rules.id} allows 0 to {most} extracted tiles")
     set_aside = [flow.extractable_kind or 0] * case.extracted
     _check_copies(rules, [*concealed, *last, *melded, *bonus, *set_aside, *dora, *ura])
+    require(rules.traits.indicators or not (dora or ura), f"{rules.id} has no dora")
+    winds = min(flow.seats, 4) if rules.traits.has_winds else 4
+    seat_wind, winning_kind = _wind(case.seat_wind, winds, "seat wind"), [*last, NO_TILE][0] % RED
+    held, shown = (
+        sum(tile % RED == winning_kind for tile in tiles)
+        for tiles in (concealed, [*melded, *set_aside, *dora, *ura])
+    )
+    digits = [digit for digit, _ in sets]
+    facts = Facts(case.self_draw, seat_wind == 0, digits, case.extracted, bool(bonus), held, shown)
+    check(known, flags, facts)
 
     exhausted = [tile % RED for tile in _playing_tiles(rules, case.exhausted)]
     on_table = Counter(tile % RED for tile in melded)
@@ -89,25 +101,22 @@ def to_win(rules: Rules, case: Case) -> Win:
 
     chows = pack([min(tile % RED for tile in tiles) for digit, tiles in sets if not digit])
     alike = pack([tiles[0] for digit, tiles in sets for _ in range(digit)])
-    winning_kind = _int32(last[0] % RED if last else NO_TILE)
     return Win(
         hand=Hand(
             pack(concealed + last),
             Melds(chows, alike, reds(melded)),
-            winning_kind,
+            _int32(winning_kind),
             _flag(case.self_draw),
         ),
         reds=reds(concealed + last + melded),
-        seat_wind=_wind(
-            case.seat_wind, min(flow.seats, 4) if rules.traits.has_winds else 4, "seat wind"
-        ),
+        seat_wind=seat_wind,
         round_wind=_wind(case.round_wind, 4, "round wind"),
         bonus=_int32(sum(1 << tile - FIRST_BONUS for tile in bonus)).astype(np.uint32),
         extracted=_int32(case.extracted),
         indicators=indicators(dora),
         hidden_indicators=indicators(ura),
         exhausted=pack([*{*exhausted, *(kind for kind, n in on_table.items() if n == 4)}]),
-        flags={name: _flag(name in flags) for name in rules.traits.flags},
+        flags={name: _flag(name in flags) for name in known},
     )
 
 
@@ -144,17 +153,6 @@ def _meld(rules: Rules, meld: dict[str, str]) -> tuple[int, list[int]]:
         fits = kinds == [low, low + 1, low + 2] and low < EAST and low % RANKS < RANKS - 2
     require(fits, f"{meld['tiles']!r} is not a {name}")
     return digit, tiles
-
-
-def _flags(rules: Rules, case: Case) -> set[str]:
-    known = rules.traits.flags
-    require(known or not case.flags, f"{rules.id} has no flags")
-    flags = {choose(_word(flag), known, f"{rules.id} flag") for flag in case.flags}
-    for flag in sorted(flags):
-        how = "self-drawn" if known[flag].self_draw else "claimed"
-        is_possible = known[flag].self_draw in (None, case.self_draw)
-        require(is_possible, f"{flag} needs a {how} winning tile")
-    return flags
 
 
 def _wind(text: str, count: int, what: str) -> Any:

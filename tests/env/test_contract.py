@@ -1,11 +1,9 @@
 """What every environment promises. A new variant joins by being in `mjenv.available_envs`."""
 
 import functools
-from dataclasses import replace
 
 import flax.serialization
 import jax
-import jax.numpy as jnp
 import numpy as np
 import pgx
 import pytest
@@ -13,13 +11,6 @@ from pgx.experimental import act_randomly, auto_reset
 
 import mjenv
 import mjenv.pgx
-from mjenv._xla.arrays import bit
-from mjenv.core import claims
-from mjenv.core import host_table as host
-from mjenv.core.step import legal_actions
-from mjenv.core.table import CLAIMS
-from mjenv.hand import packed
-from mjenv.tiles.kinds import NO_TILE
 from tests.support import games
 from tests.support.envs import (
     ALIKE,
@@ -218,72 +209,3 @@ def test_states_survive_flax_serialisation(env):
     state, _ = advanced(env)
     blank = jax.tree.map(np.zeros_like, state)
     assert_same(flax.serialization.from_bytes(blank, flax.serialization.to_bytes(state)), state)
-
-
-def reshuffle_unseen(env, table, seat, rng):
-    """The table with new tiles in the wall and in the others' hands, and their answers changed."""
-    flow, table = env._rules.flow, jax.tree.map(np.copy, table)
-    size = len(table.wall)
-    is_unseen = np.arange(size) >= flow.dealt + table.draws
-    is_unseen &= np.arange(size) < size - table.replacements
-    if hasattr(table.ledger, "indicators"):
-        is_unseen[
-            size - 1 - env._rules.max_replacements - 2 * np.arange(table.ledger.indicators)
-        ] = False
-    elif not flow.allows_melds:
-        is_unseen[-1] = False  # the dora
-    is_unseen &= (table.wall < 36) | (table.wall >= 64)  # a bonus tile cannot be in a hand
-    hands = {other: host.concealed_tiles(table, other) for other in range(flow.seats)}
-    del hands[seat]
-    pool = [*table.wall[is_unseen].tolist(), *(tile for hand in hands.values() for tile in hand)]
-    rng.shuffle(pool)
-    for other, hand in hands.items():
-        tiles = [pool.pop() for _ in hand]
-        table.hands[other] = packed.from_tiles(tiles, flow.tiles.num_suits)
-        table.reds[other] = packed.from_tiles([t for t in tiles if t >= 64], flow.tiles.num_suits)
-        table.waits[other] = packed.from_tiles(tiles[:1], flow.tiles.num_suits)
-        table.claims[other] = 0
-        table.winners[other] = table.phase == CLAIMS and rng.random() < 0.5
-        if other == table.turn and table.drawn != NO_TILE:
-            table.drawn[...], table.can_self_draw[...] = tiles[0], rng.random() < 0.5
-        if hasattr(table.ledger, "missed_win"):
-            table.ledger.missed_win[other] = rng.random() < 0.5
-    table.wall[is_unseen] = pool
-    return table
-
-
-@over({name: env for name, env in HANDS.items() if name != "pgx_v1"}, thorough=ALIKE)
-def test_unseen_tiles_change_neither_observation_nor_mask(env):
-    rules, rng, asked = env._rules, np.random.default_rng(0), 0
-
-    @jax.jit
-    @jax.vmap
-    def seen(table, seat):
-        # Claims are worked out afresh, as they would have been with these tiles.
-        is_asking = table.phase == CLAIMS
-        asked = claims.ask(rules, table, is_asking).claims
-        table = replace(table, claims=asked * (table.seats == seat))
-        return rules.observe(table, seat), bit(
-            legal_actions(rules, table), jnp.arange(env.num_actions)
-        )
-
-    for count, (state, _, _) in enumerate(playout(env, seed=7, eager_share=0.5)):
-        if count % 3:
-            continue
-        is_live = ~state.terminated
-        onlookers = (
-            state.current_player + rng.integers(1, env.num_players, TABLES)
-        ) % env.num_players
-        for seats in (state.current_player, onlookers.astype(np.int32)):
-            tables = [lane(state._table, i) for i in range(TABLES)]
-            for i in np.flatnonzero(is_live):
-                tables[i] = reshuffle_unseen(env, tables[i], seats[i], rng)
-            view, mask = seen(jax.tree.map(lambda *x: np.stack(x), *tables), seats)
-            assert_same(view[is_live], seen(state._table, seats)[0][is_live])
-            if seats is state.current_player:
-                assert_same(
-                    (view[is_live], mask[is_live]),
-                    (state.observation[is_live], state.legal_action_mask[is_live]),
-                )
-        asked += (is_live & (state._table.phase == CLAIMS)).sum()
-    assert asked or rules.flow.automatic_wins

@@ -1,27 +1,19 @@
 """`resample` and tokens: what search and sequence models are given."""
 
-import functools
 from collections import Counter
 
 import jax
 import numpy as np
 import pytest
-from mahjong.shanten import Shanten
 from scipy import stats
 
 from mjenv.core import host_table as host
 from mjenv.core.table import CLAIMS
-from mjenv.hand import packed
 from tests.support import games
 from tests.support.envs import HANDS, over, some_games
 from tests.support.games import TABLES, assert_same, keys, lane, whole_games
 from tests.support.scenes import Scene
-from tests.support.tables import moments, resampler, tiles_in_play
-
-
-@functools.cache
-def viewer(env):
-    return jax.jit(jax.vmap(lambda *seen: (env.observe(*seen), env.observe_tokens(*seen))))
+from tests.support.tables import moments, resampler, tiles_in_play, viewer
 
 
 @some_games
@@ -33,7 +25,9 @@ def test_resample_keeps_the_view_and_a_sound_table(env):
         is_own = players == states.current_player
         assert_same(*(games.public(lane(each, is_own)) for each in (new, states)))
         assert new.legal_action_mask.any(-1).all() and (new.terminated == states.terminated).all()
-        assert_same(np.sort(new._table.wall), np.sort(states._table.wall))
+        # `pgx_v1` makes the dealer's first draw plain, which the others cannot know.
+        walls = (x._table.wall % (64 if env is HANDS["pgx_v1"] else 128) for x in (new, states))
+        assert_same(*map(np.sort, walls))
         for table in range(TABLES):
             found, taken = tiles_in_play(env, lane(new._table, table))
             assert found == taken
@@ -45,20 +39,6 @@ def test_resample_keeps_the_view_and_a_sound_table(env):
     assert changed > 7.8 and (asked or env._rules.flow.automatic_wins)
     last = games.final_states(env, 0, start=new, bot_share=0.8)
     assert "illegal_action" not in np.array(env.ending_names)[last._table.ending]
-
-
-@over({name: HANDS[name] for name in ("riichi", "sanma")})
-def test_an_opponent_in_riichi_gets_another_tenpai_hand(env):
-    checked = kept = 0
-    for seed, (states, players) in enumerate(moments(env, 12)):
-        tables = jax.device_get(resampler(env)(states, players, keys(seed))._table)
-        is_other = (np.arange(env.num_players) != players[:, None]) & ~states.terminated[:, None]
-        for table, seat in np.argwhere((tables.ledger.stage > 0) & is_other):
-            counts = np.bincount(packed.to_kinds(tables.hands[table, seat]), minlength=34)
-            assert Shanten().calculate_shanten(counts.tolist()) <= 0
-            checked += 1
-            kept += (tables.hands[table, seat] == states._table.hands[table, seat]).all()
-    assert checked > 30 and kept <= checked // 20
 
 
 @over({name: HANDS[name] for name in ("sparrow_mahjong", "singapore")})

@@ -157,3 +157,28 @@ def test_an_original_call_freezes_the_hand():
     game.play("2 discard 9m, 3 discard 9m").pass_all()
     assert game.legal == {"discard 1m"}  # Nor is there a kong.
     assert "original_call" in game.play("0 discard 1m, 1 discard 4p, 0 win").pass_all().patterns(0)
+
+
+@pytest.mark.xdist_group("chinese_classical")
+def test_a_discarder_with_no_choice_is_excused_only_at_the_settlement():
+    """Player 3 keeps one hidden tile, and throws a character to three melds of characters."""
+    env, excused = mjenv.make("chinese_classical"), []
+    melds, pung = {0: "111m 222m 999m", 3: "222p 333p 444s 777s"}, env.action_names.index("pung")
+    asked = mjenv.position(env, "5567m", melds=melds, rivers={3: "1z 2z 3z 4z 5m"})
+    for seed in range(24):
+        state = env.resample(asked, 0, jax.random.PRNGKey(seed))
+        hidden = env.kind_names[env.observe_hidden(state, 0)[:, 15].argmax()]
+        state = env.step(state, pung)
+        liable = state.observation[:, env.plane_names.index("player0/liable")]
+        assert np.flatnonzero(liable).tolist() == [3, 4]  # player 3, for one suit
+        wall, place = np.array(state._table.wall), 52 + int(state._table.draws)
+        wall[place : place + 4] = 31, 32, 33, 5  # three dragons, and then 6m for player 0
+        state = state.replace(_table=replace(state._table, wall=wall))
+        for name in ("discard 7m", "discard 5z", "discard 6z", "discard 7z", "win"):
+            while state.legal_action_mask[env.action_names.index("pass")]:
+                state = env.step(state, env.action_names.index("pass"))
+            state = env.step(state, env.action_names.index(name))
+        won, *paid = env.outcome(state).payments.tolist()
+        excused.append(hidden.endswith("m"))
+        assert won > 0 and (paid == [0, 0, -won]) != excused[-1]
+    assert 0 < sum(excused) < len(excused)

@@ -150,3 +150,12 @@ def test_a_program_that_took_an_id_which_is_now_ours_keeps_its_own_game(monkeypa
         mjenv_agents.load("ppo", env)
     with pytest.raises(ValueError, match="riichi is one of mjenv's own games"):
         mjenv.register(type("Mine", (theirs,), {"id": "riichi"})())
+
+
+@pytest.mark.parametrize(
+    ("hand", "may_win"), [("123m456p789s111s2z", False), ("123456999m555z2z", True)]
+)
+def test_a_dealers_first_hand_needs_the_minimum_too(example, hand, may_win):
+    """The first has one fan, for the self-draw."""
+    env = mjenv.make("teahouse", preset="three_fan")
+    assert ("win" in Scene(env, [hand], "2z").legal) == may_win

@@ -1,4 +1,8 @@
-"""Letting off a cannon: the dangerous discards that make a player pay for the whole hand."""
+"""Letting off a cannon: the dangerous discards that make a player pay for the whole hand.
+
+Everyone sees that a discard was dangerous. Whether it is excused depends on the discarder's hidden
+tiles, so each is also kept as a *shot*, and the excuses count only when the hand is settled.
+"""
 
 import jax
 import jax.numpy as jnp
@@ -9,6 +13,9 @@ from mjenv import kit
 
 CASES = ("one_suit", "honours", "terminals", "green", "dragons", "winds", "fresh_tile")
 FRESH_TILES = 4  # left in the wall, at most
+
+# A shot is a uint32 with a bit for each of `CASES`, then these. Zero is no shot.
+_DISCARDER_SHIFT, _EXCUSED = 8, 1 << 10
 
 
 @struct.dataclass
@@ -48,8 +55,8 @@ def _dangerous(melds: kit.Melds, fresh: Array) -> Array:
     )
 
 
-def after_taking(flow: kit.Flow, table: kit.Table, taker: Array, cannons: Cannons) -> Cannons:
-    """Notes that `taker` takes the latest discard. The table is as it was before the claim."""
+def shot_at(flow: kit.Flow, table: kit.Table, taker: Array) -> Array:
+    """Judges the latest discard, which `taker` takes. The table is as it was before the claim."""
     tile = kit.packed.one(table.offer, 4)
     thrown = kit.packed.kinds(table.discarded.sum(0, dtype=jnp.uint32) - tile)
     fresh = kit.packed.constant(range(34), 4) & ~thrown
@@ -60,14 +67,29 @@ def after_taking(flow: kit.Flow, table: kit.Table, taker: Array, cannons: Cannon
     had_no_choice = kit.packed.only(
         kit.row(table.hands, table.turn), lax.reduce_or(to_opponents, (0, 1))
     )
-    fits = kit.packed.has(kit.row(dangerous, taker), table.offer) & ~had_no_choice
-    is_fed = (table.seats == taker) & fits.any()
-    kept = jnp.where(is_fed & (cannons.liable != table.turn), 0, cannons.cases)
-    return Cannons(jnp.where(is_fed, table.turn, cannons.liable), kept | _as_bits(fits) * is_fed)
+    fits = kit.packed.has(kit.row(dangerous, taker), table.offer)
+    marks = jnp.uint32(table.turn << _DISCARDER_SHIFT | had_no_choice * _EXCUSED)
+    return (_as_bits(fits) | marks) * fits.any()
 
 
-def liable(cannons: Cannons, winner: Array, win: kit.Win) -> Array:
-    """Who pays for this win alone, or NOBODY."""
+def after_shots(cannons: Cannons, shots: Array) -> Cannons:
+    """Notes uint32[seat] `shots`, by their takers, whether they are excused or not."""
+    discarders, is_fed = _discarders(shots), shots != 0
+    kept = jnp.where(is_fed & (cannons.liable != discarders), 0, cannons.cases)
+    cases = kept | shots & (1 << len(CASES)) - 1
+    return Cannons(jnp.where(is_fed, discarders, cannons.liable), cases)
+
+
+def without_excuses(shots: Array, seats: Array) -> Array:
+    """Takes back the excuses of the discarders that bool[seat] `seats` marks."""
+    return shots - (shots & _EXCUSED) * kit.row(seats, _discarders(shots))
+
+
+def liable(shots: Array, winner: Array, win: kit.Win) -> Array:
+    """Who pays for this win alone, or NOBODY, after uint32[seat, shot] `shots` in their order."""
+    cannons = none()
+    for each in shots.T:
+        cannons = after_shots(cannons, each * (each & _EXCUSED == 0))
     tiles = win.hand.concealed + win.hand.melds.tiles
     kinds, twice = (kit.Kinds(kit.packed.at_least(tiles, copies)) for copies in (1, 2))
     is_met = [
@@ -78,6 +100,10 @@ def liable(cannons: Cannons, winner: Array, win: kit.Win) -> Array:
     ]
     own = kit.row(cannons, winner)
     return jnp.where(own.cases & _as_bits(jnp.stack(is_met)) != 0, own.liable, kit.NOBODY)
+
+
+def _discarders(shots: Array) -> Array:
+    return jnp.int32(shots >> _DISCARDER_SHIFT & 3)
 
 
 def _as_bits(cases: Array) -> Array:

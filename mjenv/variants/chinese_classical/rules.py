@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from typing import Any
+from typing import Any, ClassVar
 
 import jax
 import jax.numpy as jnp
@@ -25,13 +25,15 @@ class Ledger:
     dealer_wins: Array  # int32[]: since the deal last moved on
     has_called: Array  # bool[seat]: made an original call
     kongs: Array  # int32[]: declared since the last discard
-    cannons: bao.Cannons
+    cannons: bao.Cannons  # as everyone sees them, with no excuses
+    shots: Array  # uint32[seat, meld]: the dangerous discards that each has melded
 
 
 @dataclass(frozen=True, kw_only=True)
 class ClassicalRules(ClassicalOptions, kit.FixedDealRules):
     id = "chinese_classical"
-    version = "v1"
+    version = "v2"
+    earlier_versions: ClassVar = {"v1": {}}  # It played the same, but showed who was excused.
     patterns = scoring.PATTERNS
     situation = ("dealer_wins",)
 
@@ -100,7 +102,11 @@ class ClassicalRules(ClassicalOptions, kit.FixedDealRules):
 
     def new_ledger(self, previous: Ledger | None = None) -> Ledger:
         dealer_wins = jnp.int32(0) if previous is None else previous.dealer_wins
-        return Ledger(dealer_wins, jnp.zeros(4, bool), jnp.int32(0), bao.none())
+        no_shots = jnp.zeros((4, 4), jnp.uint32)
+        return Ledger(dealer_wins, jnp.zeros(4, bool), jnp.int32(0), bao.none(), no_shots)
+
+    def after_resample(self, table: kit.Table, seats: Array) -> kit.Table:
+        return kit.with_ledger(table, shots=bao.without_excuses(table.ledger.shots, seats))
 
     def known_tenpai(self, table: kit.Table) -> Array:
         return table.ledger.has_called
@@ -150,12 +156,17 @@ class ClassicalRules(ClassicalOptions, kit.FixedDealRules):
         if not self.bao:
             return kit.with_ledger(table, kongs=kongs)
 
-        def note(cannons: bao.Cannons, table: kit.Table) -> bao.Cannons:
-            return bao.after_taking(self.flow, table, table.claimant, cannons)
+        def note(ledger: Ledger, table: kit.Table) -> Ledger:
+            shots = bao.shot_at(self.flow, table, table.claimant) * (table.seats == table.claimant)
+            by_meld = shots[:, None] * (
+                table.melds.count[:, None] == jnp.arange(4, dtype=jnp.int32)
+            )
+            cannons = bao.after_shots(ledger.cannons, shots)
+            return replace(ledger, cannons=cannons, shots=ledger.shots | by_meld)
 
         is_due = claim.claims_meld & bao.may_be_dangerous(self.flow, table, table.claimant)
-        cannons = kit.rarely(note, is_due, ledger.cannons, table, one_in=48)
-        return kit.with_ledger(table, kongs=kongs, cannons=cannons)
+        ledger = kit.rarely(note, is_due, ledger, table, one_in=48)
+        return replace(table, ledger=replace(ledger, kongs=kongs))
 
     def win(self, table: kit.Table, seat: Array, self_draw: ArrayLike) -> kit.Win:
         win, ledger = super().win(table, seat, self_draw), table.ledger
@@ -194,11 +205,11 @@ class ClassicalRules(ClassicalOptions, kit.FixedDealRules):
         return self.win(table, table.nearest(table.winners), table.ending == kit.SELF_DRAW)
 
     def _liable(self, table: kit.Table) -> Array:
-        winner, before = table.nearest(table.winners), table.ledger.cannons
+        winner = table.nearest(table.winners)
         is_on_discard = (table.ending == kit.CLAIMED_WIN) & (table.offer_from == kit.FROM_DISCARD)
-        after = bao.after_taking(self.flow, table, winner, before)
-        cannons = jax.tree.map(partial(jnp.where, is_on_discard), after, before)
-        return bao.liable(cannons, winner, self._winning_hand(table))
+        last = bao.shot_at(self.flow, table, winner) * (table.winners & is_on_discard)
+        shots = jnp.concatenate([table.ledger.shots, last[:, None]], 1)
+        return bao.liable(shots, winner, self._winning_hand(table))
 
     def settle(self, table: kit.Table, values: kit.Value) -> kit.Table:
         owed, between_losers = kit.losing_hands.debts(table, values.points, self.east_double)

@@ -10,13 +10,15 @@ from mjenv import kit
 from mjenv.variants.chinese_classical.options import ClassicalOptions
 
 SHAPES = kit.Shapes()
+_LATER = "last_tile", "robbing_kong"
 FLAGS = {
-    "flower_replacement": kit.Flag(self_draw=True),
-    "kong_on_kong": kit.Flag(self_draw=True),
-    "heavenly": kit.Flag(self_draw=True),
-    "earthly": kit.Flag(self_draw=False),
-    "original_call": kit.Flag(),
-    "thirteenth_win": kit.Flag(),
+    "replacement": kit.Flag(self_draw=True, after_kongs=1),
+    "flower_replacement": kit.Flag(self_draw=True, after_bonus=True, excludes=("replacement",)),
+    "kong_on_kong": kit.Flag(self_draw=True, after_kongs=2),
+    "heavenly": kit.Flag(self_draw=True, dealer=True, melds="concealed", excludes=_LATER),
+    "earthly": kit.Flag(self_draw=False, dealer=False, melds="none", excludes=_LATER),
+    "original_call": kit.Flag(melds="none", excludes=("heavenly", "earthly")),
+    "thirteenth_win": kit.Flag(dealer=True),
     "loser": kit.Flag(has_tile=False),
 }
 DOUBLES = {

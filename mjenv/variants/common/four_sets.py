@@ -22,9 +22,10 @@ from mjenv.variants.common import planes
 # The circumstances that the core can tell.
 FLAGS = {
     "last_tile": Flag(),
-    "replacement": Flag(self_draw=True),
-    "robbing_kong": Flag(self_draw=False),
+    "replacement": Flag(self_draw=True, after_kongs=1, after_bonus=True),
+    "robbing_kong": Flag(self_draw=False, other_copies="in_kong", excludes=("last_tile",)),
 }
+_DEALS_FOR_A_WIN = 10**5
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -51,15 +52,14 @@ class FourSetRules(Rules):
         self, table: Table, doubtful: Array, source: Source, one_in: int = 64
     ) -> Array:
         """Which of the seats in bool[seat] `doubtful` have a hand that is worth enough to win."""
-        if source == Source.DEAL:  # A dealer's first hand is worth enough in most games.
-            return doubtful
 
         def check(seats: Array, table: Table) -> Array:
             def is_legal(seat: Array) -> Array:
-                return self.score(self.win(table, seat, source == Source.WALL))[1]
+                return self.score(self.win(table, seat, source != Source.OFFER))[1]
 
             return for_marked(seats, is_legal, seats)
 
+        one_in = _DEALS_FOR_A_WIN if source == Source.DEAL else one_in
         return rarely(check, any_of(doubtful), doubtful, table, one_in=one_in)
 
     def scored_seats(self, table: Table) -> Array:

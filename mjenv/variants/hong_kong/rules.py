@@ -87,7 +87,8 @@ class HongKongRules(HongKongOptions, kit.FixedDealRules):
     def may_win(self, table: kit.Table, complete: Array, source: kit.Source) -> Array:
         if source == kit.Source.OFFER:
             complete &= ~kit.packed.has(table.ledger.passed_wins, table.offer)
-        return self.meets_minimum(table, complete, source) if self.min_faan else complete
+        is_enough = not self.min_faan or source == kit.Source.DEAL  # That is a heavenly hand.
+        return complete if is_enough else self.meets_minimum(table, complete, source)
 
     def after_passed_win(self, table: kit.Table, seats: Array) -> kit.Table:
         passed = table.ledger.passed_wins | kit.packed.one(table.offer, 4) * seats[:, None]

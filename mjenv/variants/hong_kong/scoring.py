@@ -7,12 +7,13 @@ from jax import Array
 from mjenv import kit
 from mjenv.variants.hong_kong.options import HongKongOptions
 
+_LATER = "last_tile", "robbing_kong"
 FLAGS = {
-    "replacement": kit.Flag(self_draw=True),
-    "flower_replacement": kit.Flag(self_draw=True),
-    "kong_on_kong": kit.Flag(self_draw=True),
-    "heavenly": kit.Flag(self_draw=True),
-    "earthly": kit.Flag(self_draw=False),
+    "replacement": kit.Flag(self_draw=True, after_kongs=1),
+    "flower_replacement": kit.Flag(self_draw=True, after_bonus=True, excludes=("replacement",)),
+    "kong_on_kong": kit.Flag(self_draw=True, after_kongs=2),
+    "heavenly": kit.Flag(self_draw=True, dealer=True, melds="none", excludes=_LATER),
+    "earthly": kit.Flag(self_draw=False, dealer=False, melds="none", excludes=_LATER),
     "flower_win": kit.Flag(has_tile=False),
 }
 FOR_FLOWERS = ("no_flowers", "seat_flower", "flower_set")

@@ -92,6 +92,7 @@ class McrRules(FourSetRules):
         return replace(
             super().traits,
             match_length=self.hands,
+            longest_match=16,  # A single hand can be of any round.
             flags=scoring.FLAGS,
             minimum=aims.minimum(self.min_points),
             speaks_botzone=self.wall == "per_seat",
@@ -139,8 +140,6 @@ class McrRules(FourSetRules):
     def may_win(self, table: Table, complete: Array, source: Source) -> Array:
         if self.min_points <= 1:
             return complete
-        if source == Source.DEAL:  # No fan rewards a first hand as such.
-            return self.meets_minimum(table, complete, Source.WALL, one_in=10**5)
         return self.meets_minimum(table, complete, source, one_in=32)
 
     def after_offer(self, table: Table, claim: Move) -> Table:

@@ -32,7 +32,10 @@ from mjenv.variants.mcr.chows import Found
 from mjenv.variants.mcr.fan import CALCULATOR, GREEN_BOOK, PATTERNS, Fan
 
 SHAPES = Shapes(seven_pairs="any", knitted=True)
-FLAGS = four_sets.FLAGS | {"fourth_copy": Flag()}
+FLAGS = four_sets.FLAGS | {
+    "replacement": Flag(self_draw=True, after_kongs=1),
+    "fourth_copy": Flag(other_copies="on_table"),
+}
 
 _FOR_WAITS = Shapes(seven_pairs="any", thirteen_orphans=False)
 _REVERSIBLE = notation.parse("1234589p245689s5z", STANDARD)

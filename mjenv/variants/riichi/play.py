@@ -5,12 +5,11 @@ from dataclasses import replace
 import jax.numpy as jnp
 from jax import Array
 
-from mjenv._xla.arrays import all_of, any_of, i32, iota, row, sum_of, when
+from mjenv._xla.arrays import all_of, any_of, gate, i32, row, sum_of, when
 from mjenv.core import river
 from mjenv.core.actions import LegalMoves, Move
 from mjenv.core.flow import Flow
 from mjenv.core.table import (
-    CLAIMS,
     FROM_ADDED_KONG,
     FROM_CONCEALED_KONG,
     FROM_DISCARD,
@@ -39,6 +38,7 @@ from mjenv.variants.riichi.ledger import (
     ledger_of,
 )
 from mjenv.variants.riichi.options import RiichiOptions
+from mjenv.variants.riichi.yaku import SHAPES
 
 MAX_KONGS = 4
 
@@ -53,15 +53,16 @@ def is_furiten(table: Table) -> Array:
     return ledger_of(table).missed_win | any_of(table.waits & packed.kinds(table.discarded))
 
 
-def has_let_wait_pass(table: Table) -> Array:
-    """Infers `Ledger.missed_win` from the rivers, which show no kongs or Norths."""
-    entries = table.rivers
-    numbers, is_own = river.number(entries), river.seat(entries) == table.seats[:, None]
-    in_riichi = ledger_of(table).stage >= DISCARDED
-    since = (numbers * (is_own & (~in_riichi[:, None] | (entries & river.IS_MARKED != 0)))).max(-1)
-    is_on_offer = (table.phase == CLAIMS) & (table.offer_from == FROM_DISCARD)
-    has_passed = (numbers > since[:, None]) & (numbers <= table.num_discards - is_on_offer)
-    return any_of(has_passed & (packed.counts_of(table.waits, iota(len(entries)) // 4) > 0))
+def let_pass(table: Table) -> Array:
+    """The kinds that would have set `Ledger.missed_win`, as sets of uint32[seat, suit]."""
+    return river.let_pass(table, 34) | ledger_of(table).laid_in_riichi
+
+
+def keeps_waits_of_riichi(options: RiichiOptions, table: Table, seat: Array, hand: Array) -> Array:
+    """Whether the kongs that `seat` made in riichi would have been allowed with this hand."""
+    kongs = row(ledger_of(table).laid_in_riichi & table.melds.concealed_kongs, seat)
+    waits = SHAPES.waits(hand + 3 * kongs)
+    return ~any_of(kongs) | tenpai.may_kong_in_riichi(options, hand + 4 * kongs, kongs, waits)
 
 
 def limit_turn(options: RiichiOptions, flow: Flow, table: Table, moves: LegalMoves) -> LegalMoves:
@@ -133,6 +134,9 @@ def after_offer(options: RiichiOptions, table: Table, claim: Move, passed_up: Ar
     interrupts = claim.claims_meld | (origin != FROM_DISCARD)
     is_open_kong = claim.named("claim kong") | (origin == FROM_ADDED_KONG)
     kongs = ledger.kongs + (is_open_kong | (origin == FROM_CONCEALED_KONG))
+    # Nobody but its owner has a say in a concealed kong, and anybody else may rob the rest.
+    has_a_say = (table.seats == table.turn) == (origin == FROM_CONCEALED_KONG)
+    is_noted = has_a_say & (ledger.stage == ACCEPTED) & (origin != FROM_DISCARD)
     before = table
     table = with_ledger(
         with_scores(table, table.match.scores - DEPOSIT * i32(pays)),
@@ -140,6 +144,7 @@ def after_offer(options: RiichiOptions, table: Table, claim: Move, passed_up: Ar
         stage=ledger.stage + pays,
         has_ippatsu=ledger.has_ippatsu & ~interrupts,
         missed_win=ledger.missed_win | passed_up,
+        laid_in_riichi=ledger.laid_in_riichi | gate(packed.one(kind_of(table.offer), 4), is_noted),
         is_interrupted=ledger.is_interrupted | interrupts,
         kongs=kongs,
         indicators=kongs + 1 - (is_open_kong & (options.kong_dora != "at_once")),

@@ -3,7 +3,9 @@
 from mjenv._util.validation import require
 from mjenv.core.host_table import discards, melds_of
 from mjenv.core.table import ABSENT, CLAIMS, HostTable
+from mjenv.hand.readings import WINDS
 from mjenv.variants.riichi.ledger import ACCEPTED, DEPOSIT, DISCARDED
+from mjenv.variants.riichi.options import RiichiOptions
 from mjenv.variants.riichi.play import MAX_KONGS
 
 
@@ -29,3 +31,25 @@ def fill_ledger(table: HostTable) -> None:
         ledger.is_double[seat] = is_first and not began_broken
         is_unbroken = all(x.claimant is None for x in (discard, *later))
         ledger.has_ippatsu[seat] = is_unbroken and all(x.seat != seat for x in later)
+
+
+def refuse_aborted(options: RiichiOptions, table: HostTable) -> None:
+    """Refuses a position that lies after an abortive draw. A tile on offer can still be won on."""
+    ledger, thrown = table.ledger, discards(table)
+    passed = thrown[: len(thrown) - (table.phase == CLAIMS)]
+    first_lap = passed[: table.num_seats]
+    is_one_wind = len(first_lap) == table.num_seats and any(
+        all(x.tile == wind and x.claimant is None for x in first_lap) for wind in WINDS
+    )
+    # The fourth kong's own replacement and discard are still played.
+    has_kong = table.melds.kongs.any(-1)
+    is_past_kongs = ledger.kongs == MAX_KONGS and has_kong.sum() > 1 and not has_kong[table.turn]
+    aborts = {
+        "everyone is in riichi": options.abort_all_riichi and (ledger.stage == ACCEPTED).all(),
+        "the first discards are all one wind": options.abort_four_winds
+        and is_one_wind
+        and not table.melds.concealed_kongs.any(),
+        "four kongs were made by several players": options.abort_four_kongs and is_past_kongs,
+    }
+    for cause, has_happened in aborts.items():
+        require(not has_happened, f"{cause}, which would have ended the hand in a draw")

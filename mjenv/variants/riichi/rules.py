@@ -1,6 +1,5 @@
 """Riichi and sanma as variants of the core."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, ClassVar
@@ -10,8 +9,7 @@ import jax.numpy as jnp
 from jax import Array
 from jax.typing import ArrayLike
 
-from mjenv._util.validation import require
-from mjenv._xla.arrays import columns, i32, iota, row, sum_of, when
+from mjenv._xla.arrays import any_of, columns, i32, iota, row, sum_of, when
 from mjenv._xla.hints import once
 from mjenv._xla.programs import usual_promotion
 from mjenv.core.actions import LegalMoves, Move
@@ -21,7 +19,6 @@ from mjenv.core.table import NOWHERE, HostTable, Source, Table, Value, end_hand,
 from mjenv.core.traits import Indicators, Traits
 from mjenv.core.win import MAX_INDICATORS, Win, win_at
 from mjenv.core.words import Sheet, Words
-from mjenv.hand.melds import CONCEALED_KONG, PUNG
 from mjenv.tiles.kinds import NO_TILE, NORTH, STANDARD, kind_of
 from mjenv.variants.common import planes
 from mjenv.variants.common.four_sets import FourSetRules
@@ -96,6 +93,7 @@ class RiichiRules(RiichiOptions, FourSetRules):
             common,
             match_planes=common.match_planes | {"honba"},
             match_length=self.rounds * self.seats,
+            longest_match=(self.rounds + self.extension_rounds) * self.seats,
             indicators=indicators,
             tenpai_declaration="riichi",
             flags=yaku.FLAGS,
@@ -141,12 +139,22 @@ class RiichiRules(RiichiOptions, FourSetRules):
     def known_tenpai(self, table: Table) -> Array:
         return ledger_of(table).stage != UNDECLARED
 
+    def unlikely_waits(self, table: Table) -> Array:
+        return super().unlikely_waits(table) | ledger_of(table).laid_in_riichi
+
+    def may_be_tenpai(self, table: Table, seat: Array, hand: Array, waits: Array) -> Array:
+        is_tenpai = tenpai.is_tenpai(self, hand, row(table.melds, seat), waits)
+        return is_tenpai & play.keeps_waits_of_riichi(self, table, seat, hand)
+
     def after_resample(self, table: Table, seats: Array) -> Table:
-        missed_win = jnp.where(seats, play.has_let_wait_pass(table), ledger_of(table).missed_win)
-        return with_ledger(table, missed_win=missed_win)
+        has_passed = any_of(table.waits & play.let_pass(table))
+        return with_ledger(
+            table, missed_win=jnp.where(seats, has_passed, ledger_of(table).missed_win)
+        )
 
     def at_position(self, table: HostTable) -> HostTable:
         position.fill_ledger(table)
+        position.refuse_aborted(self, table)
         return table
 
     @property
@@ -189,22 +197,14 @@ class RiichiRules(RiichiOptions, FourSetRules):
     def score(self, win: Win) -> tuple[Value, Array]:
         return yaku.score(self, win)
 
-    def check_flags(self, flags: set[str], melds: Sequence[int], extracted: int) -> None:
-        declared = flags & {"riichi", "double_riichi"}
-        require(not declared or set(melds) <= {CONCEALED_KONG}, "riichi needs a closed hand")
-        require(declared or "ippatsu" not in flags, "ippatsu needs riichi")
-        is_untouched = not (melds or extracted or declared)
-        require(is_untouched or "first_turn" not in flags, "first_turn allows no meld or riichi")
-        has_replaced = extracted or any(digit > PUNG for digit in melds)
-        require(has_replaced or "replacement" not in flags, "replacement needs a kong")
-        require(not flags >= {"robbing_kong", "last_tile"}, "there is no kong on the last tile")
-
     def report(self, value: Value, counts: dict[str, int]) -> dict[str, Any]:
         once_each = {name: count if name in yaku.DORA else 1 for name, count in counts.items()}
         figures = {"han": int(value.doubles), "fu": int(value.minipoints)}
         return super().report(value, once_each) | figures
 
     def may_win(self, table: Table, complete: Array, source: Source) -> Array:
+        if source == Source.DEAL:  # That is tenhou.
+            return complete
         if source == Source.OFFER:
             complete &= ~play.is_furiten(table)
             has_yaku = ledger_of(table).stage == ACCEPTED

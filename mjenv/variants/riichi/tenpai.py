@@ -37,7 +37,10 @@ def tenpai_discards(options: RiichiOptions, hand: Array, melds: Melds, matters: 
 
 
 def may_kong_in_riichi(options: RiichiOptions, hand: Array, tile: Array, waits: Array) -> Array:
-    """Whether a hand that has just drawn the fourth `tile` (packed; else nothing) may kong it."""
+    """Whether a hand that has just drawn the fourth `tile` (packed; else nothing) may kong it.
+
+    With several kinds in `tile`, it tells whether all of them may be kongs.
+    """
     keeps_waits = any_of(tile) & all_of(SHAPES.waits(hand - 4 * tile) == waits)
     if options.riichi_kong == "same_waits":
         return keeps_waits
@@ -45,6 +48,6 @@ def may_kong_in_riichi(options: RiichiOptions, hand: Array, tile: Array, waits: 
     def is_always_a_pung(_: Array, hand: Array, tile: Array, waits: Array) -> Array:
         last_tiles = packed.one(iota(_KINDS), 4) & waits
         pungs = jax.vmap(lambda last: splits(SHAPES, hand - tile + last)[1])(last_tiles)
-        return all_of(all_of(any_of(pungs & tile)) | ~any_of(last_tiles))
+        return all_of(all_of(all_of(pungs & tile == tile)) | ~any_of(last_tiles))
 
     return rarely(is_always_a_pung, keeps_waits, keeps_waits, hand, tile, waits, one_in=256)

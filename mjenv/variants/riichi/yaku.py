@@ -27,9 +27,12 @@ from mjenv.variants.common import four_sets
 from mjenv.variants.riichi.options import RiichiOptions
 
 SHAPES = Shapes(seven_pairs="distinct")
-FLAGS = four_sets.FLAGS | dict.fromkeys(
-    ("riichi", "double_riichi", "ippatsu", "first_turn"), Flag()
-)
+_DECLARED = "riichi", "double_riichi"
+FLAGS = four_sets.FLAGS | {
+    **dict.fromkeys(_DECLARED, Flag(melds="concealed")),
+    "ippatsu": Flag(needs=_DECLARED, excludes=("replacement",)),
+    "first_turn": Flag(melds="none", excludes=(*_DECLARED, "last_tile")),
+}
 
 MANGAN = 2000  # base points
 YAKUMAN = 8000

@@ -156,7 +156,8 @@ class SingaporeRules(SingaporeOptions, FixedDealRules):
     def may_win(self, table: Table, complete: Array, source: Source) -> Array:
         if source == Source.OFFER:
             complete &= ~self._is_blocked(table)
-        return self.meets_minimum(table, complete, source) if self.least_doubles else complete
+        is_enough = not self.least_doubles or source == Source.DEAL  # That is a heavenly hand.
+        return complete if is_enough else self.meets_minimum(table, complete, source)
 
     def limit_claims(self, table: Table, melds: dict[str, Array]) -> dict[str, Array]:
         return melds | {"pung": melds["pung"] & ~self._is_blocked(table)}

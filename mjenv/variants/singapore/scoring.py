@@ -31,11 +31,12 @@ from mjenv.tiles.kinds import GREEN_DRAGON, NO_TILE
 from mjenv.variants.common import flowers, four_sets, losing_hands
 from mjenv.variants.singapore.options import SingaporeOptions
 
+_LATER = "last_tile", "robbing_kong"
 FLAGS = four_sets.FLAGS | {
-    "kong_on_kong": Flag(self_draw=True),
-    "heavenly": Flag(self_draw=True),
-    "earthly": Flag(),
-    "humanly": Flag(self_draw=False),
+    "kong_on_kong": Flag(self_draw=True, after_kongs=2),
+    "heavenly": Flag(self_draw=True, dealer=True, melds="concealed", excludes=_LATER),
+    "earthly": Flag(dealer=False, melds="none", excludes=_LATER),
+    "humanly": Flag(self_draw=False, dealer=False, melds="none", excludes=(*_LATER, "earthly")),
     "flower_win": Flag(has_tile=False),
 }
 DOUBLES = {

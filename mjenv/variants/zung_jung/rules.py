@@ -101,7 +101,8 @@ class ZungJungRules(FixedDealRules):
         return Value(points, patterns, jnp.float32(0), i32(0)), is_legal
 
     def may_win(self, table: Table, complete: Array, source: Source) -> Array:
-        return self.meets_minimum(table, complete, source) if self.min_points else complete
+        is_enough = not self.min_points or source == Source.DEAL  # That is a blessing of heaven.
+        return complete if is_enough else self.meets_minimum(table, complete, source)
 
     def settle(self, table: Table, values: Value) -> Table:
         points, winner = sum_of(values.points), table.nearest(table.winners)

@@ -16,7 +16,11 @@ from mjenv.hand.shapes import Shapes
 from mjenv.variants.common import four_sets
 
 SHAPES = Shapes(seven_pairs="any")
-FLAGS = four_sets.FLAGS | {"heavenly": Flag(self_draw=True), "earthly": Flag()}
+_LATER = "last_tile", "robbing_kong"
+FLAGS = four_sets.FLAGS | {
+    "heavenly": Flag(self_draw=True, dealer=True, melds="none", excludes=_LATER),
+    "earthly": Flag(self_draw=False, dealer=False, melds="none", excludes=_LATER),
+}
 LIMIT = 320
 
 # The first two parts of a number name its series.

@@ -107,7 +107,9 @@ def random_win(rng, rules):
         "ippatsu": bool(flags),
         "last_tile": True,
         "replacement": self_draw and kongs,
-        "robbing_kong": not self_draw and len(box[concealed[-1] // 4]) == 3,
+        "robbing_kong": not self_draw
+        and len(box[concealed[-1] // 4]) == 3
+        and concealed[-1] // 4 not in [tile // 4 for tile in dora + ura],
         "first_turn": self_draw and not (melds or flags or extracted),
     }
     flags += [event] * bool(is_possible.get(event))
