@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator
+from contextlib import ExitStack
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any, Literal
@@ -9,7 +10,7 @@ from typing import Any, Literal
 from rich.console import Console
 from tyro.conf import Positional
 
-from mjenv._util.files import home_path, write_atomically
+from mjenv._util.outputs import PICTURE, Contents, OutputFolder
 from mjenv._util.validation import require
 from mjenv.cli.flags import RuleFlags
 from mjenv_agents.training.config import Config
@@ -24,6 +25,9 @@ WRONG_PLAY = 1
 
 _FIRST_GAMES = ("sparrow_mahjong", "riichi")
 _JSON_FILE, _PLOT_FILE = "bench.json", "bench.png"
+_RESULTS = Contents(
+    "benchmark", {_JSON_FILE: ('"format"', '"seconds"', '"results"')}, {_PLOT_FILE: PICTURE}
+)
 
 
 @dataclass(frozen=True)
@@ -64,22 +68,31 @@ class Bench(RuleFlags):
 
     def run(self) -> int:
         self._check()
-        folder = self._free_folder()
-        found: dict[str, Any] = {"format": report.FORMAT, "options": self.rule_options()}
-        found |= {"seconds": self.seconds, "results": [], "stopped": []}
-        for key, entry in self._findings():
-            found |= entry if key == "machine" else {key: [*found.get(key, []), entry]}
-            if folder:  # Writing after every row lets an interrupted sweep keep what it measured.
-                folder.mkdir(parents=True, exist_ok=True)
-                write_atomically(folder / _JSON_FILE, json.dumps(found).encode())
-        rows = [Row(**row) for row in found["results"]]
-        if folder and rows:
-            report.plot(rows, found, folder / _PLOT_FILE)
+        with ExitStack() as running:
+            output = None
+            if self.out is not None:
+                output = OutputFolder(self.out, _RESULTS, overwrite=self.overwrite)
+                running.enter_context(output).open()
+            found = self._measure(output)
+            rows = [Row(**row) for row in found["results"]]
+            if output and rows:
+                output.write(output.path / _PLOT_FILE, report.plot(rows, found))
         if self.json:
             print(json.dumps(found))
         else:
             self._show(found, rows)
         return WRONG_PLAY * any(not pin["matches"] for pin in found.get("pins", []))
+
+    def _measure(self, output: OutputFolder | None) -> dict[str, Any]:
+        """Writes after every row, so that an interrupted sweep keeps what it measured."""
+        found: dict[str, Any] = {"format": report.FORMAT, "options": self.rule_options()}
+        found |= {"seconds": self.seconds, "results": [], "stopped": []}
+        for key, entry in self._findings():
+            found |= entry if key == "machine" else {key: [*found.get(key, []), entry]}
+            has_figure = found["results"] or "estimates" in found
+            if output and key != "machine" and (has_figure or not output.would_replace_work):
+                output.write(output.path / _JSON_FILE, json.dumps(found).encode())
+        return found
 
     def _findings(self) -> Iterator[Finding]:
         games, options = self.ids or _FIRST_GAMES, self.rule_options()
@@ -127,11 +140,3 @@ class Bench(RuleFlags):
         require(self.compile_for or not self.recipe, "--recipe needs --compile-for")
         is_stated = self.ids or self.tables or self.rule_options()
         require(not (self.recipe and is_stated), "a recipe states its own game, rules and tables")
-
-    def _free_folder(self) -> Path | None:
-        if self.out is None:
-            return None
-        folder = home_path(self.out)
-        is_free = not any((folder / name).exists() for name in (_JSON_FILE, _PLOT_FILE))
-        require(is_free or self.overwrite, f"{folder} already holds results: add --overwrite")
-        return folder

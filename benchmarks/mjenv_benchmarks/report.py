@@ -122,7 +122,7 @@ def table(rows: Sequence[Row], host: dict[str, Any]) -> Table:
     return result
 
 
-def plot(rows: Sequence[Row], host: dict[str, Any], path: Path) -> None:
+def plot(rows: Sequence[Row], host: dict[str, Any]) -> bytes:
     """Steps a second by batch size, with a panel for each part and number of devices."""
     most = max(row.devices or 1 for row in rows)  # An engine with no batches uses every core.
     groups: dict[str, dict[str, list[Row]]] = {}
@@ -148,4 +148,4 @@ def plot(rows: Sequence[Row], host: dict[str, Any], path: Path) -> None:
         batches = sorted({row.tables for line in lines.values() for row in line if row.tables})
         panel.set_xticks(batches, [f"{batch:,}" for batch in batches])
         panel.set_xticks([], minor=True)
-    plots.save(figure, path)
+    return plots.as_png(figure)

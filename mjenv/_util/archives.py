@@ -1,13 +1,16 @@
-"""Reads the files inside compressed files and archives, as streams and within limits."""
+"""Reads the files inside compressed files, archives and databases, as streams within limits."""
 
 import bz2
+import contextlib
 import gzip
 import io
 import lzma
+import sqlite3
 import tarfile
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
+from itertools import chain
 from pathlib import Path, PurePosixPath
 from typing import Any, NamedTuple
 
@@ -21,6 +24,12 @@ MAX_RATIO = 200  # A larger one may unpack to so many times its size.
 START_BYTES = 8 << 10
 
 _ZIP, _TAR, _TAR_AT = (b"PK\x03\x04", b"PK\x05\x06"), b"ustar", 257
+_SQLITE = b"SQLite format 3\0"
+# This leaves out a view and computed columns, which would run whatever the file says.
+_COLUMNS_OF_LOGS = """
+    SELECT field.name FROM sqlite_master AS entry, pragma_table_info(entry.name) AS field
+    WHERE entry.type = 'table' AND entry.name = 'logs'
+"""
 _DECOMPRESSORS: dict[bytes, Callable[[Any], Any]] = {
     b"\x1f\x8b": gzip.open,
     b"BZh": bz2.open,
@@ -30,7 +39,7 @@ _DECOMPRESSORS: dict[bytes, Callable[[Any], Any]] = {
 _UNREAD = {b"7z\xbc\xaf\x27\x1c": "7z", b"Rar!\x1a\x07": "rar"}
 _DAMAGE = (
     *(EOFError, OSError, RuntimeError, zlib.error, lzma.LZMAError, pyzstd.ZstdError),
-    *(tarfile.TarError, zipfile.BadZipFile),
+    *(tarfile.TarError, zipfile.BadZipFile, sqlite3.Error),
 )
 
 
@@ -39,6 +48,12 @@ class Member(NamedTuple):
 
     name: tuple[str, ...]  # its path inside the archives; empty for the file itself
     stream: io.BufferedReader | InputError  # or why it cannot be read
+
+    @property
+    def opened(self) -> io.BufferedReader:
+        if isinstance(self.stream, InputError):
+            raise self.stream
+        return self.stream
 
 
 class _PastLimitError(InputError):
@@ -113,6 +128,8 @@ def _open(file: Any, name: tuple[str, ...], budget: _Budget, layers: int) -> Ite
                     budget.require(entry.size)
                     if entry.isfile():
                         yield from inside(archive.extractfile(entry), entry.name, entry.issparse())
+        elif start.startswith(_SQLITE):
+            yield from _in_database(file, name, inside)
         elif magic := next(filter(start.startswith, _DECOMPRESSORS), b""):
             yield from inside(_DECOMPRESSORS[magic](file))
         else:
@@ -127,12 +144,37 @@ def _open(file: Any, name: tuple[str, ...], budget: _Budget, layers: int) -> Ite
 
 def _in_zip(file: Any, inside: Callable[..., Iterator[Member]]) -> Iterator[Member]:
     if not file.seekable():  # A zip file's index is at its end.
-        file = io.BytesIO(file.read(MAX_BYTES + 1))
-        is_whole = len(file.getbuffer()) <= MAX_BYTES
-        require(is_whole, f"a zip inside an archive or a pipe is at most {MAX_BYTES >> 20} MiB")
+        file = io.BytesIO(_whole(file, "zip"))
     with zipfile.ZipFile(file) as archive:
         for entry in archive.infolist():
             require(not entry.flag_bits & 1, "it is protected by a password")
             if not entry.is_dir():
                 with archive.open(entry) as stream:
                     yield from inside(stream, entry.filename)
+
+
+def _in_database(
+    file: Any, name: tuple[str, ...], inside: Callable[..., Iterator[Member]]
+) -> Iterator[Member]:
+    """Takes each downloaded log in a database of houou-logs for a file, named by its id."""
+    start = file.peek(START_BYTES)
+    place = f"{Path(file.name).resolve().as_uri()}?mode=ro" if file.seekable() else ":memory:"
+    with contextlib.closing(sqlite3.connect(place, uri=True)) as database:
+        if not file.seekable():
+            database.deserialize(_whole(file, "database"))
+        database.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, MAX_BYTES)
+        if not {("id",), ("log",)} <= {*database.execute(_COLUMNS_OF_LOGS)}:
+            yield Member(name, io.BufferedReader(io.BytesIO(start)))
+            return
+        rows = database.execute("SELECT id, CAST(log AS BLOB) FROM logs WHERE length(log) > 0")
+        first = rows.fetchone()
+        require(first, "the database lists logs, but none has been downloaded")
+        for log_id, log in chain([first], rows):
+            yield from inside(io.BytesIO(log), f"{log_id}.mjlog")
+
+
+def _whole(file: Any, kind: str) -> bytes:
+    data: bytes = file.read(MAX_BYTES + 1)
+    too_large = f"a {kind} inside an archive or a pipe is at most {MAX_BYTES >> 20} MiB"
+    require(len(data) <= MAX_BYTES, too_large)
+    return data

@@ -1,12 +1,17 @@
 """Reading text however it was saved, and writing files so that a crash loses nothing."""
 
 import codecs
+import contextlib
+import io
 import os
 import shutil
 import uuid
+from collections.abc import Iterator
 from pathlib import Path
 
 from mjenv._util.validation import InputError, require
+
+DRAFT = ".{}.{}"  # from a file's name and 32 hexadecimal digits
 
 
 def home_path(path: str | Path) -> Path:
@@ -23,12 +28,15 @@ def read_bytes(path: Path, limit: int) -> bytes:
     return data
 
 
-def decode(data: bytes) -> str:
+def as_text(stream: io.BufferedReader) -> io.TextIOWrapper:
     """UTF-8 or UTF-16, with or without a byte-order mark, and any style of line end."""
-    is_wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    is_wide = stream.peek(2).startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
     # Other encodings differ only in comments and names, which decide nothing.
-    text = data.decode("utf-16" if is_wide else "utf-8-sig", errors="replace")
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+    return io.TextIOWrapper(stream, "utf-16" if is_wide else "utf-8-sig", errors="replace")
+
+
+def decode(data: bytes) -> str:
+    return as_text(io.BufferedReader(io.BytesIO(data))).read()
 
 
 def require_format(stated: object, newest: int) -> None:
@@ -50,24 +58,36 @@ def require_new(path: Path, overwrite: bool) -> None:
 
 def write_atomically(path: Path, data: bytes) -> None:
     """Replaces a file, or the one that a link leads to. A pipe or a device is written into."""
-    try:
-        if path.exists() and not path.is_file():
+    if path.exists() and not path.is_file():
+        with _naming(path):
             path.write_bytes(data)
-        else:
-            _replace(Path(os.path.realpath(path)), data)
-    except OSError as error:
-        raise OSError(error.errno, error.strerror, str(path)) from None
+    else:
+        with drafted(path, data):
+            pass
 
 
-def _replace(path: Path, data: bytes) -> None:
-    draft = path.with_name(f".{path.name}.{uuid.uuid4().hex}")
+@contextlib.contextmanager
+def drafted(path: Path, data: bytes) -> Iterator[None]:
+    """Writes `data` beside a file on entering, and puts it in the file's place on leaving."""
+    real = Path(os.path.realpath(path))
+    draft = real.with_name(DRAFT.format(real.name, uuid.uuid4().hex))
     try:
-        with draft.open("wb") as file:
-            if path.exists():
-                shutil.copymode(path, draft)
+        with _naming(path), draft.open("wb") as file:
+            if real.exists():
+                shutil.copymode(real, draft)
             file.write(data)
             file.flush()
             os.fsync(file.fileno())
-        draft.replace(path)
+        yield
+        with _naming(path):
+            draft.replace(real)
     finally:
         draft.unlink(missing_ok=True)
+
+
+@contextlib.contextmanager
+def _naming(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, str(path)) from None

@@ -3,10 +3,7 @@
 import io
 from collections.abc import Iterable, Sequence
 from itertools import cycle
-from pathlib import Path
 from typing import Any
-
-from mjenv._util.files import write_atomically
 
 
 def panels(title: str, names: Sequence[str], height: float = 3.4) -> tuple[Any, list[Any]]:
@@ -31,8 +28,8 @@ def colours(labels: Iterable[str]) -> dict[str, Any]:
     return dict(zip(dict.fromkeys(labels), cycle(shades[::2] + shades[1::2])))
 
 
-def save(figure: Any, path: Path) -> None:
-    """Writes the figure as a PNG, with one legend for the labelled lines of all panels."""
+def as_png(figure: Any) -> bytes:
+    """Draws the figure as a PNG, with one legend for the labelled lines of all panels."""
     lines = {
         label: line
         for panel in figure.axes
@@ -42,4 +39,4 @@ def save(figure: Any, path: Path) -> None:
         figure.legend(lines.values(), lines, loc="outside right center", frameon=False)
     picture = io.BytesIO()
     figure.savefig(picture, format="png", dpi=110)
-    write_atomically(path, picture.getvalue())
+    return picture.getvalue()

@@ -1,8 +1,9 @@
 """`dataset`: gathers games from records or from play, in memory or in a folder."""
 
 import warnings
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass
+from functools import partial
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -10,18 +11,20 @@ from typing import Any
 import numpy as np
 
 from mjenv._util.files import home_path
+from mjenv._util.outputs import OutputFolder
 from mjenv._util.progress import progress_bar
 from mjenv._util.validation import require
 from mjenv._xla.workers import in_parts
 from mjenv.datasets import from_play
 from mjenv.datasets.dataset import Dataset, load_dataset
 from mjenv.datasets.decisions import layout_of
-from mjenv.datasets.folder import Header, Writer
+from mjenv.datasets.folder import DATASET, Header, Writer
 from mjenv.datasets.from_records import UNWANTED, Converter
-from mjenv.datasets.layout import Entry, Layout
+from mjenv.datasets.layout import About, Entry, Layout
 from mjenv.env.env import Env
 from mjenv.records.formats import sources
-from mjenv.registry import is_built_in, make_quietly
+from mjenv.records.reading import Repeats, departures
+from mjenv.registry import is_built_in
 from mjenv.wrappers.seating import Policy
 
 _GAMES_AT_ONCE = 100
@@ -87,7 +90,8 @@ class Plan:
     """What a dataset will hold."""
 
     header: Header
-    entries: Callable[[Iterator[str]], Iterator[Entry]]  # takes the sources that are already done
+    entries: Callable[[Iterator[About]], Iterator[Entry]]  # takes the games that are already done
+    inputs: Sequence[Path] = ()
 
     def in_memory(self) -> Dataset:
         entries = list(_warning(self.entries(iter(()))))
@@ -98,17 +102,18 @@ class Plan:
         return Dataset(self.header, [about for about, _ in entries], rows)
 
     def write(self, folder: Path, resume: bool, overwrite: bool, progress: bool = False) -> Header:
-        with (
-            Writer(folder, self.header, resume, overwrite) as writer,
-            progress_bar(progress) as bar,
-        ):
+        output = OutputFolder(
+            folder, DATASET, resume=resume, overwrite=overwrite, inputs=self.inputs
+        )
+        with output, progress_bar(progress) as bar:
+            writer = Writer(output, self.header)
             task = bar.add_task("compiling", total=None)
 
             def shown(entry: Entry) -> Entry:
                 bar.update(task, description="{games:,} games".format(**writer.header))
                 return entry
 
-            writer.add_all(map(shown, _warning(self.entries(writer.sources()))))
+            writer.add_all(map(shown, _warning(self.entries(writer.games()))))
         return writer.header
 
 
@@ -130,16 +135,12 @@ def of_play(
     require(games and 0 < games < 2**31, f"give the number of games to play, not {games}")
     require(0 <= seed < 2**32, f"seed must be between 0 and {2**32 - 1}, not {seed}")
 
-    def entries(done: Iterator[str]) -> Iterator[Entry]:
-        return from_play.entries(env, layout, agent, range(sum(1 for _ in done), games or 0), seed)
+    def entries(done: Iterator[About]) -> Iterator[Entry]:
+        played, wanted = sum(1 for _ in done), games or 0
+        require(played <= wanted, f"cannot resume: it already has {played:,} games, not {wanted:,}")
+        return from_play.entries(env, layout, agent, range(played, wanted), seed)
 
     return Plan(_header(env, layout, seed=seed, **more), entries)
-
-
-def departures(env: Env) -> dict[str, Any]:
-    """Lists the rules in which an env differs from its game's defaults."""
-    usual = make_quietly(env.id).options | {x: env.options[x] for x in ("episode", "reward")}
-    return {name: value for name, value in env.options.items() if value != usual.get(name)}
 
 
 def converter(
@@ -158,12 +159,22 @@ def of_records(convert: Converter, paths: sources.Paths, workers: int | None = 1
     require(files, "there are no files of records")
     workers = workers if is_built_in(convert.env) else 1  # Another process would not know the game.
 
-    def entries(done: Iterator[str]) -> Iterator[Entry]:
-        games = sources.games_in(files)
-        for source in done:
-            found = next(games, "nothing")
+    def entries(done: Iterator[About]) -> Iterator[Entry]:
+        games, repeats = sources.games_in(files), Repeats()
+        for about in done:
+            source, found = about.get("source"), next(games, "nothing")
             require(str(found) == source, f"cannot resume: it has {source} where {found} now is")
-        return chain.from_iterable(in_parts(convert, games, _GAMES_AT_ONCE, workers))
+            _once(repeats, Entry(about))
+        converted = chain.from_iterable(in_parts(convert, games, _GAMES_AT_ONCE, workers))
+        return map(partial(_once, repeats), converted)
 
     filters = {"players": convert.players, "min_rating": convert.min_rating}
-    return Plan(_header(convert.env, convert.layout, rules=convert.options, **filters), entries)
+    header = _header(convert.env, convert.layout, rules=convert.options, **filters)
+    return Plan(header, entries, [file.path for file in files])
+
+
+def _once(repeats: Repeats, entry: Entry) -> Entry:
+    """Skips a game that has come before, which could otherwise be both learned and held out."""
+    source, digest = entry.about["source"], entry.about.get("digest")
+    cause = digest and repeats.note(str(digest), source)
+    return Entry({"source": source, "skipped": cause}) if cause else entry

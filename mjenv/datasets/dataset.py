@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from mjenv._util.files import home_path
+from mjenv._util.outputs import OutputFolder
 from mjenv._util.validation import require
 from mjenv.datasets import folder as files
 from mjenv.datasets.folder import Header
@@ -84,11 +85,9 @@ class Dataset:
 
     def save(self, folder: str | Path, *, overwrite: bool = False) -> None:
         """Writes it to a `folder` for `load_dataset`. One that is there needs `overwrite`."""
-        target = home_path(folder)
-        is_own = isinstance(self._stored, Path) and target.resolve() == self._stored
-        require(not is_own, f"this dataset is read from {target}: save it in another folder")
-        with files.Writer(target, self.header, False, overwrite) as writer:
-            writer.add_all(self._entries())
+        inputs = [self._stored / files.ROWS] if isinstance(self._stored, Path) else []
+        with OutputFolder(folder, files.DATASET, overwrite=overwrite, inputs=inputs) as output:
+            files.Writer(output, self.header).add_all(self._entries())
 
     def _entries(self) -> Iterator[Entry]:
         for game, indices in zip(self._kept, self._by_game(), strict=True):

@@ -3,20 +3,25 @@
 import json
 import os
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import IO, Any
 
-import filelock
 import numpy as np
 
-from mjenv._util.files import decode, read_bytes, require_format, write_atomically
+from mjenv._util.files import decode, read_bytes, require_format
+from mjenv._util.outputs import Contents, OutputFolder
 from mjenv._util.validation import InputError, require
 from mjenv.datasets.layout import Entry, Layout
 
 FORMAT = 1
 HEADER, ROWS, GAMES = "dataset.json", "decisions.bin", "games.jsonl"
+DATASET = Contents(
+    "dataset",
+    files={HEADER: ('"format"', '"env"', '"origin"'), GAMES: ('{"source": ',)},
+    plain_files={ROWS: ()},
+    resumes_from=HEADER,
+)
 
 Header = dict[str, Any]
 
@@ -73,79 +78,71 @@ def read_games(folder: Path, header: Header) -> Iterator[dict[str, Any]]:
             yield about
 
 
-class Writer(ExitStack):
-    """Holds a folder while it adds games. A kill loses only those since the last header."""
+class Writer:
+    """Adds games to a folder. A kill loses only those since the last header."""
 
-    def __init__(self, folder: Path, header: Header, resume: bool, overwrite: bool) -> None:
-        super().__init__()
-        require(not (resume and overwrite), "give --resume or --overwrite, not both")
-        self._folder, self.header = folder, {"format": FORMAT} | header | _NOTHING_YET
-        self._resumes, self._overwrites = resume, overwrite
-        self._rows: IO[bytes]
-        self._games: IO[bytes]
-
-    def __enter__(self) -> "Writer":
-        self._folder.mkdir(parents=True, exist_ok=True)
-        try:
-            self.enter_context(filelock.FileLock(self._folder / ".lock", timeout=0))
-        except filelock.Timeout:
-            raise InputError(f"another process is writing a dataset in {self._folder}") from None
-        try:
-            self._go_on() if self._resumes and holds_dataset(self._folder) else self._begin()
-        except BaseException:
-            self.close()
-            raise
-        return self
-
-    def _begin(self) -> None:
-        files = [self._folder / name for name in (HEADER, ROWS, GAMES)]
-        is_free = self._overwrites or not any(x.exists() and x.stat().st_size for x in files)
-        hint = "choose another folder, or add --resume or --overwrite"
-        require(is_free, f"{self._folder} already holds a dataset: {hint}")
-        for file in files:
-            file.unlink(missing_ok=True)  # Whoever has the old rows mapped keeps them.
-        self._rows, self._games = (self.enter_context(file.open("ab")) for file in files[1:])
-        self._commit()
+    def __init__(self, output: OutputFolder, header: Header) -> None:
+        self._output, self._folder = output, output.path
+        self.header = {"format": FORMAT} | header | _NOTHING_YET
+        self._sizes = 0, 0  # of the two files that grow, as far as they count
+        if output.open().has(self._folder / HEADER):
+            self._go_on()
+        else:
+            output.begin_with(self._folder / HEADER, self._header_text())
 
     def _go_on(self) -> None:
         stored, wanted = read_header(self._folder), json.loads(json.dumps(self.header))
         for name in wanted.keys() - _NOTHING_YET.keys():
             was = f"{name} {stored.get(name)!r:.200}, not {wanted[name]!r:.200}"
             require(stored.get(name) == wanted[name], f"{self._folder} was begun with {was}")
-        self.header, size = stored, map_rows(self._folder, stored).nbytes
-        lines = sum(1 for _ in read_games(self._folder, stored))
-        self._rows, self._games = (
-            self.enter_context((self._folder / name).open("r+b")) for name in (ROWS, GAMES)
-        )
-        _cut(self._rows, size)
-        _cut(self._games, sum(map(len, islice(self._games, lines))))
+        self.header = stored
+        if lines := sum(1 for _ in self.games()):
+            with (self._folder / GAMES).open("rb") as games:
+                self._sizes = (
+                    map_rows(self._folder, stored).nbytes,
+                    sum(map(len, islice(games, lines))),
+                )
 
-    def sources(self) -> Iterator[str]:
-        """Names the games that it has already dealt with."""
-        return (about.get("source", "") for about in read_games(self._folder, dict(self.header)))
+    def games(self) -> Iterator[dict[str, Any]]:
+        """Yields what is noted of the games that it has already dealt with."""
+        has_any = self.header["games"] + self.header["skipped"]
+        return read_games(self._folder, dict(self.header)) if has_any else iter(())
 
     def add_all(self, entries: Iterable[Entry]) -> None:
-        header = self.header
+        header, entries = self.header, self._once_begun(iter(entries))
+        files = [self._output.appending(self._folder / name) for name in (ROWS, GAMES)]
+        for file, size in zip(files, self._sizes, strict=True):
+            file.truncate(size)
         for number, (about, rows) in enumerate(entries, 1):
             header["skipped" if rows is None else "games"] += 1
             if rows is not None:
                 rows["game"] = header["games"] - 1
                 header["decisions"] += len(rows)
-                self._rows.write(rows.tobytes())
-            self._games.write(f"{json.dumps(about)}\n".encode())
+                files[0].write(rows.tobytes())
+            files[1].write(f"{json.dumps(about)}\n".encode())
             if number % _ENTRIES_AT_ONCE == 0:
                 header["finished"] = False
-                self._commit()
+                self._commit(files)
         header["finished"] = True
-        self._commit()
+        self._commit(files)
 
-    def _commit(self) -> None:
-        for file in (self._rows, self._games):
+    def _once_begun(self, entries: Iterator[Entry]) -> Iterator[Entry]:
+        """Reads ahead to the first game that is of use, since only that may replace a dataset."""
+        first = []
+        for entry in entries:
+            first.append(entry)
+            if entry.rows is not None:
+                return chain(first, entries)
+        cause = "".join(" ({source}: {skipped})".format(**each.about) for each in first[:1])
+        kept = f"so the dataset in {self._folder} stays"
+        require(not self._output.would_replace_work, f"no game could be used{cause}, {kept}")
+        return iter(first)
+
+    def _commit(self, files: list[IO[bytes]]) -> None:
+        for file in files:
             file.flush()
             os.fsync(file.fileno())
-        write_atomically(self._folder / HEADER, json.dumps(self.header, indent=1).encode())
+        self._output.write(self._folder / HEADER, self._header_text())
 
-
-def _cut(file: IO[bytes], size: int) -> None:
-    file.seek(size)
-    file.truncate()
+    def _header_text(self) -> bytes:
+        return json.dumps(self.header, indent=1).encode()

@@ -1,6 +1,5 @@
 """A dataset's games from records, each played under its own rules."""
 
-import functools
 from collections import defaultdict
 from dataclasses import dataclass
 from functools import partial
@@ -20,12 +19,12 @@ from mjenv.datasets.layout import Entry, Layout
 from mjenv.env.env import Env
 from mjenv.env.internals import for_one_hand, rules_of, table_of
 from mjenv.env.state import State
-from mjenv.records import events, record
+from mjenv.records import events, reading, record
 from mjenv.records.events import Fields
 from mjenv.records.formats.sources import Game
 from mjenv.records.hands import RecordedHand
 from mjenv.records.live import own_log
-from mjenv.records.playback import Playback, Script, take
+from mjenv.records.playback import Playback, take
 from mjenv.records.record import Record
 
 UNWANTED = "it has none of the players that were asked for"
@@ -71,9 +70,9 @@ class Converter:
     def open(self, game: Game) -> Record | str:
         """Reads a game, or says why it is of no use."""
         try:
-            found = record.unchecked(game, self.options, self.env.id)
-            is_alike = _is_alike(for_one_hand(found.env), for_one_hand(self.env), self.layout)
-            require(is_alike, "its rules give it other planes, tokens or actions")
+            found = reading.read_for(self.env, game, self.options)
+            is_alike = not self.layout.tokens or _tokens(found.env) == _tokens(self.env)
+            require(is_alike, "its rules give it other tokens")
             require(self._wanted(found), UNWANTED)
             if own_log.owner(found) is None:
                 return record.checked(game, found)
@@ -94,7 +93,11 @@ class Converter:
 
     def _play(self, env: Env, batch: list[tuple[Record, RecordedHand]]) -> list[_Hand]:
         playback = Playback(env, [hand for _, hand in batch], _LANES)
-        steps = [(step.lanes, decisions.look(env, self.layout, *step)) for step in playback]
+        steps = [
+            (lanes, decisions.look(env, self.layout, step.before, step.actions, lanes))
+            for step in playback
+            if len(lanes := step.known_lanes)
+        ]
         seen = decisions.by_lane(steps, len(batch), self.layout.dtype)
         tables, is_over = jax.device_get((table_of(playback.states), playback.states.terminated))
         scores, paid, found = tables.match.scores, tables.match.result.payments, []
@@ -105,9 +108,7 @@ class Converter:
                 after = after - paid[lane] + hand.payments
             legal = Seen(*(each[: len(each) - is_forfeit] for each in seen[lane]))
             ends = hand.start["scores"], after.tolist(), partial(take, tables, lane)
-            found.append(
-                _Hand(legal, game._first_seats(hand), *ends, _fault(script, is_over[lane]))
-            )
+            found.append(_Hand(legal, game._first_seats(hand), *ends, script.fault(is_over[lane])))
         return found
 
     def _follow(self, game: Record, seat: int) -> list[_Hand]:
@@ -133,7 +134,7 @@ class Converter:
         except InputError as error:
             return Entry(about | {"skipped": str(error)})
         about |= {"names": opened.names, "ratings": _ratings(opened), "decisions": len(rows)}
-        return Entry(about, rows)
+        return Entry(about | {"digest": reading.digest_of(opened)}, rows)
 
     def _rows(self, game: Record, hands: list[_Hand]) -> np.ndarray:
         for number, hand in enumerate(hands):
@@ -146,25 +147,15 @@ class Converter:
         return rows if len(wanted) == len(game.names) else rows[np.isin(rows["player"], wanted)]
 
 
-@functools.cache
-def _is_alike(theirs: Env, ours: Env, layout: Layout) -> bool:
-    lists = "plane_names", "action_names", *["token_roles", "token_tiles"] * bool(layout.tokens)
-    fits = decisions.layout_of(theirs, bool(layout.tokens), bool(layout.hidden_planes)) == layout
-    return fits and all(getattr(theirs, name) == getattr(ours, name) for name in lists)
+def _tokens(env: Env) -> tuple[Any, ...]:
+    env = for_one_hand(env)
+    return env.token_roles, env.token_tiles, decisions.layout_of(env, True, False).tokens
 
 
 def _ratings(game: Record) -> list[float] | None:
     found = game.events[0].get("ratings")
     is_sound = isinstance(found, list) and len(found) == game.env.num_players
     return found if is_sound and all(map(events.is_number, found or ())) else None
-
-
-def _fault(script: Script, is_over: bool) -> str | None:
-    hand = script.hand
-    if script.left:
-        return f"event {script.left[0].event}: the rules refuse the move"
-    stops_early = hand.is_finished and not (is_over or hand.foul)
-    return f"event {hand.last_event}: by the rules the hand goes on" if stops_early else None
 
 
 def _as_batch(state: State) -> State:

@@ -18,11 +18,13 @@ _NUMBERS = {
 }
 _TOKEN = [("role", "u1"), ("player", "u1"), ("tile", "u1"), ("value", "<i4")]
 
+About = dict[str, Any]  # a game's line of `games.jsonl`
+
 
 class Entry(NamedTuple):
     """One game on its way into a dataset."""
 
-    about: dict[str, Any]  # its line of `games.jsonl`
+    about: About
     rows: np.ndarray | None = None  # None for one that is skipped
 
 

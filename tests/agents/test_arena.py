@@ -13,7 +13,7 @@ import mjenv
 from mjenv_agents import Rates, evaluate, load, play_hands, round_robin
 from mjenv_agents.evaluation import arena
 from mjenv_agents.evaluation.hands import whole_deals
-from mjenv_agents.evaluation.report import summarise
+from mjenv_agents.evaluation.report import summarise, with_interval
 from tests.support import games
 
 ENV = mjenv.make("sparrow_mahjong")
@@ -23,8 +23,10 @@ pytestmark = pytest.mark.xdist_group("arena")
 def test_duplicate_deals_cancel_luck_between_equal_agents():
     greedy = load("greedy", ENV)
     report = evaluate(ENV, greedy, greedy, deals=300)
-    assert (report.mean, report.ci95, report.hands) == (0, 0, 900)
-    assert (report.placement, report.placement_ci95, report.call_rate) == (2, 0, 0)
+    assert (report.mean, report.hands, report.placement, report.call_rate) == (0, 900, 2, 0)
+    # By the rule of three, a hundredth of the deals could still go otherwise in one seat.
+    assert report.ci95 == pytest.approx(ENV.reward_scale / 3 / 100)
+    assert report.placement_ci95 == pytest.approx(2 / 3 / 100)
     assert 0.3 < report.win_rate < 0.4 and report.places == pytest.approx([1 / 3] * 3)
     assert report.opponents == Rates(
         report.win_rate, report.deal_in_rate, 0, None, report.hand_value
@@ -135,3 +137,8 @@ def test_a_round_robin_ranks_the_bots(run):
     for strong in ("greedy", "ppo"):
         assert means[strong, "random"] > 2 and means["random", strong] < -2
     assert f"{means['ppo', 'greedy']:+.3f}" in run(*command)[1]
+
+
+def test_no_interval_is_printed_as_zero(run):
+    assert "place 2.000 +/- 0.667" in run("eval", ENV.id, "--agent", "greedy", "--deals", 3)[1]
+    assert with_interval(2, 0.0002, 3) == "+2.000 +/- 0.001"

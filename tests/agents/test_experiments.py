@@ -16,7 +16,6 @@ import mjenv
 import mjenv_agents
 from mjenv_agents import Config, load, train
 from mjenv_agents.training import checkpoint, matches, resuming
-from mjenv_agents.training.folder import RunFolder
 from mjenv_agents.training.hooks import Hooks
 from tests.support.envs import HANDS, MATCHES
 from tests.support.games import assert_same
@@ -90,9 +89,8 @@ def test_the_command_sets_any_key(run, monkeypatch):
     ]
 
 
-def starting_point(config, folder):
-    env, folder = HANDS[config.env], RunFolder(Path(folder), config)
-    return resuming.find(config, env, Hooks(), folder, jax.random.key(0), False, False)
+def starting_point(config):
+    return resuming.find(config, HANDS[config.env], Hooks(), None, jax.random.key(0))
 
 
 @pytest.mark.parametrize(
@@ -102,22 +100,22 @@ def starting_point(config, folder):
         for name in mjenv.available_envs()
     ],
 )
-def test_a_run_can_start_from_the_shipped_weights(env_id, tmp_path):
-    start = starting_point(Config(env=env_id, start_from="ppo"), tmp_path)
+def test_a_run_can_start_from_the_shipped_weights(env_id):
+    start = starting_point(Config(env=env_id, start_from="ppo"))
     assert_same(start.weights, load("ppo", HANDS[env_id]).weights)
 
 
 @pytest.mark.thorough
 @pytest.mark.parametrize("keys", [{"network": "shared"}, {"hidden_sizes": (48, 128)}])
-def test_a_config_that_states_the_first_network_starts_from_the_first_weights(keys, tmp_path):
-    start = starting_point(Config(env="riichi", start_from="ppo", **keys), tmp_path)
+def test_a_config_that_states_the_first_network_starts_from_the_first_weights(keys):
+    start = starting_point(Config(env="riichi", start_from="ppo", **keys))
     assert_same(start.weights, load("ppo_v1", HANDS["riichi"]).weights)
 
 
 @pytest.mark.thorough
-def test_a_critic_can_be_added_to_them(tmp_path):
+def test_a_critic_can_be_added_to_them():
     shipped = load("ppo", ENV).weights["params"]
-    start = starting_point(Config(start_from="ppo", critic_sees_all=True), tmp_path)
+    start = starting_point(Config(start_from="ppo", critic_sees_all=True))
     weights = start.weights["params"]
     assert weights.keys() - shipped.keys() == {"critic"}
     assert_same(
@@ -129,7 +127,8 @@ def test_a_critic_can_be_added_to_them(tmp_path):
 def test_a_folder_may_have_the_name_of_an_agent(name, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     Path(name).mkdir()
-    assert starting_point(replace(TINY, teacher="greedy"), name).steps is None
+    Path(name, "checkpoint.npz").touch()
+    assert resuming.inputs_of(replace(TINY, teacher="greedy")) == []
 
 
 def test_a_checkpoint_that_lacks_an_array_names_it(tmp_path):
@@ -139,6 +138,18 @@ def test_a_checkpoint_that_lacks_an_array_names_it(tmp_path):
             cut.writestr(name, whole.read(name))
     with pytest.raises(ValueError, match=r"cut\.npz: it lacks the array params/value/bias"):
         load(tmp_path / "cut.npz", ENV)
+
+
+@pytest.mark.parametrize("shape", [(10**13,), (10**7, 10**7), (10**30,)])
+def test_a_checkpoint_whose_array_claims_a_huge_shape_names_it(shape, tmp_path, refusal):
+    shipped = Path(mjenv_agents.__file__).with_name("weights") / "sparrow_mahjong.npz"
+    with zipfile.ZipFile(shipped) as whole, zipfile.ZipFile(tmp_path / "a.npz", "w") as odd:
+        odd.writestr("header.json", whole.read("header.json"))
+        with odd.open("params/value/bias.npy", "w") as file:
+            header = {"descr": "<f4", "fortran_order": False, "shape": shape}
+            np.lib.format.write_array_header_1_0(file, header)
+    complaint = refusal("eval", ENV.id, "--agent", tmp_path / "a.npz")
+    assert f"params/value/bias.npy claims the shape {shape}" in complaint
 
 
 def test_settings_without_effect_get_a_warning():

@@ -124,7 +124,7 @@ def test_nothing_of_the_users_is_cleared_away(flags, tmp_path, refusal):
 
 @pytest.mark.parametrize("key", ["start_from", "teacher", "opponent"])
 def test_a_run_cannot_replace_an_agent_that_it_needs(trained, key):
-    with pytest.raises(ValueError, match=f"{key} lies in the run's own folder"):
+    with pytest.raises(ValueError, match=r"checkpoint\.npz is an input"):
         train(replace(TINY, **{key: str(trained[0])}), trained[0], overwrite=True)
 
 

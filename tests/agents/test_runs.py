@@ -120,7 +120,7 @@ def test_the_pool_holds_past_selves_and_tables_of_another_layout_are_dealt_again
     assert not (np.array_equal(other, first) or np.array_equal(other, latest))
 
     del saved.progress["states/_table/wall"]
-    checkpoint.save(file, saved)
+    file.write_bytes(checkpoint.to_bytes(saved))
     with pytest.warns(UserWarning, match="dealing afresh"):
         train(config, tmp_path, resume=True, progress=False)
     assert checkpoint.load(file, ENV).steps == 1024 + 8192
@@ -204,3 +204,14 @@ def test_two_hosts_end_with_the_same_weights(settings, unbroken, tmp_path):
     assert first == second
     for ours, on_one_host in zip(first, jax.tree.leaves(load(unbroken, ENV).weights), strict=True):
         np.testing.assert_allclose(ours, on_one_host, atol=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("env_id", "field"), [("riichi", "laid_in_riichi"), ("chinese_classical", "shots")]
+)
+def test_the_tables_of_an_earlier_release_get_the_fields_that_came_later(env_id, field):
+    shapes = {"states": jax.eval_shape(mjenv.make(env_id).init, jax.random.PRNGKey(0))}
+    stored = {name: np.ones(x.shape, x.dtype) for name, x in checkpoint.named(shapes).items()}
+    del stored[f"states/_table/ledger/{field}"]
+    table = checkpoint.fill(shapes, checkpoint.with_added_fields(shapes, stored))["states"]._table
+    assert table.wall.all() and not getattr(table.ledger, field).any()

@@ -10,8 +10,9 @@ from jax.extend.backend import get_backend
 
 import mjenv
 import mjenv_agents
-from mjenv_agents.studies import running, statistics
+from mjenv_agents.studies import statistics
 from mjenv_agents.studies.findings import Tally, compare
+from mjenv_agents.training import loop
 
 SMALL = """
 env = "sparrow_mahjong"
@@ -33,6 +34,14 @@ def test_an_interval_covers_the_truth_whatever_varies(between_seeds, between_dea
         found = compare("", "", *map(Tally, values * counts, counts))
         covered += abs(found.difference - 1) <= found.ci95
     assert 0.93 < covered / 600 < 0.99
+
+
+def test_seeds_that_agree_by_chance_leave_the_doubt_of_the_deals():
+    """Each of two seeds draws one hand in sixty, and neither does under the base setting."""
+    ones, none = np.ones((2, 60)), np.zeros((2, 60))
+    found = compare("", "", Tally(np.eye(2, 60), ones), Tally(none, ones))
+    assert found.difference == pytest.approx(1 / 60) and found.ci95 > found.difference
+    assert compare("", "", Tally(none, ones), Tally(none.copy(), ones)).ci95 == 3 / 120
 
 
 def test_statistics_of_two_made_up_matches():
@@ -82,15 +91,15 @@ def test_a_study_resumes_and_takes_statistics_of_your_own(run, refusal, tmp_path
     command, trained = ("study", file, "--out", tmp_path / "out", "--json"), []
     programs = []
 
-    def train(config, *arguments, **keywords):
+    def train(output, path, config, *arguments, train=loop.train_in):
         gc.collect()
         programs.append(len(get_backend().live_executables()))
         trained.append((config.options["num_players"], config.seed))
         if len(trained) == 3:
             raise KeyboardInterrupt
-        return mjenv_agents.train(config, *arguments, **keywords)
+        return train(output, path, config, *arguments)
 
-    monkeypatch.setattr(running, "train", train)
+    monkeypatch.setattr(loop, "train_in", train)
     assert run(*command)[0] == 130 and "already holds a study" in refusal(*command)
     found = json.loads(run(*command, "--resume")[1])["findings"]
     assert trained == [(2, 0), (2, 1), (6, 0), (6, 0), (6, 1)]
@@ -103,6 +112,6 @@ def test_a_study_resumes_and_takes_statistics_of_your_own(run, refusal, tmp_path
     config = mjenv_agents.Study.from_file(file)
     own = {"seats": lambda env, hands: np.full(len(hands.deal), hands.scores.shape[1])}
     seats = mjenv_agents.study(config, tmp_path / "out", own_statistics=own, resume=True)[-1]
-    assert (seats.mean, seats.difference, seats.ci95, len(trained)) == (6, 4, 0, 5)
+    assert (seats.mean, seats.difference, len(trained)) == (6, 4, 5)
     with pytest.raises(ValueError, match="begun with deals = 300"):
         mjenv_agents.study(replace(config, deals=400), tmp_path / "out", resume=True)

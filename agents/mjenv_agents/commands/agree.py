@@ -13,6 +13,7 @@ import mjenv
 import mjenv_agents
 from mjenv.cli.flags import AgentFlags
 from mjenv.records.record import first_env
+from mjenv_agents.evaluation.agreement import agree_under
 
 
 @dataclass(frozen=True)
@@ -36,7 +37,8 @@ class Agree(AgentFlags):
         options = self.rule_options()
         env = mjenv.make(self.game, **options) if self.game else first_env(self.paths, options)
         agent = mjenv_agents.load(self.agent, env)
-        found = mjenv_agents.agree(self.paths, env, agent, self.seed, progress=True)
+        rules = {name: x for name, x in options.items() if name not in ("episode", "reward")}
+        found = agree_under(rules, self.paths, env, agent, self.seed, progress=True)
         if self.json:
             kinds = {kind: each._asdict() for kind, each in found.items()}
             game = {"env": env.id, "version": env.version, "options": env.options}

@@ -3,7 +3,7 @@
 import dataclasses
 import json
 import sys
-from contextlib import closing
+from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -15,7 +15,7 @@ from tyro.conf import Positional
 
 import mjenv
 import mjenv_agents
-from mjenv._util.files import home_path
+from mjenv._util.outputs import OutputFolder
 from mjenv._util.validation import require
 from mjenv._xla.cores import usable_cores
 from mjenv.cli.flags import AgentFlags
@@ -24,6 +24,7 @@ from mjenv_agents.evaluation import duplicate, host_arena
 from mjenv_agents.evaluation.arena import Arena
 from mjenv_agents.evaluation.contest import Contest
 from mjenv_agents.evaluation.hands import Playing
+from mjenv_agents.evaluation.report import with_interval
 from mjenv_agents.protocols.botzone_bot import env_for_botzone
 from mjenv_agents.protocols.guests import guest, is_outside
 
@@ -77,7 +78,8 @@ class Eval(AgentFlags):
         options = self.rule_options()
         env = env_for_botzone(self.id, options) if is_botzone else mjenv.make(self.id, **options)
         show = self._show_standings if self.duplicate else self._show
-        with closing(self._contest(env)) as contest:
+        with ExitStack() as running:
+            contest = running.enter_context(closing(self._contest(env, self._output(running))))
             try:
                 contest.run(self.seconds, progress=True)
             except KeyboardInterrupt:
@@ -91,12 +93,18 @@ class Eval(AgentFlags):
     def _names(self) -> tuple[str, ...]:
         return self.round_robin or (self.agent or "", self.opponent or "greedy")
 
-    def _contest(self, env: Env) -> Contest:
+    def _output(self, running: ExitStack) -> OutputFolder | None:
+        if self.save is None:
+            return None
+        require(self.duplicate or self.agent, "--save takes --agent and --opponent, or --duplicate")
+        output = OutputFolder(self.save, host_arena.SAVED_GAMES, overwrite=self.overwrite)
+        return running.enter_context(output).open()
+
+    def _contest(self, env: Env, output: OutputFolder | None) -> Contest:
         names, has_outsider = self._names, any(map(is_outside, self._names))
         if self.duplicate:
-            return Contest({_DUPLICATE: self._play_duplicate(env)}, self.deals)
+            return Contest({_DUPLICATE: self._play_duplicate(env, output)}, self.deals)
         if self.round_robin:
-            require(not self.save, "--save takes --agent and --opponent, or --duplicate")
             require(
                 not has_outsider, "an outside bot plays as --agent or --opponent, or in --duplicate"
             )
@@ -104,7 +112,7 @@ class Eval(AgentFlags):
             return Contest.between_all(env, agents, self.deals, self.seed)
         if self.save or has_outsider:
             games = [f"player{player}" for player in range(env.num_players)]
-            playing = host_arena.play(env, *self._on_the_host(env, names, games))
+            playing = host_arena.play(env, *self._on_the_host(env, names, output, games))
         else:
             agent, opponent = (mjenv_agents.load(name, env) for name in names)
             playing = Arena(env).play(agent, opponent, self.deals, self.seed)
@@ -113,23 +121,24 @@ class Eval(AgentFlags):
     def _entrants(self, env: Env) -> tuple[str, ...]:
         return self.round_robin or (self._names[0], *self._names[1:] * (env.num_players - 1))
 
-    def _play_duplicate(self, env: Env) -> Playing:
+    def _play_duplicate(self, env: Env, output: OutputFolder | None) -> Playing:
         is_sound = env.num_players == len(self._entrants(env)) == 4
         require(
             is_sound, "--duplicate takes a game of four, and four agents or one and its opponent"
         )
         require(env.options["episode"] == "hand", "--duplicate plays single hands")
         games = [f"seating{''.join(map(str, order))}" for order in duplicate.seatings(env)]
-        return duplicate.play(env, *self._on_the_host(env, self._entrants(env), games))
+        return duplicate.play(env, *self._on_the_host(env, self._entrants(env), output, games))
 
-    def _on_the_host(self, env: Env, names: tuple[str, ...], games: list[str]) -> tuple[Any, ...]:
+    def _on_the_host(
+        self, env: Env, names: tuple[str, ...], output: OutputFolder | None, games: list[str]
+    ) -> tuple[Any, ...]:
         """Checks and gathers the sides, deals, seed, tables and files of games on the host."""
         require(0 < self.timeout <= 1e6, f"--timeout must be above 0, not {self.timeout}")
         usual = min(usable_cores(), _USUAL_TABLES) if any(map(is_outside, names)) else 1
         tables, most = usual if self.tables is None else self.tables, host_arena.MAX_TABLES
         require(0 < tables <= most, f"--tables must be between 1 and {most}, not {tables}")
-        folder = self.save and home_path(self.save)
-        paths = host_arena.files(folder, self.deals, games, self.overwrite) if folder else []
+        save = None if output is None else host_arena.Save(output, games)
 
         def side(name: str) -> host_arena.Side:
             agent = (
@@ -138,7 +147,7 @@ class Eval(AgentFlags):
             return host_arena.Side(env, name, agent)
 
         sides = {name: side(name) for name in dict.fromkeys(names)}
-        return [sides[name] for name in names], self.deals, self.seed, tables, paths
+        return [sides[name] for name in names], self.deals, self.seed, tables, save
 
     def _header(self, env: Env) -> dict[str, Any]:
         return {"env": env.id, "version": env.version, "options": env.options, "seed": self.seed}
@@ -151,7 +160,7 @@ class Eval(AgentFlags):
             return
         table = _table("ranking points", "a wall (95%)", "score")
         for each in found:
-            a_wall = f"{each.mean:.2f} +/- {each.ci95:.2f}"
+            a_wall = with_interval(each.mean, each.ci95, 2, sign="")
             table.add_row(Text(each.agent), f"{each.ranking_points:g}", a_wall, f"{each.score:+,}")
         print(f"{self.id}, {contest.played:,} walls in 24 seatings each:")
         Console().print(table)
@@ -176,8 +185,7 @@ class Eval(AgentFlags):
 
 
 def _points(mean: float, ci95: float) -> str:
-    digits = 0 if ci95 >= 10 else 3
-    return f"{mean:+,.{digits}f} +/- {ci95:,.{digits}f}"
+    return with_interval(mean, ci95, digits=0 if ci95 >= 10 else 3)
 
 
 def _describe(env_id: str, episode: str, row: dict[str, Any]) -> str:
@@ -187,7 +195,7 @@ def _describe(env_id: str, episode: str, row: dict[str, Any]) -> str:
         f"  {_points(row['mean'], row['ci95'])} {_UNITS[row['unit']]} a {episode} (95%)",
         *[f"  {_points(row['points'], row['points_ci95'])} points"] * (row["unit"] != "points"),
         *[f"  {_points(row['reward'], row['reward_ci95'])} reward for points and place"] * has_uma,
-        "  place {placement:.3f} +/- {placement_ci95:.3f}: ".format(**row)
+        f"  place {with_interval(row['placement'], row['placement_ci95'], 3, sign='')}: "
         + ", ".join(f"{share:.1%}" for share in row["places"]),
         f"  {_rates(row)}; {row['draw_rate']:.1%} are drawn",
         f"  each opponent {_rates(row['opponents'])}",

@@ -11,6 +11,7 @@ from rich.text import Text
 from tyro.conf import Positional, UseAppendAction, arg
 
 import mjenv_agents
+from mjenv._util.text import printable
 
 
 @dataclass(frozen=True)
@@ -47,7 +48,10 @@ class Compare:
         for statistic, setting, mean, difference, ci95, _ in found:
             shown = "" if ci95 is None else f"{difference:+.3g} +/- {ci95:.2g}"
             table.add_row(
-                Text(statistic), Text(setting), "" if mean is None else f"{mean:.4g}", shown
+                Text(statistic),
+                Text(printable(setting)),
+                "" if mean is None else f"{mean:.4g}",
+                shown,
             )
         Console().print(table)
         print(f"The table and the picture are in {self.out}")

@@ -1,5 +1,6 @@
 """How often an agent decides as the players of recorded games did."""
 
+import functools
 from collections.abc import Iterable
 from dataclasses import replace
 from functools import partial
@@ -16,11 +17,11 @@ from mjenv._util.validation import require
 from mjenv._xla.programs import usual_promotion
 from mjenv.core.actions import Move
 from mjenv.env.env import Env
-from mjenv.env.internals import for_one_hand, rules_of, table_of
+from mjenv.env.internals import rules_of, table_of
 from mjenv.env.state import State
-from mjenv.records.formats.sources import find_games
-from mjenv.records.lessons import playbacks
+from mjenv.records.formats.sources import Paths, find_files, games_in
 from mjenv.records.playback import HANDS_AT_ONCE, take
+from mjenv.records.reading import departures, playbacks
 from mjenv.tiles.kinds import is_red, kind_of
 from mjenv.wrappers import seating
 from mjenv.wrappers.seating import Memories
@@ -57,7 +58,8 @@ def agree(
 
     Args:
         paths: Files or folders of records, in any format that `Record.load` reads.
-        env: The game whose rules the decisions are played under.
+        env: The game. A record is played under its own rules, but for the options in which `env`
+            departs from the game's defaults.
         agent: A policy, as from `load`, or a `NumpyAgent`.
         seed: Decides the agent's random choices.
         progress: Whether to show a progress bar.
@@ -72,17 +74,23 @@ def agree(
         >>> found["discard"].agreed <= 1
         True
     """
-    games, key = list(find_games(paths)), seed_key(seed)
-    ask = jax.jit(jax.vmap(partial(_ask, for_one_hand(env), agent)))
-    rows = []
+    return agree_under(departures(env), paths, env, agent, seed, progress)
+
+
+def agree_under(
+    options: dict[str, Any], paths: Paths, env: Env, agent: Policy, seed: int, progress: bool
+) -> dict[str, Agreement]:
+    """Does what `agree` does, with `options` in place of the records' own."""
+    files, key, rows = find_files(paths), seed_key(seed), []
+    asker = functools.cache(lambda theirs: jax.jit(jax.vmap(partial(_ask, theirs, agent))))
     with progress_bar(progress) as bar:
-        tracked = bar.track(games, description=f"{len(games):,} games")
-        for playback in playbacks(env, tracked):
+        games = games_in(bar.track(files, description=f"{len(files):,} files"))
+        for theirs, steps in playbacks(env, games, options):
             memories = seating.new_memories(agent, HANDS_AT_ONCE, env.num_players)
-            for step in playback:
+            for step in steps:
                 key, keys = _more_keys(key)
-                found, memories = ask(step.before, step.actions, keys, memories)
-                rows.append(take(found, step.lanes))
+                found, memories = asker(theirs)(step.before, step.actions, keys, memories)
+                rows.append(take(found, step.known_lanes))
     require(rows, f"the records hold no usable game of {env.id}")
     return _count(env, _Decision(*map(np.concatenate, zip(*rows, strict=True))))
 

@@ -31,7 +31,12 @@ def seatings(env: Env) -> list[tuple[int, ...]]:
 
 
 def play(
-    env: Env, sides: Sequence[Side], walls: int, seed: int, tables: int, save: host_arena.Save
+    env: Env,
+    sides: Sequence[Side],
+    walls: int,
+    seed: int,
+    tables: int,
+    save: host_arena.Save | None,
 ) -> Playing:
     """Yields each wall's hands. The walls take the round winds in turn."""
     key, orders = arena.deals_key(seed, walls), seatings(env)
@@ -59,7 +64,7 @@ def standings(env: Env, names: Sequence[str], hands: Hands) -> list[Standing]:
     scores = np.take_along_axis(gains, np.argsort(orders)[None], -1).sum(1)  # [wall, agent]
     points = stats.rankdata(scores, axis=-1)
     found = [
-        Standing(name, float(own.sum()), int(score.sum()), *interval(own))
+        Standing(name, float(own.sum()), int(score.sum()), *interval(own, swing=1))
         for name, own, score in zip(names, points.T, scores.T, strict=True)
     ]
     return sorted(found, key=lambda each: (-each.ranking_points, -each.score))

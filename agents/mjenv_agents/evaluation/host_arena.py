@@ -9,15 +9,14 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, closing
 from dataclasses import replace
 from functools import cache, partial
-from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
-from mjenv._util.files import require_new
+from mjenv._util.outputs import Contents, OutputFolder
 from mjenv._util.validation import InputError
 from mjenv._xla.programs import usual_promotion
 from mjenv.env import internals
@@ -31,6 +30,8 @@ from mjenv_agents.evaluation.hands import Hands, Playing, UnderWay
 from mjenv_agents.player import Player
 from mjenv_agents.policy import Policy, random_policy
 from mjenv_agents.protocols.outside import OutsideBot
+
+T = TypeVar("T")
 
 MAX_TABLES = 256
 
@@ -49,7 +50,26 @@ def _skipping(key: Array) -> Array:
     return jax.random.split(key)[0]
 
 
-Save = Sequence[Path]  # a file for each game, or none
+SAVED_GAMES = Contents(
+    "set of games",
+    dict.fromkeys(
+        ("deal#####-player#.jsonl", "deal#####-seating####.jsonl"), ('"mjenv"', '"version"')
+    ),
+    plain_files={},
+)
+
+
+class Save(NamedTuple):
+    """Where the records go."""
+
+    output: OutputFolder
+    games: Sequence[str]  # a name for each of a deal's games
+
+    def write(self, deal: int, records: Sequence[Record]) -> None:
+        for game, record in zip(self.games, records, strict=True):
+            self.output.write(
+                self.output.path / f"deal{deal:05}-{game}.jsonl", record._text.encode()
+            )
 
 
 class Game(NamedTuple):
@@ -59,14 +79,6 @@ class Game(NamedTuple):
     key: Array  # for the policies' choices
     sides: Sequence[int]  # by player
     agent: int  # the player whom its `Hands` are about
-
-
-def files(folder: Path, deals: int, games: Sequence[str], overwrite: bool) -> list[Path]:
-    """Where each game goes, by deal and then by the names of a deal's `games`."""
-    paths = [folder / f"deal{deal:05}-{game}.jsonl" for deal in range(deals) for game in games]
-    for path in paths:
-        require_new(path, overwrite)
-    return paths
 
 
 class Side:
@@ -87,7 +99,9 @@ class Side:
         return twin
 
 
-def play(env: Env, pair: Sequence[Side], deals: int, seed: int, tables: int, save: Save) -> Playing:
+def play(
+    env: Env, pair: Sequence[Side], deals: int, seed: int, tables: int, save: Save | None
+) -> Playing:
     """Plays the deals and choices of `Arena.play` at several tables, and yields each deal."""
     key, players = arena.deals_key(seed, deals), range(env.num_players)
 
@@ -105,23 +119,19 @@ def play_games(
     deals: int,
     games_a_deal: int,
     tables: int,
-    save: Save,
+    save: Save | None,
 ) -> Playing:
     """Plays each `set_up(deal, game)`, and yields the hands of each deal."""
     free: queue.SimpleQueue[list[Side]] = queue.SimpleQueue()
 
-    def play_game(number: int) -> Hands:
+    def play_game(number: int) -> tuple[LiveGame, Hands]:
         (deal, game), own_sides = divmod(number, games_a_deal), free.get()
         try:
-            live, found = _play_game(env, own_sides, set_up(deal, game), deal)
+            return _play_game(env, own_sides, set_up(deal, game), deal)
         except InputError as error:
             raise InputError(f"deal {deal}: {error}") from None
         finally:
             free.put(own_sides)
-        if save:
-            save[number].parent.mkdir(parents=True, exist_ok=True)
-            Record(live.events).save(save[number])
-        return found
 
     with ExitStack() as running:
         threads = ThreadPoolExecutor(tables)
@@ -130,14 +140,17 @@ def play_games(
             free.put([side.twin(running) for side in sides])
         running.callback(partial(threads.shutdown, wait=False, cancel_futures=True))
         games = _in_order(threads, play_game, deals * games_a_deal, _GAMES_AHEAD * tables)
-        for _ in range(deals):
-            yield hands.joined([*itertools.islice(games, games_a_deal)])
+        for deal in range(deals):
+            played = [*itertools.islice(games, games_a_deal)]
+            if save:
+                save.write(deal, [Record(live.events) for live, _ in played])
+            yield hands.joined([found for _, found in played])
 
 
 def _in_order(
-    threads: ThreadPoolExecutor, play_game: Callable[[int], Hands], games: int, ahead: int
-) -> Iterator[Hands]:
-    started: deque[Future[Hands]] = deque()
+    threads: ThreadPoolExecutor, play_game: Callable[[int], T], games: int, ahead: int
+) -> Iterator[T]:
+    started: deque[Future[T]] = deque()
     for number in range(games + ahead):
         if number < games:
             started.append(threads.submit(play_game, number))

@@ -13,6 +13,9 @@ from mjenv.env.env import Env
 from mjenv.env.internals import rules_of, traits_of
 from mjenv_agents.evaluation.hands import Hands, patterns_by_name
 
+# The rule of three: what never came up may, at 95%, have been due so often.
+UNSEEN = 3
+
 
 @dataclass(frozen=True)
 class Rates:
@@ -102,14 +105,11 @@ def summarise(env: Env, hands: Hands) -> Report:
     commonest = sorted(filter(counts.__getitem__, counts), key=lambda name: -counts[name])
     earned, places = _earnings(env, hands), _places(env, hands)
     unit, figures = rules_of(env).reward, dict[str, Any](vars(_rates(env, hands, is_agent)))
-    figures["mean"], figures["ci95"] = interval(earned[unit])
-    mean_places = places @ np.arange(1, env.num_players + 1)
-    for name, x in {
-        "placement": mean_places,
-        "points": earned["points"],
-        "reward": earned["both"],
-    }.items():
-        figures[name], figures[f"{name}_ci95"] = interval(x)
+    for name, key in {"mean": unit, "points": "points", "reward": "both"}.items():
+        half_width = "ci95" if name == "mean" else f"{name}_ci95"
+        figures[name], figures[half_width] = interval(earned[key], _swing(env, key))
+    mean_places, swing = places @ np.arange(1, env.num_players + 1), 1 - 1 / env.num_players
+    figures["placement"], figures["placement_ci95"] = interval(mean_places, swing)
     return Report(
         deals=len(places),
         hands=len(hands.deal),
@@ -125,21 +125,36 @@ def summarise(env: Env, hands: Hands) -> Report:
 
 def rate(env: Env, results: Mapping[tuple[str, str], Hands]) -> dict[str, Rating]:
     """Fits ratings by least squares to a round robin on the same deals, the best first."""
-    earned = {pair: _earnings(env, each)[rules_of(env).reward] for pair, each in results.items()}
+    unit = rules_of(env).reward
+    earned = {pair: _earnings(env, each)[unit] for pair, each in results.items()}
     names = list(dict.fromkeys(agent for agent, _ in results))
     ratings = {}
     for name in names:
         gaps = [earned[name, other] - earned[other, name] for other in names if other != name]
-        ratings[name] = Rating(*interval(np.sum(gaps, 0) / (2 * len(names))))
+        ratings[name] = Rating(*interval(np.sum(gaps, 0) / (2 * len(names)), _swing(env, unit)))
     return dict(sorted(ratings.items(), key=lambda item: -item[1].mean))
 
 
-def interval(samples: Any) -> tuple[float, float]:
-    """Computes the mean of independent samples, and half the width of its 95% interval."""
+def interval(samples: Any, swing: float) -> tuple[float, float]:
+    """Computes the mean of independent samples, and half the width of its 95% interval.
+
+    Samples can agree by chance, so it always leaves room for `UNSEEN` that differ by a `swing`.
+    """
     from scipy import stats  # slow to import, and only needed here
 
     error = samples.std(ddof=1) / math.sqrt(len(samples))
-    return float(samples.mean()), float(stats.t.ppf(0.975, len(samples) - 1) * error)
+    student = float(stats.t.ppf(0.975, len(samples) - 1) * error)
+    return float(samples.mean()), max(student, UNSEEN * swing / len(samples))
+
+
+def with_interval(mean: float, ci95: float, digits: int, sign: str = "+") -> str:
+    """Writes both to so many decimal places. The interval is rounded up, and so never to zero."""
+    return f"{mean:{sign},.{digits}f} +/- {math.ceil(ci95 * 10**digits) / 10**digits:,.{digits}f}"
+
+
+def _swing(env: Env, unit: str) -> float:
+    """How far a deal's mean moves if one of its games goes otherwise by a reward of 1."""
+    return (env.reward_scale if unit == "points" else 1) / env.num_players
 
 
 def _rates(env: Env, hands: Hands, seats: np.ndarray) -> Rates:

@@ -5,6 +5,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from mjenv_agents.evaluation.report import UNSEEN
+
 
 class Finding(NamedTuple):
     """One statistic under one setting. A figure is None where nothing was counted.
@@ -55,20 +57,26 @@ def compare(statistic: str, setting: str, own: Tally, base: Tally) -> Finding:
 def _ci95(own: Tally, base: Tally) -> float:
     """Adds the variance between each setting's seeds to that of the deals, which all seeds share.
 
-    The degrees of freedom are Welch and Satterthwaite's.
+    The degrees of freedom are Welch and Satterthwaite's. A few seeds can agree by chance, so the
+    interval is never narrower than the deals alone would make it.
     """
     from scipy import stats  # slow to import, and only needed here
 
     (seeds, deals), both = own.sums.shape, (own, base)
+    of_deals = (own.influences.mean(0) - base.influences.mean(0)).var(ddof=1)
+    swing = max(1, *(abs(each.by_seed.mean()) for each in both))
+    least = max(
+        stats.t.ppf(0.975, deals - 1) * math.sqrt(of_deals / deals),
+        UNSEEN * swing / min(each.counts.sum() for each in both),
+    )
     parts = [(each.by_seed.var(ddof=1) / seeds, seeds - 1) for each in both]
-    shared = (own.influences.mean(0) - base.influences.mean(0)).var(ddof=1)
     # What a deal does to one seed alone is already in the spread between the seeds.
-    shared -= sum(each.influences.var(0, ddof=1).mean() / seeds for each in both)
+    shared = of_deals - sum(each.influences.var(0, ddof=1).mean() / seeds for each in both)
     parts.append((max(shared, 0) / deals, deals - 1))
     if not (variance := sum(part for part, _ in parts)):
-        return 0.0
+        return least
     freedom = variance**2 / sum(part**2 / degrees for part, degrees in parts)
-    return stats.t.ppf(0.975, freedom) * math.sqrt(variance)
+    return max(stats.t.ppf(0.975, freedom) * math.sqrt(variance), least)
 
 
 def _plain(figure: Any) -> float | None:

@@ -5,10 +5,9 @@ from collections.abc import Mapping
 from dataclasses import asdict
 from pathlib import Path
 
-import filelock
 import numpy as np
 
-from mjenv._util.files import home_path
+from mjenv._util.outputs import OutputFolder
 from mjenv._util.validation import InputError, require
 from mjenv.env.env import Env
 from mjenv.registry import make
@@ -21,7 +20,9 @@ from mjenv_agents.studies import folder, statistics
 from mjenv_agents.studies.config import Study, checked
 from mjenv_agents.studies.findings import Finding, Tally, compare
 from mjenv_agents.studies.statistics import Statistic
-from mjenv_agents.training.loop import train
+from mjenv_agents.training import loop
+from mjenv_agents.training.hooks import Hooks
+from mjenv_agents.training.resuming import inputs_of
 
 _DEALS_SEED = 0  # The arena keeps its deals apart from those of training with any seed.
 
@@ -54,7 +55,7 @@ def study(
     Example:
         >>> mjenv_agents.study(mjenv_agents.Study.from_file("uma.toml"), "uma")  # doctest: +SKIP
     """
-    config, path = checked(config), home_path(out)
+    config = checked(config)
     envs = {name: make(config.env, **config._config(name, 0).options) for name in config.settings}
     first = next(iter(envs.values()))
     names = config.statistics or statistics.usual(first)
@@ -65,30 +66,41 @@ def study(
         json.dumps(asdict(config), allow_nan=False)
     except (TypeError, ValueError) as error:
         raise InputError(f"a study is stored as JSON: {error}") from None
-    path.mkdir(parents=True, exist_ok=True)
-    try:
-        with filelock.FileLock(path / ".lock", timeout=0):
-            folder.begin(path, config, resume, overwrite)
-            tallies = {x: _tallies(config, x, envs[x], path, measures, progress) for x in envs}
-            base = next(iter(tallies.values()))
-            found = [
-                compare(x, name, own[x], base[x]) for x in measures for name, own in tallies.items()
-            ]
-            folder.finish(path, config, found)
-    except filelock.Timeout:
-        raise InputError(f"{path} is in use by a study that is still going") from None
+    runs = [config._config(name, 0) for name in envs]
+    inputs = [file for run in runs for file in inputs_of(run)]
+    with OutputFolder(
+        out, folder.STUDY, resume=resume, overwrite=overwrite, inputs=inputs
+    ) as output:
+        if output.open().has(summary := output.path / folder.SUMMARY):
+            folder.require_same(summary, config)
+        else:
+            for run in runs:
+                loop.check(run)
+            output.begin_with(summary, folder.summary(config))
+        tallies = {x: _tallies(config, x, envs[x], output, measures, progress) for x in envs}
+        base = next(iter(tallies.values()))
+        found = [
+            compare(x, name, own[x], base[x]) for x in measures for name, own in tallies.items()
+        ]
+        folder.finish(output, config, found)
     return found
 
 
 def _tallies(
-    config: Study, name: str, env: Env, path: Path, measures: dict[str, Statistic], progress: bool
+    config: Study,
+    name: str,
+    env: Env,
+    output: OutputFolder,
+    measures: dict[str, Statistic],
+    progress: bool,
 ) -> dict[str, Tally]:
     rows: dict[str, list[np.ndarray]] = {statistic: [] for statistic in measures}
     for seed in range(config.seeds):
-        run = folder.run_folder(path, [*config.settings].index(name), seed)
-        if not (run / folder.HANDS).exists():
-            agent = train(config._config(name, seed), run, resume=True, progress=progress)
-            folder.save_hands(run / folder.HANDS, _self_play(env, agent, config.deals, progress))
+        run = folder.run_folder(output.path, [*config.settings].index(name), seed)
+        if not output.has(run / folder.HANDS):
+            agent = loop.train_in(output, run, config._config(name, seed), Hooks(), progress)
+            played = _self_play(env, agent, config.deals, progress)
+            folder.save_hands(output, run / folder.HANDS, played)
         hands = folder.load_hands(run / folder.HANDS)
         for statistic, measure in measures.items():
             rows[statistic].append(_by_deal(statistic, measure(env, hands), hands, config.deals))

@@ -13,7 +13,8 @@ from typing import Any
 import jax
 import numpy as np
 
-from mjenv._util.files import read_bytes, require_format, write_atomically
+from mjenv._util.array_files import read_arrays
+from mjenv._util.files import read_bytes, require_format
 from mjenv._util.validation import InputError, require
 from mjenv.env.env import Env
 from mjenv.env.internals import rules_of
@@ -25,10 +26,11 @@ from mjenv_agents.training.config import Config
 
 FORMAT = 2
 FILE_NAME = "checkpoint.npz"
+HEADER = "header.json"
 MAX_BYTES = 1 << 30
 
-_HEADER = "header.json"
 _PROGRESS = "progress/"
+_ADDED_FIELDS = "/ledger/laid_in_riichi", "/ledger/shots"
 _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, LookupError, OSError, RuntimeError, TypeError)
 
 Header = dict[str, Any]
@@ -80,13 +82,19 @@ def fill(shapes: Any, arrays: Arrays) -> Any:
     return jax.tree.unflatten(jax.tree.structure(shapes), leaves)
 
 
+def with_added_fields(shapes: Any, arrays: Arrays) -> Arrays:
+    """Gives the tables of 0.2.0 and before the fields that came later, as a new hand has them."""
+    added = {name: x for name, x in named(shapes).items() if name.endswith(_ADDED_FIELDS)}
+    return {name: np.zeros(x.shape, x.dtype) for name, x in added.items()} | arrays
+
+
 def _fingerprint(env: Env) -> dict[str, Any]:
     """What tells whether weights make sense in an env. Other rule options may differ."""
     shape = list(env.observation_shape)
     return {"env": env.id, "observation_shape": shape, "num_actions": env.num_actions}
 
 
-def save(path: Path, checkpoint: Checkpoint) -> None:
+def to_bytes(checkpoint: Checkpoint) -> bytes:
     network = checkpoint.policy.network
     env = network.env
     header = {
@@ -102,12 +110,12 @@ def save(path: Path, checkpoint: Checkpoint) -> None:
     }
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w") as archive:
-        archive.writestr(_HEADER, json.dumps(header, indent=1))
+        archive.writestr(HEADER, json.dumps(header, indent=1))
         progress = {_PROGRESS + name: array for name, array in checkpoint.progress.items()}
         for name, array in (named(checkpoint.weights) | progress).items():
             with archive.open(f"{name}.npy", "w") as file:
                 np.save(file, np.asarray(array, _stored_type(array.dtype)), allow_pickle=False)
-    write_atomically(path, buffer.getvalue())
+    return buffer.getvalue()
 
 
 def _stored_type(dtype: Any) -> np.dtype:
@@ -148,7 +156,7 @@ def _unpack(data: bytes, env: Env) -> tuple[Header, Arrays]:
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
         size = sum(member.file_size for member in archive.infolist())
         require(size <= MAX_BYTES, f"it unpacks to more than {MAX_BYTES >> 20} MiB")
-        header = json.loads(archive.read(_HEADER))
+        header = json.loads(archive.read(HEADER))
         require_format(header["format"], FORMAT)
         for name, ours in _fingerprint(env).items():
             require(header[name] == ours, f"it was trained for {name} {header[name]}, not {ours}")
@@ -156,11 +164,7 @@ def _unpack(data: bytes, env: Env) -> tuple[Header, Arrays]:
         if header["version"] not in (env.version, *rules_of(env).earlier_versions):
             versions = f"{header['version']}, and {env.id} is now {env.version}"
             warnings.warn(f"this checkpoint was trained under {versions}", stacklevel=1)
-        arrays = {
-            name.removesuffix(".npy"): np.load(io.BytesIO(archive.read(name)), allow_pickle=False)
-            for name in archive.namelist()
-            if name != _HEADER
-        }
+        arrays = read_arrays(archive)
     return _from_format_1(header, arrays) if header["format"] < 2 else (header, arrays)
 
 

@@ -5,95 +5,84 @@ import json
 from pathlib import Path
 from typing import Any
 
-import filelock
 import numpy as np
 
 from mjenv._util import plots
-from mjenv._util.files import write_atomically
-from mjenv._util.validation import InputError, require
+from mjenv._util.outputs import PICTURE, Contents, OutputFolder
+from mjenv._util.validation import require
 from mjenv_agents.training import checkpoint
 from mjenv_agents.training.config import Config
 
 METRICS_FORMAT = 1
 METRICS, CURVE, WARM_START, EVENTS = "metrics.jsonl", "curve.png", "warm_start.npz", "tensorboard"
-KEPT, LOCK = "checkpoints", ".lock"
+KEPT = "checkpoints"
+
+_EVENTS_SUFFIX = ".mjenv"  # A user may log to the same folder.
+_WEIGHTS = checkpoint.FILE_NAME, WARM_START, f"{KEPT}/{'#' * 12}.npz"
+RUN = Contents(
+    "run",
+    files=dict.fromkeys(_WEIGHTS, (checkpoint.HEADER,))
+    | {METRICS: ('"format"', '"steps"', '"seconds"', '"stage"')},
+    plain_files={CURVE: PICTURE, f"{EVENTS}/*{_EVENTS_SUFFIX}": ()},
+    resumes_from=checkpoint.FILE_NAME,
+)
 
 Line = dict[str, Any]
 
 
 class RunFolder:
-    def __init__(self, path: Path, config: Config) -> None:
+    """One run's part of an output folder."""
+
+    def __init__(self, output: OutputFolder, path: Path, config: Config) -> None:
         has_extra = not config.tensorboard or importlib.util.find_spec("tensorboardX")
         require(has_extra, "TensorBoard needs the extra `tensorboard`: pip install tensorboardX")
-        self.path, self._config = path, config
+        self.output, self._path, self._config = output, path, config
         self.checkpoint, self.warm_start = path / checkpoint.FILE_NAME, path / WARM_START
         self.lines: list[Line] = []
         self._board: Any = None
-        self._lock = filelock.FileLock(path / LOCK)
+        self._has_logged = False
 
-    def claim(self) -> None:
-        """Keeps other runs out of the folder, if it exists, until `close` or this process ends."""
-        try:
-            if self.path.is_dir() and not self._lock.is_locked:
-                self._lock.acquire(blocking=False)
-        except filelock.Timeout:
-            raise InputError(f"{self.path} is in use by a run that is still going") from None
+    def saved(self) -> Path | None:
+        """The checkpoint to go on from, if this run has begun."""
+        return self.checkpoint if self.output.can_resume(RUN, self._path) else None
 
     def kept(self, steps: int) -> Path:
-        return self.path / KEPT / f"{steps:012}.npz"
+        return self._path / KEPT / f"{steps:012}.npz"
 
-    def holds(self, file: Path) -> bool:
-        """Whether a file is one that this run writes, or clears away."""
-        file, folder = file.resolve(), self.path.resolve()
-        return (
-            file in (folder / checkpoint.FILE_NAME, folder / WARM_START)
-            or file.parent == folder / KEPT
-        )
-
-    def _files(self) -> list[Path]:
-        """Lists the checkpoint first, so that a kill while clearing leaves nothing to resume."""
-        events = sorted((self.path / EVENTS).glob("events.out.tfevents.*"))
-        kept = sorted((self.path / KEPT).glob(f"{'[0-9]' * 12}.npz"))
-        others = self.warm_start, self.path / CURVE, *kept, *events
-        files = self.checkpoint, *others, self.path / METRICS
-        return [file for file in files if file.exists()]
-
-    def require_no_run(self, may_have_begun: bool) -> None:
-        """Refuses a folder that holds a run. One killed early may have only its metrics file."""
-        if (files := self._files()) and not (may_have_begun and files[-1].name == METRICS):
-            hint = "choose another folder, or add --resume or --overwrite"
-            raise InputError(f"{self.path} already holds a run's {files[0].name}: {hint}")
-
-    def open(self, steps: int | None) -> None:
-        """Goes on from the metrics' line for `steps`; or with None, clears any run away."""
-        self.path.mkdir(parents=True, exist_ok=True)
-        self.claim()
-        file = self.path / METRICS
-        if steps is None:
-            for old in self._files():
-                old.unlink()
-        elif file.exists():
+    def read_metrics(self, steps: int) -> None:
+        """Goes on from the line for `steps`."""
+        if self.output.has(file := self._path / METRICS):
             lines = map(_read_line, file.read_text(errors="replace").splitlines())
             self.lines = [line for line in lines if line and line["steps"] <= steps]
-        write_atomically(file, "".join(f"{json.dumps(line)}\n" for line in self.lines).encode())
-        if self._config.tensorboard:
-            from tensorboardX import SummaryWriter
-
-            self._board = SummaryWriter(str(self.path / EVENTS), purge_step=(steps or -1) + 1)
 
     def log(self, line: Line) -> None:
+        if not self._has_logged:
+            self._begin_log(line["steps"])
         self.lines.append({"format": METRICS_FORMAT} | line)
-        with (self.path / METRICS).open("a") as file:
+        with (self._path / METRICS).open("a") as file:
             print(json.dumps(self.lines[-1]), file=file)
         for name in line.keys() - {"steps", "stage"} if self._board else ():
             self._board.add_scalar(name, line[name], line["steps"])
+
+    def _begin_log(self, steps: int) -> None:
+        so_far = "".join(f"{json.dumps(line)}\n" for line in self.lines)
+        self.output.write(self._path / METRICS, so_far.encode())
+        self._has_logged = True
+        if self._config.tensorboard:
+            from tensorboardX import SummaryWriter
+
+            events, first = self._path / EVENTS, steps if self.lines else 0
+            self._board = SummaryWriter(
+                str(events), purge_step=first, filename_suffix=_EVENTS_SUFFIX
+            )
+            for file in events.glob(f"*{_EVENTS_SUFFIX}"):
+                self.output.adopt(file)
 
     def close(self) -> None:
         if self._board:
             self._board.close()
         if self.lines:
             self._draw_curve()
-        self._lock.release()
 
     def _draw_curve(self) -> None:
         unit = "points" if self._config.options.get("reward", "points") == "points" else "reward"
@@ -118,7 +107,7 @@ class RunFolder:
             if taught := self._config.teacher_iterations * self._config.steps_per_iteration:
                 panel.axvspan(0, taught / 1e6, color="grey", alpha=0.15, label="warm start")
             panel.set_xlabel("millions of steps")
-        plots.save(figure, self.path / CURVE)
+        self.output.write(self._path / CURVE, plots.as_png(figure))
 
 
 def _read_line(text: str) -> Line | None:

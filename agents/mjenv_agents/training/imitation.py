@@ -3,7 +3,6 @@
 import contextlib
 import tempfile
 from collections.abc import Iterator
-from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -21,6 +20,7 @@ from mjenv.datasets.decisions import layout_of
 from mjenv.datasets.from_records import Converter
 from mjenv.env.tokens import Tokens
 from mjenv.records.formats import sources
+from mjenv.records.reading import departures, digest_of
 from mjenv.wrappers import seating
 from mjenv_agents.networks.network import Network, Weights
 from mjenv_agents.training.config import Config
@@ -44,12 +44,13 @@ def check(config: Config, network: Network) -> None:
         require(is_alike, f"{saved} has other planes or actions than this {convert.env.id}")
         has_tokens = ours["tokens"] in (0, theirs["tokens"])
         require(has_tokens, f"the network reads tokens: build {saved} with --tokens")
-        games: Iterator[Any] = iter(data.games)
+        games: Iterator[Any] = iter(range(len(data.games)))
     else:
         opened = map(convert.open, sources.find_games(_files(config)))
-        games = (game for game in opened if not isinstance(game, str))
+        games = (digest_of(game) for game in opened if not isinstance(game, str))
     wanted = f"at least two games of {convert.env.id}, so that one can be held out"
-    require(len(list(islice(games, 2))) == 2, f"records must hold {wanted}")
+    first = next(games, None)
+    require(any(game != first for game in games), f"records must hold {wanted}")
 
 
 def _saved(config: Config) -> Path | None:
@@ -59,13 +60,12 @@ def _saved(config: Config) -> Path | None:
 
 
 def _files(config: Config) -> list[Path]:
-    """Lists each file once, since a game must not be both learned and held out."""
     return sorted({file.path.resolve() for file in sources.find_files(config.records)})
 
 
 def _converter(network: Network) -> Converter:
     layout = layout_of(network.env, network.reader.views != "planes", False)
-    return building.converter(network.env, layout, building.departures(network.env))
+    return building.converter(network.env, layout, departures(network.env))
 
 
 @contextlib.contextmanager

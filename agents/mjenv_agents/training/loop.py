@@ -9,22 +9,20 @@ from typing import Any
 
 import jax
 import optax
-from jax import Array
 from jax.sharding import Mesh
 
-from mjenv._util.files import home_path
+from mjenv._util.outputs import OutputFolder
 from mjenv._util.progress import progress_bar
 from mjenv._util.validation import InputError, require
 from mjenv._xla.arrays import size_of
-from mjenv.env.env import Env
-from mjenv.registry import make
+from mjenv.registry import make, make_quietly
 from mjenv_agents.loading import load
-from mjenv_agents.networks.network import Network, NetworkPolicy, Weights
+from mjenv_agents.networks.network import Network, NetworkPolicy
 from mjenv_agents.policy import seed_key
 from mjenv_agents.training import checkpoint, hosts, resuming
 from mjenv_agents.training.config import Config
 from mjenv_agents.training.curve import Curve
-from mjenv_agents.training.folder import RunFolder
+from mjenv_agents.training.folder import RUN, RunFolder
 from mjenv_agents.training.hooks import Hooks, ShapeRewards, StartState
 from mjenv_agents.training.monitor import Monitor
 from mjenv_agents.training.ppo import PPO
@@ -71,40 +69,68 @@ def train(
         >>> config = mjenv_agents.Config(env="sparrow_mahjong", steps=50_000)
         >>> agent = mjenv_agents.train(config, "runs/short", progress=False)
     """
-    require(not (resume and overwrite), "give --resume or --overwrite, not both")
-    (config, env), hooks = _checked(config), Hooks(shape_rewards, start_state, optimiser)
-    hooks.check(env)
-    key, is_first = seed_key(config.seed), hosts.is_first()
-    with closing(RunFolder(home_path(out), config)) as folder:
+    config, hooks = _checked(config), Hooks(shape_rewards, start_state, optimiser)
+    flags: dict[str, Any] = {"resume": resume, "overwrite": overwrite}
+    with OutputFolder(out, RUN, **flags, inputs=resuming.inputs_of(config)) as output:
+        return train_in(output, output.path, config, hooks, progress, on_metrics)
+
+
+def train_in(
+    output: OutputFolder,
+    path: Path,
+    config: Config,
+    hooks: Hooks,
+    progress: bool,
+    on_metrics: Callable[[dict[str, Any]], Any] | None = None,
+) -> NetworkPolicy:
+    """Trains in the part of an output folder that lies at `path`."""
+    config, is_first = _checked(config), hosts.is_first()
+    with closing(RunFolder(output, path, config)) as folder:
 
         def find() -> StartingPoint:
-            if is_first:
-                folder.claim()
-            weights_key = jax.random.fold_in(key, _WEIGHTS_STREAM)
-            return resuming.find(config, env, hooks, folder, weights_key, resume, overwrite)
+            output.open(writes=is_first)
+            return _starting_point(config, hooks, folder.saved())
 
         start = hosts.together(find)
-        ppo = set_up(start.config, start.network, hooks)
-        _require_resumable(ppo, key, start.weights)
-        if is_first:
-            folder.open(start.steps)
+        ppo, curve = _prepared(start, hooks)
+        if is_first and start.steps is not None:
+            folder.read_metrics(start.steps)
         with progress_bar(progress and is_first) as bar:
-            watching = Curve(config, ppo.network), folder, bar, progress, on_metrics
+            watching = curve, folder, bar, progress, on_metrics
             monitor = Monitor(config, *watching) if is_first else None
-            weights = Trainer(ppo, key, folder, monitor).run_from(start, bar)
+            weights = Trainer(ppo, seed_key(config.seed), folder, monitor).run_from(start, bar)
     return NetworkPolicy(weights, ppo.network)
 
 
-def _checked(config: Config) -> tuple[Config, Env]:
+def check(config: Config) -> None:
+    """Makes every refusal that a new run would, and trains nothing."""
+    _prepared(_starting_point(_checked(config), Hooks(), None), Hooks())
+
+
+def _starting_point(config: Config, hooks: Hooks, saved: Path | None) -> StartingPoint:
+    env, key = make(config.env, **config.options), seed_key(config.seed)
+    hooks.check(env)
+    return resuming.find(config, env, hooks, saved, jax.random.fold_in(key, _WEIGHTS_STREAM))
+
+
+def _prepared(start: StartingPoint, hooks: Hooks) -> tuple[PPO, Curve]:
+    ppo = set_up(start.config, start.network, hooks)
+    size = size_of(jax.eval_shape(ppo.start, seed_key(0), start.weights))
+    fits = size + _HEADER_ROOM <= checkpoint.MAX_BYTES
+    require(fits, f"a checkpoint of {size >> 20:,} MiB could not be resumed: use fewer tables")
+    return ppo, Curve(start.config, ppo.network)
+
+
+def _checked(config: Config) -> Config:
     """Checks the types of a script's values, and gives them the form that a checkpoint keeps."""
     config = Config.from_dict(config.to_dict())
-    env = make(config.env, **config.options)
+    env = make_quietly(config.env, **config.options)
     try:
         network_options = json.loads(json.dumps(config.network_options, allow_nan=False))
     except (TypeError, ValueError) as error:
         raise InputError(f"network_options are stored as JSON: {error}") from None
     options = {name: env.options[name] for name in config.options}
-    return replace(config, options=options, network_options=network_options), env
+    return replace(config, options=options, network_options=network_options)
 
 
 def set_up(config: Config, network: Network, hooks: Hooks, mesh: Mesh | None = None) -> PPO:
@@ -113,9 +139,3 @@ def set_up(config: Config, network: Network, hooks: Hooks, mesh: Mesh | None = N
     opponent = None if config.opponent in ("self", "pool") else load(config.opponent, network.env)
     mesh = mesh or hosts.training_mesh(config, network.is_recurrent)
     return PPO(SelfPlay(network, config, hooks, teacher, opponent), mesh)
-
-
-def _require_resumable(ppo: PPO, key: Array, weights: Weights) -> None:
-    size = size_of(jax.eval_shape(ppo.start, key, weights))
-    fits = size + _HEADER_ROOM <= checkpoint.MAX_BYTES
-    require(fits, f"a checkpoint of {size >> 20:,} MiB could not be resumed: use fewer tables")

@@ -7,6 +7,7 @@ from typing import Any
 
 from rich.progress import Progress
 
+from mjenv_agents.evaluation.report import with_interval
 from mjenv_agents.networks.network import Weights
 from mjenv_agents.training.config import Config
 from mjenv_agents.training.curve import Curve, is_due
@@ -61,7 +62,7 @@ class Monitor:
         steps, entropy = lines[-1]["steps"], lines[-1]["entropy"]
         status = f"{steps:,} steps, {steps / self._seconds():,.0f}/s, entropy {entropy:.2f}"
         if latest := next((line for line in reversed(lines) if "eval_mean" in line), None):
-            status += ", {eval_mean:+,.2f} +/- {eval_ci95:,.2f}".format(**latest)
+            status += f", {with_interval(latest['eval_mean'], latest['eval_ci95'], 2)}"
             status += f" against {self._config.evaluation_opponent}"
         self._bar.update(self._task, completed=iteration, description=status)
         is_printed = is_due(iteration, self._config.iterations, _LINES_WITHOUT_A_TERMINAL)

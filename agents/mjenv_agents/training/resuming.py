@@ -1,11 +1,13 @@
 """Where a run starts from. Every refusal comes here, before its folder is touched."""
 
 from dataclasses import replace
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import jax
 from jax import Array
 
+from mjenv._util.files import home_path
 from mjenv._util.validation import InputError, require
 from mjenv._xla.arrays import size_of
 from mjenv.env.env import Env
@@ -15,7 +17,6 @@ from mjenv_agents.networks.network import Network, Weights
 from mjenv_agents.training import checkpoint, imitation
 from mjenv_agents.training.checkpoint import Checkpoint
 from mjenv_agents.training.config import AGENT_KEYS, Config, Unstated
-from mjenv_agents.training.folder import RunFolder
 from mjenv_agents.training.hooks import Hooks
 
 _FREE_TO_CHANGE = (
@@ -33,24 +34,16 @@ class StartingPoint(NamedTuple):
     progress: checkpoint.Arrays = {}  # noqa: RUF012 (as in a checkpoint)
 
 
-def find(
-    config: Config,
-    env: Env,
-    hooks: Hooks,
-    folder: RunFolder,
-    key: Array,
-    resume: bool,
-    overwrite: bool,
-) -> StartingPoint:
-    for name in AGENT_KEYS:
-        agent = getattr(config, name)
-        is_built_in = agent is None or (name == "opponent" and agent in ("self", "pool"))
-        file = None if is_built_in else loading.file_of(agent)
-        require(not (file and folder.holds(file)), f"{name} lies in the run's own folder")
-    if resume and folder.checkpoint.exists():
-        return _resumed(config, env, hooks, checkpoint.load(folder.checkpoint, env))
-    if not overwrite:
-        folder.require_no_run(may_have_begun=resume)
+def inputs_of(config: Config) -> list[Path]:
+    """Lists the files that a run reads, and so must never write."""
+    agents = [getattr(config, name) for name in AGENT_KEYS]
+    files = [loading.file_of(x) for x in agents if x not in (None, "self", "pool")]
+    return [*filter(None, files), *map(home_path, config.records)]
+
+
+def find(config: Config, env: Env, hooks: Hooks, saved: Path | None, key: Array) -> StartingPoint:
+    if saved:
+        return _resumed(config, env, hooks, checkpoint.load(saved, env))
     if config.start_from is not None:
         start = _from_agent(config, env, hooks, config.start_from, key)
     else:

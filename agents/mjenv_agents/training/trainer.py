@@ -39,14 +39,16 @@ class Trainer:
         ppo, weights = self.ppo, start.weights
         if start.steps is not None:  # A finished run keeps only its weights.
             return self._finish(self._restore(start)) if start.progress else weights
-        if ppo.config.records:
-            weights, accuracy = imitation.imitate_records(
-                ppo.network, weights, ppo.config, ppo.optimiser, bar
-            )
-            self._write(self.folder.warm_start, 0, weights)
-            if self.monitor:
-                self.monitor.note_records(weights, accuracy)
-        return self._finish(ppo.start(self.key, hosts.from_first(weights)))
+        if not ppo.config.records:
+            return self._finish(ppo.start(self.key, hosts.from_first(weights)))
+        weights, accuracy = imitation.imitate_records(
+            ppo.network, weights, ppo.config, ppo.optimiser, bar
+        )
+        self._save(run := ppo.start(self.key, hosts.from_first(weights)))
+        self._write(self.folder.warm_start, 0, weights)
+        if self.monitor:
+            self.monitor.note_records(weights, accuracy)
+        return self._finish(run)
 
     def _restore(self, start: StartingPoint) -> Run:
         shapes = jax.eval_shape(self.ppo.start, self.key, start.weights)
@@ -57,7 +59,7 @@ class Trainer:
         except InputError as error:
             raise InputError(f"cannot resume {self.folder.checkpoint}: {error}") from None
         try:
-            tables = checkpoint.fill(tables, start.progress)
+            tables = checkpoint.fill(tables, checkpoint.with_added_fields(tables, start.progress))
         except InputError:
             warnings.warn("another release laid out these tables: dealing afresh", stacklevel=1)
             fresh = hosts.gather(self.ppo.start(run.key, start.weights))
@@ -69,30 +71,42 @@ class Trainer:
         config = self.ppo.config
         first, taught = int(run.iteration) + 1, config.teacher_iterations
         try:
-            self._save(run)
             saved_at, ahead = time.monotonic(), self.ppo.iterate(run, first <= taught)
             for iteration in range(first, config.iterations + 1):
                 after, metrics = ahead
                 if iteration < config.iterations:
                     ahead = self.ppo.iterate(after, iteration < taught)
-                self._note(iteration, after.weights, jax.device_get(metrics))
+                metrics = jax.device_get(metrics)
+                if not metrics.pop("is_finite"):
+                    raise DivergedError(self._divergence(iteration))
+                if iteration == first:  # It has begun well, so it may replace an earlier run.
+                    self._save(run)
+                self._note(iteration, after.weights, metrics)
                 run = after
                 if hosts.agree(time.monotonic() - saved_at >= config.checkpoint_seconds):
                     self._save(run)
                     saved_at = time.monotonic()
         except (KeyboardInterrupt, DivergedError) as stop:
-            if isinstance(stop, DivergedError) or jax.process_count() == 1:
-                self._save(run)  # Hosts are not interrupted together, so they could not gather.
+            # Hosts are not interrupted together, so they could not gather.
+            can_save = isinstance(stop, DivergedError) or jax.process_count() == 1
+            if can_save and not hosts.agree(self.folder.output.would_replace_work):
+                self._save(run)
             raise
         self._save(run)
         return jax.device_get(run.weights)
 
+    def _divergence(self, iteration: int) -> str:
+        steps = (iteration - 1) * self.ppo.config.steps_per_iteration
+        kept = (
+            "the earlier run" if self.folder.output.would_replace_work else "the last good weights"
+        )
+        return (
+            f"training diverged (NaN) after {steps:,} steps; {self.folder.checkpoint} holds {kept}"
+        )
+
     def _note(self, iteration: int, weights: Weights, metrics: Metrics) -> None:
         config = self.ppo.config
         before, steps = ((iteration + n) * config.steps_per_iteration for n in (-1, 0))
-        if not metrics.pop("is_finite"):
-            kept = f"{self.folder.checkpoint} holds the last good weights"
-            raise DivergedError(f"training diverged (NaN) after {before:,} steps; {kept}")
         accuracy = None
         if iteration == config.teacher_iterations:
             accuracy = self._accuracy_on_new_games(jax.device_get(weights))
@@ -122,8 +136,5 @@ class Trainer:
     def _write(self, file: Path, steps: int, weights: Weights, /, **progress: np.ndarray) -> None:
         if hosts.is_first():
             policy = NetworkPolicy(jax.device_get(weights), self.ppo.network)
-            file.parent.mkdir(exist_ok=True)
-            checkpoint.save(
-                file,
-                Checkpoint(self.ppo.config, steps, policy, self.ppo.games.hooks.names, progress),
-            )
+            saved = Checkpoint(self.ppo.config, steps, policy, self.ppo.games.hooks.names, progress)
+            self.folder.output.write(file, checkpoint.to_bytes(saved))
