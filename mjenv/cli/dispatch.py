@@ -17,6 +17,7 @@ import tyro
 
 import mjenv
 from mjenv._util import user_modules
+from mjenv._util.text import printable
 from mjenv._util.validation import InputError, choose
 
 BAD_INPUT = 2
@@ -41,7 +42,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         for point in commands.values():
             print(f"  {point.name:8}{point.load().__doc__.splitlines()[0]}")
         return 0
-    warnings.formatwarning = lambda message, *_: f"mjenv: warning: {message}\n"
+    warnings.formatwarning = lambda message, *_: f"mjenv: warning: {printable(message)}\n"
     try:
         _cache_compilations()
         with contextlib.suppress(RuntimeError):  # A script that calls `main` may have started JAX.
@@ -89,7 +90,7 @@ def _report(error: Exception) -> int:
             f"{type(error).__name__}: {reason}",
         )
         reason = f"{place or 'internal error'} ({summary:.300}); add {_TRACEBACK} for more"
-    print(f"mjenv: {' '.join(reason.split())}", file=sys.stderr)
+    print(f"mjenv: {printable(' '.join(reason.split()))}", file=sys.stderr)
     return status
 
 

@@ -12,6 +12,7 @@ from tyro.conf import Positional
 
 from mjenv._util.files import home_path, names_folder, require_new
 from mjenv._util.progress import progress_bar
+from mjenv._util.text import printable
 from mjenv._util.validation import InputError, require
 from mjenv._xla.workers import in_parts
 from mjenv.cli.flags import RuleFlags
@@ -55,7 +56,7 @@ class _Report:
         lines = [f"{each['file']}: skipped, {each['reason']}" for each in self.unsupported]
         lines += [f"{each['file']}: unreadable, {each['reason']}" for each in self.unreadable]
         differs = "{file}, hand {hand}, event {event}: expected {expected}, got {got}"
-        return lines + [differs.format(**each) for each in self.mismatches]
+        return [*map(printable, lines + [differs.format(**each) for each in self.mismatches])]
 
     def __str__(self) -> str:
         counts = f"games: {self.games}, hands: {self.hands}, mismatches: {len(self.mismatches)}"

@@ -2,7 +2,10 @@
 
 import dataclasses
 import difflib
+import functools
 import json
+import re
+import warnings
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -14,7 +17,8 @@ from tyro.conf import Positional, UseAppendAction
 from mjenv._util.files import decode, read_bytes
 from mjenv._util.json_text import json_values
 from mjenv._util.overrides import override
-from mjenv._util.validation import InputError, choose, require
+from mjenv._util.text import printable
+from mjenv._util.validation import InputError, require
 from mjenv.cli.flags import RuleFlags
 from mjenv.core.rules import Rules
 from mjenv.core.win import Win
@@ -29,6 +33,32 @@ MAX_BYTES = 64 << 20
 Repeated = Annotated[tuple[str, ...], UseAppendAction]
 
 _FIELDS = [field.name for field in dataclasses.fields(Case)]
+_SYNONYMS = {  # what other scorers call them
+    "concealed": "hand closed tehai",
+    "melds": "calls open furo fuuro packs",
+    "win_tile": "winning agari machi",
+    "self_draw": "tsumo zimo self_drawn ron",
+    "seat_wind": "seat wind player_wind jikaze dealer oya",
+    "round_wind": "round prevalent_wind prevailing_wind bakaze",
+    "bonus": "flowers seasons animals",
+    "flags": "reach daburu_riichi haitei houtei rinshan chankan tenhou chiihou",
+    "dora": "indicators",
+    "ura_dora": "ura",
+    "extracted": "kita nuki nukidora",
+    "options": "rules",
+}
+_FILLERS = (
+    "is",
+    "has",
+    "num",
+    "count",
+    "tile",
+    "tiles",
+    "indicator",
+    "indicators",
+    "marker",
+    "markers",
+)
 
 
 @dataclass(frozen=True)
@@ -73,12 +103,12 @@ class Score(RuleFlags):
                 self.id, file=self.file, json=self.json, preset=self.preset, option=self.option
             )
             require(self == alone, "with --file, each hand's circumstances come from the file")
-            names, hands = self._read(self.file)
+            names, hands = self._read(self.file, rules)
         else:
             names, hands = [None], [(rules, to_win(rules, self._typed_case(rules)))]
         for name, report in zip(names, score_all(hands), strict=True):
             named = report if name is None else {"id": name} | report
-            print(json.dumps(named) if self.json else _describe(named))
+            print(json.dumps(named) if self.json else printable(_describe(named)))
 
     def _rules(self, options: dict[str, Any]) -> Rules:
         return rules_of(make(self.id, **self.rule_options() | options))
@@ -100,11 +130,11 @@ class Score(RuleFlags):
             **{name: getattr(self, name) for name in _FIELDS if hasattr(self, name)},
         )
 
-    def _read(self, path: Path) -> tuple[list[Any], list[tuple[Rules, Win]]]:
-        names, hands, known = [], [], {}
+    def _read(self, path: Path, rules: Rules) -> tuple[list[Any], list[tuple[Rules, Win]]]:
+        names, hands, known, ignored = [], [], {}, set[str]()
         for line, fields in _objects(path):
             try:
-                case = _case(fields)
+                case = _case(fields, rules)
                 key = json.dumps(case.options, sort_keys=True)
                 if key not in known:
                     known[key] = self._rules(case.options)
@@ -112,18 +142,47 @@ class Score(RuleFlags):
             except InputError as error:
                 raise InputError(f"{path}, line {line}: {error}") from None
             names.append(fields.get("id"))
+            ignored |= fields.keys() - {"id", *_FIELDS}
+        if ignored:
+            listed = ", ".join(map(repr, sorted(ignored)))
+            warnings.warn(f"{path}: these fields play no part: {listed:.500}", stacklevel=1)
         require(hands, f"{path} holds no hands")
         return names, hands
 
 
-def _case(fields: Any) -> Case:
-    """Fields of the user's own are ignored, unless they look like a slip for one of ours."""
+def _case(fields: Any, rules: Rules) -> Case:
+    """Refuses a field of the user's own that looks as if it was meant to count."""
     require(isinstance(fields, dict), "each hand must be a JSON object")
-    for name in fields.keys() - _FIELDS:
-        if difflib.get_close_matches(name.lower(), set(_FIELDS) - fields.keys(), cutoff=0.85):
-            choose(name, _FIELDS, "field")
     given = {name: fields[name] for name in _FIELDS if fields.get(name) is not None}
-    return override(Case(), given, "field")
+    for name in sorted(fields.keys() - _FIELDS):
+        meant = _meant_by(name, rules)
+        is_given = meant in given and meant not in ("flags", "options")
+        require(not meant or is_given, f"unknown field {name!r:.40}: did you mean {meant!r}?")
+    case = override(Case(), given, "field")
+    for name in sorted({name for meld in case.melds for name in meld} - {"type", "tiles"}):
+        raise InputError(f"a meld has only a 'type' and 'tiles', not {name!r:.40}")
+    return case
+
+
+@functools.lru_cache(maxsize=1024)
+def _meant_by(name: str, rules: Rules) -> str | None:
+    """Finds the field in which to say what a name seems to be about."""
+    fields = dict.fromkeys(
+        ("preset", *(each.name for each in dataclasses.fields(rules))), "options"
+    )
+    fields |= dict.fromkeys(rules.traits.flags, "flags")
+    fields |= {
+        word: field for field in _FIELDS for word in (field, *_SYNONYMS.get(field, "").split())
+    }
+    plain = {_plain(word): field for word, field in fields.items()}
+    near = difflib.get_close_matches(_plain(name), plain, n=1, cutoff=0.85)
+    return plain[near[0]] if near else None
+
+
+def _plain(name: str) -> str:
+    """Drops case, punctuation, and the words that other programs put around a name."""
+    words = re.findall("[a-z]+", re.sub("(?<=[a-z])(?=[A-Z])", " ", name[:80]).lower())
+    return "".join([word for word in words if word not in _FILLERS] or words)
 
 
 def _objects(path: Path) -> Iterator[tuple[int, Any]]:

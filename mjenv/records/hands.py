@@ -39,6 +39,7 @@ class RecordedHand:
     decisions: list[Decision] = field(default_factory=list)
     last_event: int = 0
     players: list[int] | None = None  # by seat, if they have changed seats
+    shows_every_claim: bool = False  # even those that lost to a stronger one
 
     is_finished: bool = False
     ending: str | None = None  # by `Env.ending_names`; None if the record gives no reason
@@ -96,6 +97,7 @@ class _HandReader:
         self._seen = walls.Seen(dealt[begins["dealer"] :] + dealt[: begins["dealer"]])
         self.hand = RecordedHand(begins, [Counter(hand) for hand in dealt])
         self.hand.players = start.players() if "players" in start.event else None
+        self.hand.shows_every_claim = "wall" in start.event or rules.traits.speaks_botzone
         if "wall" in start.event:
             self.hand.wall = walls.checked(self._flow.tiles, start.tiles("wall"))
         else:

@@ -1,6 +1,5 @@
 """Recorded games as batches to imitate."""
 
-import warnings
 from collections.abc import Iterable, Iterator
 from itertools import islice
 from pathlib import Path
@@ -8,14 +7,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mjenv._util.validation import InputError, require
+from mjenv._util.validation import require
 from mjenv.env.env import Env
-from mjenv.env.internals import for_one_hand, rules_of
 from mjenv.records.formats import sources
-from mjenv.records.formats.sources import Game
-from mjenv.records.hands import RecordedHand
-from mjenv.records.playback import HANDS_AT_ONCE, Playback, Step, take
-from mjenv.records.record import read
+from mjenv.records.playback import Step, take
+from mjenv.records.reading import departures, playbacks
 
 _PLAYBACKS_SHUFFLED = 4
 
@@ -44,7 +40,8 @@ def lessons(
 
     Args:
         paths: Files or folders of records, in any format that `Record.load` reads.
-        env: The game whose rules the decisions are played under.
+        env: The game. A record is played under its own rules, but for the options in which `env`
+            departs from the game's defaults.
         batch_size: The decisions in a batch. The last may be short.
         seed: Decides the order.
 
@@ -57,27 +54,21 @@ def lessons(
     """
     require(batch_size > 0, f"batch_size must be above 0, not {batch_size}")
     games, rng = list(sources.find_games(paths)), np.random.default_rng(seed)
-    played = playbacks(env, [games[index] for index in rng.permutation(len(games))])
-    return _shuffled(played, batch_size, rng)
+    shuffled = [games[index] for index in rng.permutation(len(games))]
+    return _shuffled(playbacks(env, shuffled, departures(env)), batch_size, rng)
 
 
 def _as_lessons(step: Step) -> Lessons:
     seen = step.before.observation, step.before.legal_action_mask, step.actions
-    return Lessons(*map(np.asarray, seen))
+    return Lessons(*(np.asarray(each)[step.known_lanes] for each in seen))
 
 
-def playbacks(env: Env, games: Iterable[Game]) -> Iterator[Playback]:
-    """Plays the hands of the games, as far as `env` lets them go."""
-    hands = _hands(env, games)
-    while some := list(islice(hands, HANDS_AT_ONCE)):
-        yield Playback(env, some)
-
-
-def _shuffled(played: Iterator[Playback], size: int, rng: np.random.Generator) -> Iterator[Lessons]:
+def _shuffled(
+    played: Iterator[tuple[Env, Iterator[Step]]], size: int, rng: np.random.Generator
+) -> Iterator[Lessons]:
     left: list[Lessons] = []
     while some := list(islice(played, _PLAYBACKS_SHUFFLED)):
-        steps = (step for playback in some for step in playback)
-        if not (parts := [*left, *(take(_as_lessons(step), step.lanes) for step in steps)]):
+        if not (parts := [*left, *(_as_lessons(step) for _, steps in some for step in steps)]):
             continue
         pool = Lessons(*map(np.concatenate, zip(*parts, strict=True)))
         order = rng.permutation(len(pool.action))
@@ -85,18 +76,3 @@ def _shuffled(played: Iterator[Playback], size: int, rng: np.random.Generator) -
         yield from (take(pool, rows) for rows in whole)
         left = [take(pool, rest)]
     yield from (each for each in left if len(each.action))
-
-
-def _hands(env: Env, games: Iterable[Game]) -> Iterator[RecordedHand]:
-    for game in games:
-        try:
-            record = read(game, {})
-            theirs = for_one_hand(record.env)
-            is_ours = (
-                theirs.id == env.id and rules_of(theirs).flow == rules_of(for_one_hand(env)).flow
-            )
-            require(is_ours, f"{game}: its tiles or moves are not those of this {env.id}")
-        except InputError as error:
-            warnings.warn(f"skipped {error}", stacklevel=1)
-            continue
-        yield from (hand for hand in record._hands if hand.ending != "illegal_action")

@@ -33,6 +33,11 @@ def batched_start(env: Env) -> Callable[..., State]:
     return jax.jit(jax.vmap(lambda wall, start: env.init_from(wall, **start)))
 
 
+def could_lose_to(claim: int, passing: Any, mask: np.ndarray) -> bool:
+    """Whether a mask has a claim that is no stronger. Claims follow the pass, the weakest first."""
+    return bool(mask[passing + 1 : claim + 1].any())
+
+
 class Script:
     """Chooses a hand's recorded actions, and the passes between them."""
 
@@ -59,6 +64,21 @@ class Script:
             return int(mask.argmax())
         return self._pass if self._pass is not None and mask[self._pass] else None
 
+    def is_guess(self, action: int, mask: np.ndarray) -> bool:
+        """Whether the action just chosen is a pass that may have been a claim, and lost."""
+        if action != self._pass or self.hand.shows_every_claim:
+            return False
+        around = self.hand.decisions[max(self.followed - 1, 0) : self.followed + 1]
+        return any(x.is_claim and could_lose_to(x.action, self._pass, mask) for x in around)
+
+    def fault(self, is_over: bool) -> str | None:
+        """Says why the hand could not be played as it was recorded, once it has been tried."""
+        hand = self.hand
+        if self.left:
+            return f"event {self.left[0].event}: the rules refuse the move"
+        stops_early = hand.is_finished and not (is_over or hand.foul)
+        return f"event {hand.last_event}: by the rules the hand goes on" if stops_early else None
+
     @property
     def left(self) -> list[Decision]:
         """The decisions that have not been made, and should have been."""
@@ -83,6 +103,11 @@ class Step(NamedTuple):
     before: State  # [lane]
     actions: np.ndarray  # int32[lane]
     lanes: np.ndarray  # int[n]: those that play; a hand's lane is its place in the list
+    guesses: np.ndarray  # bool[lane]: the record cannot show what was done, so it is taken to pass
+
+    @property
+    def known_lanes(self) -> np.ndarray:
+        return self.lanes[~self.guesses[self.lanes]]
 
 
 class Playback:
@@ -104,10 +129,12 @@ class Playback:
             seats, phases = (np.asarray(each).tolist() for each in seen)
             is_live = ~(np.asarray(states.terminated) | np.asarray(states.truncated))
             masks, actions = np.asarray(states.legal_action_mask), np.full(len(seats), -1, np.int32)
+            guesses = np.zeros(len(seats), bool)
             for lane in np.flatnonzero(is_live[: len(self.scripts)]).tolist():
-                action = self.scripts[lane].next_action(seats[lane], phases[lane], masks[lane])
-                actions[lane] = -1 if action is None else action
+                script, mask = self.scripts[lane], masks[lane]
+                if (action := script.next_action(seats[lane], phases[lane], mask)) is not None:
+                    actions[lane], guesses[lane] = action, script.is_guess(action, mask)
             if actions.max() < 0:
                 return
-            yield Step(states, actions, np.flatnonzero(actions >= 0))
+            yield Step(states, actions, np.flatnonzero(actions >= 0), guesses)
             self.states = batched_step(self.env)(replace(states, truncated=actions < 0), actions)  # type: ignore[arg-type]

@@ -60,9 +60,12 @@ class Record:
             path: The file.
             **options: Keywords of `make`, in place of those that the file states or implies.
         """
-        games = list(sources.find_games(path))
-        require(len(games) == 1, f"{path} holds {len(games):,} games: Record.load_all reads them")
-        return read(games[0], options)
+        games = sources.find_games(path)
+        first = next(games, None)
+        count = (first is not None) + sum(1 for _ in games)
+        if first is None or count > 1:
+            raise InputError(f"{path} holds {count:,} games: Record.load_all reads them")
+        return read(first, options)
 
     @staticmethod
     def load_all(path: str | Path, /, **options: Any) -> Iterator["Record"]:

@@ -76,8 +76,9 @@ def test_a_file_of_many_hands_is_replayed_converted_viewed_and_learned_from(run,
     assert converted == list(mjenv.Record.load_all(file)) and converted[2].env == BOTZONE
     assert "give --game 1 to 3" in refusal("view", file, "--out", tmp_path / "a.html")
     assert run("view", file, "--game", 2, "--out", tmp_path / "a.html")[0] == 0
-    actions = [BOTZONE.action_names[a] for x in mjenv.lessons(file, BOTZONE) for a in x.action]
-    assert actions.count("chow middle") == actions.count("win") == 3
+    with pytest.warns(UserWarning, match="the same game as"):
+        actions = [BOTZONE.action_names[a] for x in mjenv.lessons(file, BOTZONE) for a in x.action]
+    assert actions.count("chow middle") == actions.count("win") == 1
     with pytest.raises(ValueError, match="holds 3 games"):
         mjenv.Record.load(file)
 
@@ -111,6 +112,13 @@ def test_replay_checks_a_hand_and_names_what_is_wrong(text, status, report, run,
     (tmp_path / "hand").write_text(text, encoding="utf-8")
     found, output, _ = run("replay", tmp_path / "hand")
     assert (found, report in output) == (status, True), output
+
+
+def test_a_player_whose_name_is_null_has_none(tmp_path):
+    players = [{"name": None}, {"name": "B"}, None, {}]
+    match = {"logs": log(WIN, [-8, 34, -18, -8]), "players": players}
+    (tmp_path / "a.json").write_text(json.dumps(match))
+    assert mjenv.Record.load(tmp_path / "a.json").names == ["Player 0", "B", "Player 2", "Player 3"]
 
 
 def test_a_bot_sees_what_the_env_shows(full):

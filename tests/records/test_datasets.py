@@ -21,7 +21,8 @@ from tests.support.games import assert_same, saved_game
 from tests.support.records import RECORD
 
 SPARROW, RIICHI = HANDS["sparrow_mahjong"], HANDS["riichi"]
-RATED = RECORD.replace('n3="D"', 'n3="D" rate="1500,2100.5,1800,1900"')
+# Another game, since the last seat holds another tile.
+RATED = RECORD.replace('124"/>', '128"/>').replace('n3="D"', 'n3="D" rate="1500,2100.5,1800,1900"')
 
 
 @pytest.fixture(autouse=True)
@@ -170,10 +171,10 @@ def test_a_killed_build_opens_and_resumes(tmp_path, run, refusal, monkeypatch):
     assert json.loads(run(*command, tmp_path / "whole", "--json")[1])["games"] == 7
     commit = folder.Writer._commit
 
-    def die_at_six(writer):
+    def die_at_six(writer, files):
         if writer.header["games"] == 6:
             raise KeyboardInterrupt
-        commit(writer)
+        commit(writer, files)
 
     with monkeypatch.context() as patch:
         (

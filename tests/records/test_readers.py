@@ -200,7 +200,7 @@ def test_three_players_may_be_padded_to_four(load):
         (lambda text: "[" + text, "the list is cut short"),
         (lambda text: text + text.partition("\n")[2], "follows the end of the game"),
         (lambda text: '{"a":' * 100_000, "nested more than 32 deep"),
-        (lambda text: '"' + '\\"' * 1_000_000, "not Tenhou XML or whole JSON"),
+        (lambda text: '"' + '\\"' * 1_000_000, "no record that mjenv reads"),
         (lambda text: " " * (9 << 20), "limit of 8 MiB"),
     ],
 )

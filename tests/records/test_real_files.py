@@ -1,22 +1,30 @@
 """The files that people hold: other programs' dialects, archives, links and untidy folders."""
 
 import bz2
+import contextlib
 import gzip
 import io
 import json
 import lzma
 import os
+import sqlite3
 import tarfile
 import threading
+import tracemalloc
 import zipfile
+from collections import deque
+from itertools import pairwise
 from urllib.parse import quote, quote_plus
 
 import pytest
 import pyzstd
+from hypothesis import given
+from hypothesis import strategies as st
 
 import mjenv
 from mjenv._util import archives
-from mjenv.records.formats import sources
+from mjenv._util.json_text import json_values
+from mjenv.records.formats import sources, texts
 from tests.support.records import RECORD
 
 pytestmark = pytest.mark.xdist_group("riichi")
@@ -179,7 +187,7 @@ def reasons(path):
 def test_limits_hold_inside_archives(tmp_path, monkeypatch):
     path, blank = tmp_path / "logs", b" " * (9 << 20)
     path.write_bytes(zipped({"big.json": blank, "a.xml": RECORD}))
-    assert list(reasons(path)) == ["it holds more than the limit of 8 MiB", "read"]
+    assert list(reasons(path)) == ["a game passes the limit of 8 MiB", "read"]
     nested = RECORD.encode()
     for _ in range(archives.MAX_LAYERS + 1):
         nested = gzip.compress(nested)
@@ -224,3 +232,124 @@ def test_convert_writes_where_cp_would(tmp_path, run):
     assert run("convert", source, "--out", pipe, "--overwrite")[0] == 0
     reader.join(10)
     assert pipe.is_fifo() and heard == [text]
+
+
+def test_rooms_that_set_their_own_rules_may_go_on_below_zero(run, tmp_path):
+    abort = [["九種九牌"]]
+    hands = [hand(ORPHANS, [28], [], abort) for _ in range(2)]
+    hands[0][:2], hands[1][:2] = ([[1, honba, 0], [-7000, 57000, 25000, 25000]] for honba in (0, 1))
+    for each in hands:  # The second seat deals.
+        each[4:10] = each[7:10] + each[4:7]
+    for room, status in {"大会戦南喰赤": 0, "Friendly South": 0, "玉の間南喰赤": 1}.items():
+        (tmp_path / "a.json").write_text(json.dumps(game(*hands, rule={"disp": room, "aka": 1})))
+        assert run("replay", tmp_path / "a.json")[0] == status
+
+
+@pytest.mark.parametrize(
+    ("told", "value"),
+    [
+        (["50符13飜32000点", "大三元(13飜)"], {"patterns": {"daisangen": 1}}),
+        (["40符15飜32000点", "字一色(13飜)", "ドラ(2飜)"], {"patterns": {"tsuuiisou": 1}}),
+        (["50符26飜64000点", "四暗刻単騎(26飜)"], {}),
+        (
+            ["30符14飜32000点", "立直(1飜)", "ドラ(13飜)"],
+            {"minipoints": 30, "patterns": {"riichi": 1, "dora": 13}},
+        ),
+    ],
+)
+def test_a_yakuman_may_be_given_in_han(load, told, value):
+    win = [["和了", [48000, -16000, -16000, -16000], [0, 0, 0, *told]]]
+    assert load(game(hand(ORPHANS, [11], [], win)))[0]._hands[0].winners == {0: value}
+
+
+def test_numbers_may_be_saved_as_text(load):
+    plain = game(rule={"disp": "鳳南喰赤", "aka": 1}, sc=[25000, 10.5] * 4)
+    as_text = json.loads(json.dumps(plain), parse_int=str, parse_float=str)
+    assert load(as_text) == load(plain)
+    with pytest.raises(ValueError, match="`aka` must be a number"):
+        load(game(rule={"aka": "yes"}))
+
+
+def database(path, logs):
+    with contextlib.closing(sqlite3.connect(path)) as connection, connection:
+        connection.execute("CREATE TABLE logs (id TEXT PRIMARY KEY, date TEXT, log BLOB)")
+        connection.executemany("INSERT INTO logs VALUES (?, '2026-01-01', ?)", logs.items())
+    return path
+
+
+def test_a_database_of_houou_logs_is_read_as_a_folder(tmp_path, run, refusal):
+    packed = gzip.compress(RECORD.encode())
+    file = database(
+        tmp_path / "a #1?.db", {"2026gm-1": packed, "not yet": None, "2026gm-2": packed}
+    )
+    before = file.read_bytes()
+    (tmp_path / "b.db.xz").write_bytes(lzma.compress(before))
+    assert run("replay", tmp_path)[:2] == (0, "games: 4, hands: 4, mismatches: 0\n")
+    assert run("convert", file, "--out", tmp_path / "out")[0] == 0
+    assert (tmp_path / "out/2026gm-2.jsonl").exists() and file.read_bytes() == before
+    assert list(reasons(database(tmp_path / "c.db", {"not yet": None}))) == [
+        "the database lists logs, but none has been downloaded"
+    ]
+    file.write_bytes(before[:5000])
+    assert "damaged" in next(reasons(file))
+    with contextlib.closing(sqlite3.connect(tmp_path / "d.db")) as other:
+        other.execute("CREATE VIEW logs AS SELECT 1 AS id, 2 AS log")
+    assert "the database of houou-logs" in next(reasons(tmp_path / "d.db"))
+
+
+@pytest.mark.parametrize(
+    "value",
+    [
+        {"publicObservation": {"events": [{"type": "EVENT_TYPE_DRAW"}]}, "hiddenState": {}},
+        [{"name": ".lq.RecordNewRound", "data": {"chang": 0}}],
+        {"head": {"uuid": "1"}, "data": {"actions": [{"type": 1, "result": "AA=="}]}},
+        {"_id": "1", "players": [{"name": "A"}], "initdata": '{"walltiles": "W1"}'},
+    ],
+)
+def test_json_of_another_kind_gets_the_list_of_formats_or_is_passed_over(
+    value, load, run, tmp_path
+):
+    with pytest.raises(ValueError, match=r"game\.txt: it is no record .* mjai, Tenhou XML"):
+        load(value)
+    (tmp_path / "game.txt").rename(tmp_path / "a_metadata.json")
+    (tmp_path / "a.xml").write_text(RECORD)
+    with pytest.warns(UserWarning, match="passed over .*a_metadata.json"):
+        assert run("replay", tmp_path)[:2] == (0, "games: 1, hands: 1, mismatches: 0\n")
+
+
+@pytest.mark.parametrize("form", ["xml", "mjai", "tenhou.net/6", "list"])
+def test_a_file_of_many_games_is_read_as_a_stream(form, load, tmp_path, monkeypatch):
+    [xml], [other] = load(RECORD), load(game())
+    text = {"xml": RECORD, "mjai": xml._text}.get(form, json.dumps(game()))
+    whole = f"[{', '.join([text] * 2000)}]" if form == "list" else text * 2000
+    (tmp_path / "a.txt").write_text(whole)
+    monkeypatch.setattr(texts, "BLOCK", 4000), monkeypatch.setattr(texts, "MAX_GAME", 20_000)
+    tracemalloc.start()
+    [(count, last)] = deque(enumerate(sources.find_games(tmp_path / "a.txt"), 1), 1)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert count == last.number == 2000 and peak < len(whole) / 2
+    assert last.read() == (xml if form in ("xml", "mjai") else other).events
+
+
+def test_games_before_the_damage_in_a_long_file_are_kept(load, tmp_path):
+    text = load(RECORD)[0]._text
+    (tmp_path / "game.txt").write_text(f"{text * 3}{text[:400]}")
+    *good, bad = reasons(tmp_path / "game.txt")
+    assert good == ["read"] * 3 and "event 2: line 23: not JSON" in bad
+
+
+@given(st.lists(st.integers(0, 95), max_size=8))
+def test_json_reads_alike_wherever_its_blocks_end(cuts):
+    text = '[{"a": "x//y\\"", /* [ " \n */ "b": [1, 2.5e3,],\n}, // {\n 125, # c\n'
+    text += ' {"d": null},\n]\ntrue'
+    blocks = [text[start:end] for start, end in pairwise([0, *sorted(cuts), len(text)])]
+    expected = [(1, {"a": 'x//y"', "b": [1, 2500]}), (4, 125), (5, {"d": None}), (7, True)]
+    assert list(json_values(blocks)) == expected
+
+
+def test_an_escape_in_a_record_does_not_reach_the_terminal(load, run, tmp_path):
+    text = load(RECORD)[0]._text.replace("dahai", "\\u001b[2J")
+    (tmp_path / "game.txt").write_text(text)
+    status, output, errors = run("replay", tmp_path / "game.txt")
+    assert status == 2 and "\x1b" not in output + errors and r"(\x1b[2j)" in output

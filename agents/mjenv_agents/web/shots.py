@@ -61,7 +61,10 @@ def _moments(step: Step) -> Iterator[tuple[int, Moment]]:
         action = int(step.actions[lane])
         # A saved game may end on an illegal action.
         is_legal = action in np.flatnonzero(before.legal_action_mask[lane])
-        yield lane, Moment(take(before, lane), action if is_legal else None)
+        yield (
+            lane,
+            Moment(take(before, lane), action if is_legal and not step.guesses[lane] else None),
+        )
 
 
 def _object_to(hand: int, mismatch: replay.Mismatch) -> None:

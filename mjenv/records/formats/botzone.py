@@ -20,6 +20,7 @@ TILES = {
     **dict(zip(("F1", "F2", "F3", "F4", "J1", "J2", "J3"), "ESWNCFP", strict=True)),
 }
 CODES = {name: code for code, name in TILES.items()}
+HAND_STARTS = re.compile(r"^(?=[ \t]*Match\s)", re.MULTILINE)  # in the data set
 
 _FAN = {fan.chinese: fan.name for fan in CALCULATOR.values()} | {"单钓": "single_wait"}
 _OWN_WALL, _DEALT = 34, 13
@@ -82,10 +83,6 @@ def is_data_set(text: str) -> bool:
     return re.match(r"\s*Match\s", text) is not None
 
 
-def split_data_set(text: str) -> list[str]:
-    return re.split(r"(?m)^(?=[ \t]*Match\s)", text.strip())[1:]
-
-
 def read_data_set(text: str) -> list[Event]:
     """Reads one hand of the data set."""
     played = [start_hand(0, [[] for _ in range(4)])]
@@ -133,6 +130,8 @@ def split_logs(values: Iterable[Any]) -> Iterator[dict[str, Any]]:
         if "logs" in value:
             yield value
             continue
+        if "initdata" in value:  # The site saves a match's players and wall beside its hand.
+            continue
         entries.append(value)
         if isinstance(output := value.get("output"), dict) and output.get("command") == "finish":
             yield {"logs": entries}
@@ -154,7 +153,7 @@ def read_log(match: dict[str, Any]) -> list[Event]:
             raise InputError(f"entry {count} of the log: {cause}") from None
     require(played, "the log holds no hand")
     try:
-        names = [str(player.get("name", "")) for player in match.get("players", [])]
+        names = [str((player or {}).get("name") or "") for player in match.get("players") or []]
         played[0] |= _wall(match.get("initdata"))
     except _DAMAGE as error:
         raise InputError(f"the players or the initdata are damaged ({error})") from None

@@ -1,7 +1,7 @@
 """Reads mjai in its dialects."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from mjenv._util.validation import InputError, require
@@ -106,17 +106,17 @@ def _seats(start_kyoku: Event) -> int:
     return 3 if len(hands) == 3 or is_padded else 4
 
 
-def split(values: Iterable[Any]) -> list[list[Any]]:
-    """Gives the events of each game, where several logs were joined into one."""
-    games: list[list[Any]] = [[]]
-    has_hand = False
+def split(values: Iterable[Any]) -> Iterator[list[Any]]:
+    """Yields the events of each game, where several logs were joined into one."""
+    game, has_hand = list[Any](), False
     for value in values:
         kind = value.get("type") if isinstance(value, dict) else None
         if kind == "start_game" and has_hand:
-            games, has_hand = [*games, []], False
-        games[-1].append(value)
+            yield game
+            game, has_hand = [], False
+        game.append(value)
         has_hand |= kind == "start_kyoku"
-    return games
+    yield game
 
 
 def read(values: Iterable[Any]) -> list[Event]:
@@ -155,8 +155,23 @@ def shows_reds(found: list[Event]) -> bool:
     return any(f"5{suit}r" in shown or f"'0{suit}" in shown for suit in "mps")
 
 
+def shown_below_zero(found: list[Event]) -> dict[str, bool]:
+    """The options of a game that is seen to go on, or to allow riichi, without points."""
+    options, scores = dict[str, bool](), list[Any]()
+    for event in found:
+        if event["type"] == "start_kyoku":
+            scores = event["scores"] if _are_numbers(event["scores"]) else []
+            options |= {"bust": False} if min(scores, default=0) < 0 else {}
+        elif event["type"] == "reach":
+            is_short = any(
+                x < DEPOSIT and seat == event.get("actor") for seat, x in enumerate(scores)
+            )
+            options |= {"riichi_needs_points": False} if is_short else {}
+    return options
+
+
 def _assumed_rules(found: list[Event], seats: int) -> Event:
     """Plain mjai does not state its rules, so they are taken to be Tenhou's."""
-    options = {"episode": "match", "red_fives": shows_reds(found)}
+    options = {"episode": "match", "red_fives": shows_reds(found)} | shown_below_zero(found)
     env_id = "riichi" if seats == 4 else "sanma"
     return events.start_game(env_id, options, found[0].get("names", []), assumed=True)

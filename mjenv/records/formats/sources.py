@@ -1,5 +1,6 @@
 """Finds the games in files, folders and archives."""
 
+import io
 import re
 import warnings
 import zlib
@@ -9,7 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from mjenv._util import archives
-from mjenv._util.files import decode, home_path
+from mjenv._util.files import as_text, decode, home_path
 from mjenv._util.validation import InputError, require
 from mjenv.records.events import Event
 from mjenv.records.formats import texts
@@ -18,7 +19,9 @@ from mjenv.records.formats.texts import Reader
 Paths = str | Path | Iterable[str | Path]
 
 PACKED = r"\.(?:gz|bz2|xz|zst|zip|tar|tgz|tbz2|txz)"
-SUFFIXES = re.compile(rf"({PACKED}|\.(mjlog|xml|jsonl?|mjson|mjai|txt))+$", re.IGNORECASE)
+SUFFIXES = re.compile(
+    rf"({PACKED}|\.(mjlog|xml|jsonl?|mjson|mjai|txt|db|sqlite3?))+$", re.IGNORECASE
+)
 
 _NAMED_AS_RECORD = re.compile(rf"\.(mjlog|xml|jsonl?|mjson|mjai)({PACKED})*$", re.IGNORECASE)
 _NOTES = (".md", ".tsv", ".csv")
@@ -80,43 +83,47 @@ def games_in(files: Iterable[File]) -> Iterator[Game]:
                 yield from _games_of(file, member)
 
 
-def _pass_over(path: Path) -> None:
-    warnings.warn(f"passed over {path}, which is not a record", stacklevel=1)
+def _pass_over(path: Path, cause: object = "it is not a record") -> None:
+    warnings.warn(f"passed over {path}: {cause}", stacklevel=1)
 
 
 def _games_of(file: File, member: archives.Member) -> Iterator[Game]:
-    path = file.path.joinpath(*member.name)
-    is_wanted = (file.is_named and not member.name) or _NAMED_AS_RECORD.search(path.name)
+    path, is_named = file.path.joinpath(*member.name), file.is_named and not member.name
+    count, last = 0, None
     try:
-        if not (is_wanted or texts.may_be_record(_start(member))):
+        stream, is_wanted = member.opened, is_named or _NAMED_AS_RECORD.search(path.name)
+        if not (is_wanted or texts.may_be_record(decode(stream.peek(archives.START_BYTES)))):
             _pass_over(path)
             return
-        parts = _split(member)
+        # Each game waits for the next, since one that is alone in its file has no number.
+        for count, part in enumerate(_split(stream), 1):
+            if last:
+                yield Game(path, count - 1, _packed(*last))
+            last = part
+        if last is None:
+            raise texts.NoRecordError(texts.NO_RECORD)
     except InputError as error:
-        yield Game(path, None, partial(_refuse, error))
+        if last:
+            yield Game(path, count, _packed(*last))
+        if isinstance(error, texts.NoRecordError) and not is_named:
+            _pass_over(path, error)
+        else:
+            yield Game(path, count + 1 if last else None, partial(_refuse, error))
         return
-    if len(parts) == 1 and path.is_file():
-        yield Game(path, None, partial(_read_again, path))
-        return
-    for number, (read, text) in enumerate(parts, 1):  # Packed, many games fit in memory.
-        packed = zlib.compress(text.encode(), 1)
-        yield Game(path, number if len(parts) > 1 else None, partial(_read_packed, read, packed))
+    if count > 1:
+        yield Game(path, count, _packed(*last))
+    else:
+        yield Game(path, None, partial(_read_again, path) if path.is_file() else _packed(*last))
 
 
-def _start(member: archives.Member) -> str:
-    if isinstance(member.stream, InputError):
-        raise member.stream
-    return decode(member.stream.peek(archives.START_BYTES))
+def _split(stream: io.BufferedReader) -> Iterator[texts.Part]:
+    with as_text(stream) as text:
+        yield from texts.split(iter(partial(text.read, texts.BLOCK), ""))
 
 
-def _split(member: archives.Member) -> list[tuple[Reader, str]]:
-    limit = texts.limit(_start(member))
-    assert not isinstance(member.stream, InputError)
-    data = bytearray()
-    while len(data) <= limit and (more := member.stream.read(1 << 16)):
-        data += more
-    require(len(data) <= limit, f"it holds more than the limit of {limit >> 20} MiB")
-    return texts.split(decode(bytes(data)))
+def _packed(read: Reader, text: str) -> Callable[[], list[Event]]:
+    """Packs a game's text, so that many fit in memory."""
+    return partial(_read_packed, read, zlib.compress(text.encode(), 1))
 
 
 def _refuse(error: Exception) -> list[Event]:
@@ -124,8 +131,8 @@ def _refuse(error: Exception) -> list[Event]:
 
 
 def _read_again(path: Path) -> list[Event]:
-    [[(read, text)]] = map(_split, archives.members(path))
-    return texts.read(read, text)
+    [game] = (part for member in archives.members(path) for part in _split(member.opened))
+    return texts.read(*game)
 
 
 def _read_packed(read: Reader, packed: bytes) -> list[Event]:

@@ -14,12 +14,15 @@ from mjenv.records.events import Event, UnsupportedRulesError
 from mjenv.records.formats import mjai, tenhou
 from mjenv.tiles.kinds import RED, STANDARD
 from mjenv.variants.riichi.ledger import DEPOSIT
+from mjenv.variants.riichi.yaku import DORA, YAKUMAN_HAN
 
 _MAX_TURNS = 64  # of one seat in one hand
 _MAX_ORDERS = 2000  # steps of search for the order of play; a real hand takes about a hundred
 
 _LINK = re.compile(r"#json=(?=\{|%7[Bb])")
-_MAHJONG_SOUL = re.compile("の間|友人戦|大会戦|交流戦|Room|Friendly|Tour?nament|Casual")
+_OWN_RULES = re.compile("友人戦|大会戦|Friendly|Tour?nament")  # rooms whose hosts set the rules
+_MAHJONG_SOUL = re.compile(f"の間|交流戦|Room|Casual|{_OWN_RULES.pattern}")
+_NUMBER = re.compile(r"\s*[-+]?[0-9]{1,9}(\.[0-9]{1,9})?\s*")
 _ITEMS = 17  # of a hand, with its result
 _DRAWN = 60
 _CALLS = {"c": "chi", "p": "pon", "m": "daiminkan"}
@@ -64,10 +67,10 @@ def read(game: dict[str, Any]) -> list[Event]:
         seats = 4 if game["log"][0][13] else 3
         for number, hand in enumerate(game["log"], 1):
             where = f"hand {number}"
-            found += _hand(hand, seats)
+            found += _hand(_with_numbers(hand), seats)
         where = "its header"
         found.insert(0, _start_game(game, seats, found))
-        where, final = "its final scores", list(game.get("sc") or [])[: 2 * seats]
+        where, final = "its final scores", list(_with_numbers(game.get("sc")) or [])[: 2 * seats]
     except UnsupportedRulesError:
         raise
     except ValueError as error:
@@ -77,6 +80,14 @@ def read(game: dict[str, Any]) -> list[Event]:
     return tenhou.close(found, final[::2], final[1::2])
 
 
+def _with_numbers(value: Any) -> Any:
+    """Reads the numbers that were saved as text. A call is never taken for one: it has a letter."""
+    if isinstance(value, list):
+        return [each if type(each) is int else _with_numbers(each) for each in value]
+    number = _NUMBER.fullmatch(value) if isinstance(value, str) else None
+    return (float if number[1] else int)(value) if number else value
+
+
 def _start_game(game: dict[str, Any], seats: int, hands: list[Event]) -> Event:
     rule = game.get("rule") or {}
     if isinstance(rule, list):  # A lobby's has its dates, then the type, then rules of its own.
@@ -84,6 +95,8 @@ def _start_game(game: dict[str, Any], seats: int, hands: list[Event]) -> Event:
     else:
         options = _options(rule, seats)
         is_known = "rounds" in options and not tenhou.has_custom_start(hands)
+        is_known &= not _OWN_RULES.search(rule.get("disp") or "")
+    options |= {} if is_known else mjai.shown_below_zero(hands)
     options["red_fives"] |= mjai.shows_reds(hands)
     env_id, names = "riichi" if seats == 4 else "sanma", list(game.get("name", []))[:seats]
     start = events.start_game(env_id, options, names, **({} if is_known else {"assumed": True}))
@@ -92,7 +105,9 @@ def _start_game(game: dict[str, Any], seats: int, hands: list[Event]) -> Event:
 
 def _options(rule: dict[str, Any], seats: int) -> dict[str, Any]:
     """Reads the rules from `disp`, which names a room, or is whatever the file's maker wrote."""
-    shown, reds = rule.get("disp") or "", [rule.get(f"aka{x}") or 0 for x in ("", 51, 52, 53)]
+    shown = rule.get("disp") or ""
+    reds = _with_numbers([rule.get(f"aka{x}") or 0 for x in ("", 51, 52, 53)])
+    require(all(type(x) in (int, float, bool) for x in reds), "each `aka` must be a number")
     by_suit = reds[1 + (seats == 3) :]  # Sanma has no five of characters.
     if reds[0] not in (0, 1) or by_suit not in ([0] * len(by_suit), [1] * len(by_suit)):
         raise UnsupportedRulesError("played with other red fives than one in each suit")
@@ -241,12 +256,15 @@ def _value(texts: list[str]) -> dict[str, Any]:
     """What the texts say in words that are known. Some converters translate them."""
     value: dict[str, Any] = {}
     texts = [unicodedata.normalize("NFKC", text[:40]) for text in texts]
-    if texts and (fu := re.match(r"(\d{2,3})(?:符|Fu)", texts[0])):
-        value["minipoints"] = int(fu[1])
     yaku = [re.fullmatch(r"(.+)\((?:(\d\d?)飜|役満)\)", text) for text in texts[1:]]
+    # Some converters give a yakuman in han, with fu. Neither counts, nor does any lesser yaku.
+    limits = [each for each in yaku if each and int(each[2] or YAKUMAN_HAN) >= YAKUMAN_HAN]
+    limits = [each for each in limits if _YAKU.get(each[1]) not in DORA]
+    if texts and not limits and (fu := re.match(r"(\d{2,3})(?:符|Fu)", texts[0])):
+        value["minipoints"] = int(fu[1])
     if yaku and all(each and each[1] in _YAKU for each in yaku):
         patterns = Counter[str]()
-        for each in filter(None, yaku):
-            patterns[_YAKU[each[1]]] += int(each[2] or 1)
+        for each in limits or filter(None, yaku):
+            patterns[_YAKU[each[1]]] += 1 if limits else int(each[2] or 1)
         value["patterns"] = dict(+patterns)
     return value

@@ -14,18 +14,13 @@ from mjenv.tiles.kinds import RED, STANDARD
 
 MAX_DEPTH = 8
 MAX_NUMBER = 1_000_000
+GAME_ENDS = re.compile(r"(?<=</mjloggm>)")  # Several files may have been joined into one.
 
 Element = tuple[str, dict[str, str]]
 
 _RED_IDS = (16, 52, 88)
 _DRAWS, _DISCARDS = "TUVW", "DEFG"
 _DRAW_OR_DISCARD = re.compile(f"([{_DRAWS}{_DISCARDS}])([0-9]+)")
-
-
-def split(text: str) -> list[str]:
-    """Gives the text of each game, where several files were joined into one."""
-    first, *later = re.split(r"(?<=</mjloggm>)", text)
-    return [first, *(part.lstrip("\ufeff \n") for part in later if "<mjloggm" in part)]
 
 
 def read(text: str) -> list[Event]:

@@ -1,66 +1,109 @@
-"""Tells a record's format by its text, and splits a text that holds several games."""
+"""Tells a record's format by its text, and splits a stream of text into its games."""
 
 import json
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
+from itertools import chain, islice
 from typing import Any
 
-from mjenv._util.json_text import json_values
+from mjenv._util.json_text import JsonError, json_values
 from mjenv._util.validation import InputError, require
 from mjenv.records.events import Event
 from mjenv.records.formats import botzone, mjai, tenhou_json, tenhou_xml
 
 Reader = Callable[[str], list[Event]]
+Part = tuple[Reader, str]  # one game's own text, with the function that reads it
 
-MAX_BYTES = 8 << 20  # a long match takes about 150 kB
-MAX_COLLECTION_BYTES = 512 << 20  # of Botzone's hands
+BLOCK = 1 << 20  # characters that are read at once
+MAX_GAME = 8 << 20  # A long match takes about 150 thousand.
+NO_RECORD = (
+    "it is no record that mjenv reads: those are its saved games, mjai, Tenhou XML, tenhou.net/6"
+    " JSON or links to it, Botzone's hands, and the database of houou-logs"
+)
 
 _SIGNS = re.compile(r'<mjloggm|"(type|logs?)"\s*:|#json=(\{|%7[Bb])')
 _STARTS_AS_JSON = re.compile(r"[\s\[]*\{")
 _GAME_IN_JSON = re.compile(r'"(?:start_game|log)"')
+_PLAY_IN_JSON = re.compile(r'"\s*(?:start_game|start_kyoku|tsumo|dahai)\s*"|"log"\s*:\s*\[', re.I)
 _UNDECODED = "\N{REPLACEMENT CHARACTER}"
 
 
+class NoRecordError(InputError):
+    """The file is whole JSON, but of no format that mjenv reads."""
+
+
 def may_be_record(start: str) -> bool:
-    return bool(_SIGNS.search(start)) or _is_collection(start)
+    return bool(_SIGNS.search(start)) or botzone.is_data_set(start) or botzone.is_log(start)
 
 
-def limit(start: str) -> int:
-    """The most bytes that a text which starts so may have."""
-    return MAX_COLLECTION_BYTES if _is_collection(start) else MAX_BYTES
+def split(blocks: Iterator[str]) -> Iterator[Part]:
+    """Yields the games in a text, and holds no more of it than a game and a few blocks."""
+    since_a_game = 0
+
+    def limited() -> Iterator[str]:
+        nonlocal since_a_game
+        for block in blocks:
+            since_a_game += len(block)
+            require(since_a_game <= MAX_GAME, f"a game passes the limit of {MAX_GAME >> 20} MiB")
+            yield block
+
+    for part in _split(limited()):
+        since_a_game = 0
+        yield part
 
 
-def _is_collection(start: str) -> bool:
-    return botzone.is_data_set(start) or botzone.is_log(start)
-
-
-def split(text: str) -> list[tuple[Reader, str]]:
-    """Gives each game's own text, with the function that reads it."""
-    if text.lstrip().startswith("<"):
-        return [(tenhou_xml.read, part) for part in tenhou_xml.split(text)]
-    if botzone.is_data_set(text):
-        return [(botzone.read_data_set, part) for part in botzone.split_data_set(text)]
-    if botzone.is_log(text):
-        matches = botzone.split_logs(value for _, value in json_values(text))
-        return [(_read_botzone_log, json.dumps(match)) for match in matches]
-    if tenhou_json.has_links(text) and not _STARTS_AS_JSON.match(text):
-        games: list[Any] = _explaining(tenhou_json.from_links, text)
-    elif len(_GAME_IN_JSON.findall(text)) > 1:
-        values = _explaining(_values, text)
-        games = values if all(map(_is_tenhou_json, values)) else mjai.split(values)
+def _split(blocks: Iterator[str]) -> Iterator[Part]:
+    first = next(blocks, "")
+    is_whole, blocks = len(first) < BLOCK, chain([first], blocks)
+    if first.lstrip().startswith("<") and "<mjloggm" in first:
+        parts = _cut(blocks, tenhou_xml.GAME_ENDS)
+        yield tenhou_xml.read, next(parts)
+        yield from ((tenhou_xml.read, x.lstrip("\ufeff \n")) for x in parts if "<mjloggm" in x)
+    elif botzone.is_data_set(first):
+        parts = _cut(blocks, botzone.HAND_STARTS)
+        yield from ((botzone.read_data_set, part) for part in parts if part.strip())
+    elif botzone.is_log(first):
+        matches = botzone.split_logs(value for _, value in json_values(blocks))
+        yield from ((_read_botzone_log, json.dumps(match)) for match in matches)
+    elif tenhou_json.has_links(first) and not _STARTS_AS_JSON.match(first):
+        games = _explaining(first, lambda: tenhou_json.from_links("".join(blocks)))
+        yield from ((_read_json, json.dumps(game)) for game in games)
+    elif is_whole and _PLAY_IN_JSON.search(first) and len(_GAME_IN_JSON.findall(first)) <= 1:
+        yield _read_json, first  # It is parsed only once, and perhaps by another process.
     else:
-        return [(_read_json, text)]
-    return [(_read_json, json.dumps(game)) for game in games] or [(_read_json, text)]
+        yield from ((_read_json, json.dumps(game)) for game in _games_in_json(first, blocks))
+
+
+def _cut(blocks: Iterable[str], between: re.Pattern[str]) -> Iterator[str]:
+    rest = ""
+    for block in blocks:
+        *parts, rest = between.split(rest + block)
+        yield from parts
+    yield rest
+
+
+def _games_in_json(first: str, blocks: Iterator[str]) -> Iterator[Any]:
+    has_link = first.lstrip().startswith(("http://", "https://"))
+    require(not has_link, "the link holds no game, which would follow #json=")
+    values = _values(blocks)
+    if not _PLAY_IN_JSON.search(first):
+        require(_STARTS_AS_JSON.match(first) or not first.strip(), NO_RECORD)
+        # A record that was cut short is refused here as damaged.
+        require(_explaining(first, lambda: list(islice(values, 1))), "the file holds nothing")
+        raise NoRecordError(NO_RECORD)
+    start = _explaining(first, lambda: next(values, None))
+    values = chain([start], values)
+    yield from values if _is_tenhou_json(start) else mjai.split(values)
 
 
 def read(reader: Reader, text: str) -> list[Event]:
-    return _explaining(reader, text)
+    return _explaining(text, lambda: reader(text))
 
 
-def _explaining(use: Callable[[str], Any], text: str) -> Any:
+def _explaining(text: str, use: Callable[[], Any]) -> Any:
     """Adds the encoding to the causes of a refusal, if that may be what is wrong."""
     try:
-        return use(text)
+        return use()
     except InputError as error:
         if _UNDECODED not in text and json.dumps(_UNDECODED)[1:-1] not in text:
             raise
@@ -73,24 +116,25 @@ def _read_botzone_log(text: str) -> list[Event]:
 
 
 def _read_json(text: str) -> list[Event]:
-    has_link = text.lstrip().startswith(("http://", "https://"))
-    require(not has_link, "the link holds no game, which would follow #json=")
-    values = _values(text)
+    values = list(_values([text]))
     if values and _is_tenhou_json(values[0]):
         require(len(values) == 1, "something else follows the game")
         return tenhou_json.read(values[0])
     return mjai.read(values)
 
 
-def _values(text: str) -> list[Any]:
-    values: list[Any] = []
+def _values(blocks: Iterable[str]) -> Iterator[Any]:
+    """Yields JSON values. A fault is placed by the hand and the event of its game."""
+    hands = events = 0
     try:
-        values.extend(value for _, value in json_values(text))
-    except InputError as error:
-        require(values, f"not Tenhou XML or whole JSON: {error}")
-        events = [{"type": value.get("type")} for value in values if isinstance(value, dict)]
-        raise InputError(f"{mjai.whereabouts(events)}: {error}") from None
-    return values
+        for _, value in json_values(blocks):
+            kind = value.get("type") if isinstance(value, dict) else None
+            hands, events = (0, 1) if kind == "start_game" else (hands, events + 1)
+            hands += kind == "start_kyoku"
+            yield value
+    except JsonError as error:
+        place = f"hand {hands}, event {events + 1}" if events else "not Tenhou XML or whole JSON"
+        raise InputError(f"{place}: {error}") from None
 
 
 def _is_tenhou_json(value: Any) -> bool:

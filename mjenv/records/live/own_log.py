@@ -15,6 +15,7 @@ from mjenv.records.events import Event, Fields
 from mjenv.records.formats.mjai import Dialects
 from mjenv.records.hands import MAX_EVENTS
 from mjenv.records.live.follower import Follower
+from mjenv.records.playback import could_lose_to
 from mjenv.records.record import Record
 
 _RESULTS = ("hora", "ryukyoku")
@@ -85,7 +86,10 @@ def _choice(follower: Follower, following: list[Event]) -> int | None:
             state, {"foul": None, events.REASONS["triple_ron"]: "win"}.get(reason, "pass")
         )
     if is_claim and (kind == "tsumo" or own is None):
-        return _legal(state, "pass")
+        passing, mask = _legal(state, "pass"), np.asarray(state.legal_action_mask)
+        is_taken = kind in ("hora", *events.CLAIMS)
+        theirs = Fields(flow, following[0]).action(False) if is_taken else 0
+        return None if could_lose_to(theirs, passing, mask) else passing
     made = Fields(flow, own or following[0])
     is_drawn = made.own_tiles() == [int(table.drawn)] and made.event.get("tsumogiri") is not False
     mask = np.asarray(state.legal_action_mask)
