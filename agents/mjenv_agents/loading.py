@@ -32,7 +32,7 @@ def is_shipped(agent: str, env: Env) -> bool:
     return is_built_in(env) and (_SHIPPED[agent] / f"{env.id}.npz").exists()
 
 
-def _shipped(agent: str, env: Env) -> Checkpoint:
+def shipped(agent: str, env: Env) -> Checkpoint:
     require(is_shipped(agent, env), f"{agent} has no weights for {env.id}")
     return _read(_SHIPPED[agent] / f"{env.id}.npz", env)
 
@@ -51,8 +51,8 @@ _BY_NAME: dict[str, Callable[[Env], Policy]] = {
     "random": lambda env: random_policy,
     "greedy": lambda env: _GREEDY[traits_of(env).encoding](env),
     "careful": four_sets.careful,
-    "ppo": lambda env: _shipped("ppo", env).policy,
-    "ppo_v1": lambda env: _shipped("ppo_v1", env).policy,
+    "ppo": lambda env: shipped("ppo", env).policy,
+    "ppo_v1": lambda env: shipped("ppo_v1", env).policy,
 }
 
 
@@ -106,7 +106,7 @@ def file_of(agent: str | Path) -> Path | None:
 def checkpoint_of(agent: str, env: Env) -> Checkpoint | None:
     """Reads an agent's checkpoint, if it has one."""
     if agent in _SHIPPED:
-        return _shipped(agent, env)
+        return shipped(agent, env)
     file = file_of(agent)
     return None if file is None or agent.startswith(IN_PYTHON) else _read(file, env)
 

@@ -13,7 +13,6 @@ from pgx import Array, BaselineModelId, Env, EnvId, PRNGKey, State, set_visualiz
 from pgx._src.visualizer import global_config
 
 import mjenv
-import mjenv_agents
 from mjenv._util.validation import choose, require
 from mjenv.pgx import experimental
 
@@ -88,14 +87,16 @@ def _style(color_theme: Any, scale: float | None) -> dict[str, Any]:
 def make_baseline_model(model_id: str, download_dir: str = "baselines") -> Callable[..., Any]:
     """Gives `model(observations) -> (logits, values)` for a batch.
 
-    For one of mjenv's games, as `riichi_v0` or `riichi`, this is the shipped `ppo`.
+    For one of mjenv's games, as `riichi_v0` or `riichi`, this is the shipped `ppo`. Its value is
+    the reward that the player can expect from the rest of the hand, among copies of that agent.
     """
     env_id = model_id.removesuffix("_v0")
     if env_id not in mjenv.available_envs():
         known = [*BaselineModelId.__args__, *(f"{name}_v0" for name in mjenv.available_envs())]
         return pgx.make_baseline_model(choose(model_id, known, "baseline model"), download_dir)
-    env = mjenv.make(env_id)
-    policy: Any = mjenv_agents.load("ppo", env)
+    from mjenv_agents.training import value_heads  # It is slow to import, and only needed here.
+
+    policy = value_heads.shipped(mjenv.make(env_id))
 
     def model(observations: Any) -> tuple[Array, Array]:
         require(jnp.ndim(observations) == 3, "the model takes a batch of observations")

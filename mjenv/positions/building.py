@@ -23,7 +23,7 @@ from mjenv.positions import laying, order, typed
 from mjenv.positions.order import Turn
 from mjenv.positions.typed import ByPlayer, Side, is_bonus
 from mjenv.tiles import notation
-from mjenv.tiles.kinds import NO_TILE, RANKS, RED
+from mjenv.tiles.kinds import EAST, NO_TILE, NORTH, RANKS, RED
 
 
 def position(
@@ -78,10 +78,12 @@ def position(
     start, ledger = internals.situation(
         env, key, dealer=dealer, scores=scores, passes=passes, **situation
     )
+    most = rules.traits.longest_match or rules.traits.match_length
+    require(passes < most, f"the deal moves on at most {most - 1} times in a match, not {passes}")
     own, sides = typed.read(flow, hand, melds, rivers)
     is_own_turn, declared = _check_sizes(rules, own, sides), _declared(rules, sides, riichi)
     require(0 < turn <= flow.num_draws, f"turn must be from 1 to {flow.num_draws}, not {turn}")
-    least = [max(seat in declared, (turn - 1) * (seat == 0)) for seat in range(flow.seats)]
+    least = [max(int(seat in declared), (turn - 1) * (seat == 0)) for seat in range(flow.seats)]
     turns = _marked(order.find(sides, least, int(dealer), is_own_turn), declared)
     turned = notation.parse(indicators, flow.tiles)
     require(not any(map(is_bonus, turned)), "a bonus tile is no indicator")
@@ -174,7 +176,9 @@ def _lay_out(
     laying.lay_hand(flow, table, 0, own)
     laying.count_draws(flow, table, sides, turns, is_own_turn)
     unknown = [place for place, each in enumerate(turns) if each.thrown.tile == NO_TILE]
-    for place, tile in zip(unknown, stock.take(len(unknown), avoid=own), strict=True):
+    # A first lap of one wind would have ended the hand.
+    winds = [x.thrown.tile for x in turns[: flow.seats] if EAST <= x.thrown.tile <= NORTH]
+    for place, tile in zip(unknown, stock.take(len(unknown), avoid=own + winds), strict=True):
         turns[place] = turns[place]._replace(thrown=turns[place].thrown._replace(tile=tile))
     laying.set_decision(flow, table, turns, own[-1] if is_own_turn else None)
     laying.lay_rivers(flow, table, turns)

@@ -30,25 +30,24 @@ def find(sides: list[Side], least: list[int], dealer: int, is_own_turn: bool) ->
     """Finds the shortest order that ends with a decision of player 0.
 
     A river that was not given gets at `least` so many discards. A claimed tile may be marked in its
-    river, or left out as at a real table.
+    river, or left out as at a real table. If the rivers are too short for player 0's turn, or one
+    is just the tile on offer, the others' are taken to be only their latest discards.
     """
     melds = [meld for side in sides for meld in side.melds if meld.is_open]
     _check_marks(sides, melds)
     wanted = tuple(
         n if x.river is None else len(x.river) for x, n in zip(sides, least, strict=True)
     )
-    start = _Stage(dealer, (0,) * len(sides), frozenset(range(len(melds))), False, dealer == 0)
-    before: dict[_Stage, tuple[_Stage, Turn] | None] = {start: None}
-    waiting = deque([start])
-    while waiting and len(before) < _MOST_STAGES:
-        stage = waiting.popleft()
-        has_decision = stage.has_turn if is_own_turn else stage.is_open
-        if has_decision and stage.done == wanted and not stage.melds:
-            return _path(before, stage)
-        for turn, after in _next_turns(sides, melds, wanted, stage):
-            if after not in before:
-                before[after] = stage, turn
-                waiting.append(after)
+    has_turn = sides[0].river is None and least[0] > 0
+    partial = {
+        seat
+        for seat, side in enumerate(sides)
+        if seat and side.river and (has_turn or (len(side.river) == 1 and not is_own_turn))
+    }
+    for may_be_longer in (set(), partial):
+        turns = _search(sides, melds, wanted, may_be_longer, dealer, is_own_turn)
+        if turns is not None:
+            return turns
     lengths = ", ".join(
         f"{n}{' or more' * (x.river is None)}" for x, n in zip(sides, wanted, strict=True)
     )
@@ -57,6 +56,29 @@ def find(sides: list[Side], least: list[int], dealer: int, is_own_turn: bool) ->
         f"no order of play leads to {goal} when player {dealer} deals, the rivers hold {lengths}"
         f" tiles and {len(melds)} melds were claimed"
     )
+
+
+def _search(
+    sides: list[Side],
+    melds: list[Meld],
+    wanted: tuple[int, ...],
+    may_be_longer: set[int],
+    dealer: int,
+    is_own_turn: bool,
+) -> list[Turn] | None:
+    start = _Stage(dealer, (0,) * len(sides), frozenset(range(len(melds))), False, dealer == 0)
+    before: dict[_Stage, tuple[_Stage, Turn] | None] = {start: None}
+    waiting = deque([start])
+    while waiting and len(before) < _MOST_STAGES:
+        stage = waiting.popleft()
+        has_decision = stage.has_turn if is_own_turn else stage.is_open
+        if has_decision and stage.done == wanted and not stage.melds:
+            return _path(before, stage)
+        for turn, after in _next_turns(sides, melds, wanted, stage.seat in may_be_longer, stage):
+            if after not in before:
+                before[after] = stage, turn
+                waiting.append(after)
+    return None
 
 
 def _check_marks(sides: list[Side], melds: list[Meld]) -> None:
@@ -73,7 +95,11 @@ def _may_claim(meld: Meld, seat: int, seats: int, tile: int) -> bool:
 
 
 def _next_turns(
-    sides: list[Side], melds: list[Meld], wanted: tuple[int, ...], stage: _Stage
+    sides: list[Side],
+    melds: list[Meld],
+    wanted: tuple[int, ...],
+    may_be_longer: bool,
+    stage: _Stage,
 ) -> Iterator[tuple[Turn, _Stage]]:
     seat, seats, river = stage.seat, len(sides), sides[stage.seat].river
     count = stage.done[seat]
@@ -89,8 +115,12 @@ def _next_turns(
         if _may_claim(meld, seat, seats, meld.tiles[0]):
             left_out = Turn(seat, Thrown(meld.tiles[0], is_claimed=True), meld, is_listed=False)
             yield left_out, _Stage(meld.owner, stage.done, rest, False, False)
+    following = (seat + 1) % seats
+    if may_be_longer and not count:
+        earlier = Turn(seat, Thrown(NO_TILE), is_listed=False)
+        yield earlier, _Stage(following, stage.done, stage.melds, False, following == 0)
     if river is None or (listed and not listed.is_claimed):
-        following, is_open = (seat + 1) % seats, bool(listed) and seat != 0
+        is_open = bool(listed) and seat != 0
         turn = Turn(seat, listed or Thrown(NO_TILE), is_listed=bool(listed))
         yield turn, _Stage(following, counted, stage.melds, is_open, following == 0)
 

@@ -17,6 +17,8 @@ from mjenv.env.env import Env
 from mjenv.env.internals import rules_of
 from mjenv.env.state import State
 
+KEPT_BY_A_RESET = "terminated", "truncated", "rewards"
+
 
 def auto_reset(
     step_fn: Callable[..., State], init_fn: Callable[[Array], State]
@@ -80,7 +82,7 @@ def step_then_reset(
     """Steps as `auto_reset` does. Returns the state before any reset, and the one after it."""
 
     def restart(state: State, key: Array) -> State:
-        ended = {name: getattr(state, name) for name in ("terminated", "truncated", "rewards")}
+        ended = {name: getattr(state, name) for name in KEPT_BY_A_RESET}
         return replace(init_fn(jax.random.split(key)[1]), **ended)
 
     state = step_fn(cleared(state), action, jax.random.split(key)[0])

@@ -1,7 +1,7 @@
 """Many steps at many tables, spread over the devices of one host."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import fields
+from dataclasses import fields, replace
 from typing import Any, NamedTuple
 
 import jax
@@ -11,11 +11,12 @@ from jax import Array, lax
 from jax.sharding import PartitionSpec
 
 from mjenv._util.validation import require
+from mjenv._xla.programs import reaches_result
 from mjenv._xla.sharding import TABLES, is_on_a_mesh, mesh_of, prepared, sharded, spread
 from mjenv.env.env import Env
 from mjenv.env.state import State
 from mjenv.wrappers import seating
-from mjenv.wrappers.reset import auto_reset, step_then_reset
+from mjenv.wrappers.reset import KEPT_BY_A_RESET, auto_reset, step_then_reset
 from mjenv.wrappers.seating import Memories
 
 _Table = tuple[State, Memories]
@@ -61,13 +62,19 @@ def _transition(before: State, action: Array, after: State) -> Transition:
     return Transition(*seen, action, after.rewards, after.terminated)
 
 
+def _looks_at_the_table(keep: Callable[..., Any], before: State, action: Array) -> bool:
+    """Whether `keep` reads more of `after` than a reset leaves. If not, a faster step will do."""
+    kept = {name: getattr(before, name) for name in KEPT_BY_A_RESET}
+    return reaches_result(lambda after: keep(before, action, replace(after, **kept)), before)
+
+
 def rollout(
     env: Env,
     policy: Callable[..., Any],
     steps: int,
     *,
     keep: Callable[[State, Array, State], Any] = _transition,
-    final_states: bool = False,
+    final_states: bool = True,
     devices: Sequence[Any] | None = None,
 ) -> Callable[..., tuple[State, Any]]:
     """Compiles many steps at many tables into one call, which restarts the episodes that end.
@@ -79,9 +86,9 @@ def rollout(
             it on to the next call.
         steps: The decisions to take at each table.
         keep: `keep(before, action, after)` picks what to return of a step; by default a
-            `Transition`.
-        final_states: Give `keep` an episode's final state as `after`, for `env.outcome`, and not
-            the first of the next. The games are the same, and a little slower.
+            `Transition`. `after` is the state that the action led to, before any reset.
+        final_states: If false, an episode's last `after` is the first state of the next, with the
+            old one's rewards and end flags. The games are the same.
         devices: Those that share the tables; by default all local ones. The games are the same.
 
     Returns:
@@ -105,7 +112,7 @@ def rollout(
         def decide(table: _Table, keys: Array) -> tuple[_Table, Any]:
             before, memories = table
             action, memories = seating.act(env, policy, before, keys[0], memories, *arguments)
-            if final_states:
+            if final_states and _looks_at_the_table(keep, before, action):
                 shown, after = step_then_reset(env.step, env.init, before, action, keys[1])
             else:
                 shown = after = step(before, action, keys[1])

@@ -1,6 +1,7 @@
 """The bots and the shipped weights."""
 
 import json
+import re
 from dataclasses import replace
 from itertools import permutations
 from pathlib import Path
@@ -71,3 +72,13 @@ def test_train_then_lose_to_greedy_in_matches(run, tmp_path):
     report = json.loads(run("eval", "suzume_jong", *flags)[1])
     assert report["hands"] == 16 * 3 * 12
     assert report["mean"] + report["ci95"] < 0 and report["placement"] > 2.5
+
+
+@over({name: HANDS[name] for name in ("sparrow_mahjong", "suzume_jong")})
+def test_sparrows_greedy_adds_no_fractions_so_every_device_agrees(env):
+    """Devices round a product alike, but not a sum, a matrix product or a function such as exp."""
+    state = jax.eval_shape(env.init, games.keys(0)[0])
+    greedy, seen = mjenv_agents.load("greedy", env), (state.observation, state.legal_action_mask)
+    program = jax.jit(greedy).lower(*seen, games.keys(0)[0]).as_text()
+    on_fractions = set(re.findall(r"stablehlo\.(\w+).*f32>", program))
+    assert on_fractions - {"constant", "broadcast_in_dim", "gather"} == {"convert", "multiply"}

@@ -57,7 +57,7 @@ def test_a_python_agent_is_called_with_many_tables_and_each_seat_has_its_own_mem
 
     agents = {"numpy": NumpyAgent(choose, initial_memory=lambda: 0), "jax": own.by_tokens(ENV)}
     reports = round_robin(ENV, agents, deals=64)
-    assert [(each.mean, each.ci95) for each in reports.values()] == [(0, 0), (0, 0)]
+    assert [(each.mean, each.placement) for each in reports.values()] == [(0, 2), (0, 2)]
     assert max(sizes) >= 128 and len(sizes) < 80
 
 
@@ -78,15 +78,28 @@ def test_a_rollout_carries_memory_between_calls_and_clears_it_between_episodes(f
     assert ended.any()
 
 
-@pytest.mark.thorough
-def test_a_rollout_can_show_the_final_state_of_each_episode():
+def test_a_rollout_shows_the_state_that_each_action_led_to():
     def keep(before, action, after):
         return after.terminated, after.rewards, ENV.outcome(after)
 
-    play = mjenv.rollout(ENV, load("greedy", ENV), 40, keep=keep, final_states=True)
+    play = mjenv.rollout(ENV, load("greedy", ENV), 40, keep=keep)
     ended, rewards, outcome = play(games.batched(ENV)[0](games.keys(0)), jax.random.key(0))[1]
     assert ended.sum() > 2 * games.TABLES and outcome.winners[ended].any(-1).mean() > 0.8
     assert_same(outcome.winners[ended], rewards[ended] > 0)
+
+
+@pytest.mark.thorough
+def test_a_rollout_can_show_the_next_episode_instead_and_plays_the_same_games():
+    def keep(before, action, after):
+        return after.terminated, ENV.outcome(after).hands
+
+    first, greedy = games.batched(ENV)[0](games.keys(0)), load("greedy", ENV)
+    (ours, (ended, hands)), (theirs, _) = (
+        mjenv.rollout(ENV, greedy, 40, keep=keep, final_states=x)(first, jax.random.key(0))
+        for x in (False, True)
+    )
+    assert ended.any() and not hands.any()
+    assert_same(ours, theirs)
 
 
 @pytest.mark.thorough

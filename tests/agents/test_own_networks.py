@@ -13,6 +13,7 @@ import pytest
 import mjenv
 from mjenv_agents import Config, evaluate, load, register_network, train
 from mjenv_agents.networks import registry
+from mjenv_agents.networks.network import NetworkPolicy
 from tests.support import games, own
 from tests.support.envs import HANDS
 from tests.support.games import assert_same
@@ -185,3 +186,33 @@ def test_the_networks_with_attention_learn(network, precision, tmp_path):
     train(config, tmp_path, progress=False)
     report = evaluate(ENV, load(tmp_path, ENV), load("random", ENV), deals=64)
     assert report.mean - report.ci95 > 0
+
+
+class Linear(nn.Module):
+    inputs = ("planes", "tokens")
+
+    @nn.compact
+    def __call__(self, seen):
+        planes, tokens = seen
+        out = nn.Dense(86)(jnp.concatenate([planes.ravel(), jnp.log1p(tokens.value.clip(0))]))
+        return out[1:], out[0]
+
+
+@pytest.mark.xdist_group("riichi")
+def test_an_own_network_that_learned_single_hands_is_blind_in_a_match():
+    """There it sees what it would in a single hand."""
+    register_network("linear", lambda env: Linear())
+    hands, match = HANDS["riichi"], mjenv.make("riichi", episode="match")
+    wall = hands.wall(games.lane(games.batched(hands)[0](games.keys(0)), 0))
+    later = {"scores": [40000, 9000, 26000, 25000], "passes": 2, "honba": 3}
+    states = hands.init_from(wall), hands.init_from(wall, **later)
+    weights = registry.Design("linear").build(hands).init_params(jax.random.key(0))
+
+    def chances(env, state, **design):
+        policy = NetworkPolicy(weights, registry.Design("linear", **design).build(env))
+        seen = state.observation, hands.observe_tokens(state)
+        return jax.jit(policy.probabilities)(seen, state.legal_action_mask)
+
+    as_trained = chances(hands, states[0])
+    np.testing.assert_allclose(chances(match, states[1]), as_trained, atol=1e-6)
+    assert np.abs(chances(match, states[1], sees_match=True) - as_trained).max() > 1e-3

@@ -17,6 +17,7 @@ import mjenv
 import mjenv.gymnasium
 import mjenv.pgx as pgx
 import mjenv_agents
+from tests.support import games
 from tests.support.envs import HANDS
 from tests.support.games import assert_same
 
@@ -113,3 +114,37 @@ def test_the_baseline_model_is_the_shipped_agent():
     assert values.shape == (4,)
     with pytest.raises(ValueError, match="riichi_v0"):
         pgx.make_baseline_model("richi_v0")
+
+
+@pytest.mark.thorough
+@pytest.mark.parametrize("env_id", [name for name in mjenv.available_envs() if name != SPARROW.id])
+def test_the_baseline_value_foretells_the_returns_of_new_games(env_id):
+    env, model, rows = (
+        HANDS[env_id],
+        jax.jit(
+            pgx.make_baseline_model(env_id), compiler_options={"xla_backend_optimization_level": 3}
+        ),
+        [],
+    )
+    init, step = games.batched(env)
+    for seed in range(10, 26):
+        state, values, players, rewards = init(games.keys(seed)), [], [], []
+        while not state.terminated.all():
+            logits, value = model(state.observation)
+            values.append(np.where(state.terminated, np.nan, value))
+            players.append(state.current_player)
+            state = step(
+                state,
+                np.where(state.legal_action_mask, logits, -np.inf).argmax(-1).astype(np.int32),
+            )
+            rewards.append(state.rewards)
+        to_come = np.cumsum(rewards[::-1], 0)[::-1]
+        rows.append([values, np.take_along_axis(to_come, np.array(players)[..., None], -1)[..., 0]])
+    values, returns = np.concatenate(rows, 1)
+    values, returns = (x[~np.isnan(values)] for x in (values, returns))
+    explained, slope = (
+        1 - np.mean((returns - values) ** 2) / returns.var(),
+        np.polyfit(values, returns, 1)[0],
+    )
+    print(env_id, explained, slope)
+    assert explained > 0.03 and 0.7 < slope < 1.3

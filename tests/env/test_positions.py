@@ -116,6 +116,11 @@ def test_claims_and_furiten():
         (READY, {"rivers": {4: "9p"}}, "no player 4"),
         ("147m258p369s12345z", {"riichi": [0]}, "player 0 .* its hand is not"),
         (READY[:-3], {"rivers": {2: "9p"}}, "cannot claim"),
+        (READY, {"riichi": [0, 1, 2, 3]}, "everyone is in riichi"),
+        (READY, {"rivers": ["2z", "2z", "2z", "2z"]}, "all one wind"),
+        (READY, {"melds": {1: "(1111p) (2222p)", 2: "(1111s) (2222s)"}, "turn": 3}, "four kongs"),
+        (READY, {"passes": 12}, "at most 11 times in a match, not 12"),
+        (READY, {"rivers": {0: "", 1: "9p"}}, "rivers hold 0, 1, 0 or more, 0 or more"),
     ],
 )
 def test_what_is_wrong_is_named(hand, keywords, cause):
@@ -140,3 +145,24 @@ def test_ask_counts_the_tiles_of_melds(run):
     moves = {x["name"]: x for x in json.loads(run(*command, *melds, "--json")[1])["moves"]}
     best = moves["discard drawn 7z"]
     assert (best["shanten"], best["ukeire"]) == (0, 1 + 3) and "riichi" not in moves
+
+
+@riichi
+@pytest.mark.parametrize(
+    ("keywords", "discards"),
+    [
+        ({"rivers": {3: "1z"}, "turn": 6}, 20),
+        ({"rivers": {1: "9p 1z"}, "turn": 6}, 18),
+        ({"rivers": {0: "9p 8p 7z", 2: "1z"}}, 11),
+    ],
+)
+def test_a_question_about_a_claim_needs_only_the_tile_and_the_turn(keywords, discards):
+    state = mjenv.position(RIICHI, READY[:-3], **keywords)
+    assert legal(RIICHI, state) == {"pung", "pass"} and state._table.num_discards == discards
+
+
+@riichi
+def test_the_tile_that_would_abort_a_hand_can_still_be_won_on():
+    rivers = {0: "9p*", 1: "9p*", 2: "9p*", 3: "4m*"}
+    assert "win" in legal(RIICHI, mjenv.position(RIICHI, READY[:-3], rivers=rivers))
+    assert mjenv.position(RIICHI, READY, rivers=["2z"] * 3 + ["3z"], passes=11).current_player == 0

@@ -6,7 +6,7 @@ network gets.
 
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -25,7 +25,7 @@ from mjenv_agents.networks.features import reading
 from mjenv_agents.networks.features.common import Features, FeatureSet, Words, as_fractions
 
 _INPUTS, _CRITIC_INPUTS = ("planes", "tokens", "features"), ("hidden", "features")
-_MATCH_ROLES = ("dealer", "hands_played", "score")  # the tokens whose values only a match changes
+_MATCH_ROLES = ("dealer", "hands_played", "score")  # tokens whose values a match changes
 
 
 class Seen(NamedTuple):
@@ -41,7 +41,7 @@ class Reader:
     inputs: Any  # a name of `_INPUTS` or a function, or a tuple or dict of those
     critic_inputs: Any  # likewise, from `_CRITIC_INPUTS`; None without a privileged critic
     feature_set: FeatureSet
-    hides_match: bool  # scores, rounds and counters read as zero
+    match_reads_as: Literal["it_is", "zero", "start"]  # for scores, rounds and counters
 
     def check(self) -> None:
         for field, names in (("inputs", _INPUTS), ("critic_inputs", _CRITIC_INPUTS)):
@@ -112,15 +112,25 @@ class Reader:
         return unpack_bits(words, len(self.env.plane_names))
 
     def _familiar(self, seen: Seen) -> Seen:
-        if not self.hides_match:
+        """Hides the match from a network that was trained on single hands."""
+        if self.match_reads_as == "it_is":
             return seen
-        env, tokens = self.env, seen.tokens
-        hidden = internals.traits_of(env).match_planes
-        kept = sum(1 << place for place, name in enumerate(env.plane_names) if name not in hidden)
-        words = [x & np.uint32(kept >> 32 * i & 0xFFFFFFFF) for i, x in enumerate(seen.words)]
+        env, (words, tokens), as_at_start = self.env, seen, self.match_reads_as == "start"
+        rules = internals.rules_of(env)
+        hidden = rules.traits.match_planes
+        bits = sum(1 << place for place, name in enumerate(env.plane_names) if name in hidden)
+        masks = [np.uint32(bits >> 32 * i & 0xFFFFFFFF) for i in range(len(words))]
+        words = [x & ~mask for x, mask in zip(words, masks, strict=True)]
+        if as_at_start and words:
+            first = pack_bits(internals.observation_before_play(env))
+            words = [x | start & mask for x, start, mask in zip(words, first, masks, strict=True)]
         if tokens is not None:
-            is_kept = jnp.array([role not in _MATCH_ROLES for role in env.token_roles])
-            tokens = tokens._replace(value=tokens.value * is_kept[tokens.role])
+            # A counter whose plane is not hidden also changes within a hand.
+            roles = {*_MATCH_ROLES, *rules.situation} - ({*env.plane_names} - hidden)
+            is_hidden = jnp.array([role in roles for role in env.token_roles])[tokens.role]
+            is_score = tokens.role == env.token_roles.index("score")
+            value = jnp.where(is_hidden, is_score * env.starting_points * as_at_start, tokens.value)
+            tokens = tokens._replace(value=i32(value))
         return Seen(words, tokens)
 
 

@@ -156,7 +156,7 @@ class NetworkPolicy:
         return self._paired(best_legal(jnp.exp(found.log_probabilities), mask), found.memory)
 
     def _logits_and_value(self, observation: Any) -> tuple[Array, Array]:
-        """Rates every action, legal or not. A critic that reads the hidden hands sees none."""
+        """Rates every action, legal or not. It is for a network whose critic has no inputs."""
         found = self._forward(observation, jnp.ones(self.network.env.num_actions, bool), None)
         return found.log_probabilities, found.value
 
