@@ -97,7 +97,7 @@ def packed_observation(env: Env, state: State) -> list[Array]:
 def observation_before_play(env: Env) -> Array:
     """The planes of an episode's first table, before any tile is dealt."""
     rules = env._rules
-    start = replace(new_match(rules, np.zeros(2, np.uint32)), dealer=jnp.int32(0))
+    start = rules.first_deal(new_match(rules, np.zeros(2, np.uint32)), jnp.int32(0))
     table = empty_table(rules, start, rules.new_ledger(), jnp.asarray(rules.flow.tiles.tiles))
     return rules.observe(table, jnp.int32(0))
 

@@ -1,6 +1,5 @@
 """A game's list of scoring patterns, and how a hand's share of them is stored."""
 
-import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
@@ -26,8 +25,8 @@ class Patterns:
         require(len(set(self.names)) == len(self.names), "each pattern needs a name of its own")
         for name, most in self.most.items():
             require(0 < most < 2**31, f"the most that {name!r} can occur is 1 or more, not {most}")
-        if strays := sorted({*self.most, *self.titles} - {*self.names}):
-            warnings.warn(f"there is no pattern {strays[0]!r} among the names", stacklevel=3)
+        for name in (*self.most, *self.titles):
+            choose(name, self.names, "pattern")
 
     def title(self, name: str) -> str:
         return self.titles.get(name, name.replace("_", " "))

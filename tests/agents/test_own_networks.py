@@ -214,5 +214,8 @@ def test_an_own_network_that_learned_single_hands_is_blind_in_a_match():
         return jax.jit(policy.probabilities)(seen, state.legal_action_mask)
 
     as_trained = chances(hands, states[0])
-    np.testing.assert_allclose(chances(match, states[1]), as_trained, atol=1e-6)
+    richer = hands.init_from(wall, scores=later["scores"])
+    for env, state in ((match, states[1]), (hands, states[1]), (match, richer)):
+        np.testing.assert_allclose(chances(env, state), as_trained, atol=1e-6)
+    assert_same(chances(hands, richer), chances(hands, richer, sees_match=True))
     assert np.abs(chances(match, states[1], sees_match=True) - as_trained).max() > 1e-3

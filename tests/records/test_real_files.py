@@ -353,3 +353,14 @@ def test_an_escape_in_a_record_does_not_reach_the_terminal(load, run, tmp_path):
     (tmp_path / "game.txt").write_text(text)
     status, output, errors = run("replay", tmp_path / "game.txt")
     assert status == 2 and "\x1b" not in output + errors and r"(\x1b[2j)" in output
+
+
+@pytest.mark.parametrize(("points", "rule"), [(40000, "win"), (29000, "win_or_ready")])
+def test_a_leader_who_deals_again_after_the_last_hand_is_drawn_dates_a_game(load, points, rule):
+    """Until June 2010 only a win let Tenhou's last dealer stop."""
+    hands = [hand(ORPHANS, [28], [], [["流局", [0] * 4]]) for _ in range(2)]
+    for honba, each in enumerate(hands):
+        each[:2] = [7, honba, 0], [*[(100000 - points) // 3] * 3, points]
+        each[4:16] = each[7:16] + each[4:7]
+    [record] = load(game(*hands, rule={"disp": "鳳南喰赤", "aka": 1}))
+    assert record.env.options["dealer_stop"] == rule

@@ -100,7 +100,7 @@ def test_a_wrong_record_is_a_mismatch(replay, old, new, what):
         ('<!DOCTYPE a [<!ENTITY b "c">]>' + RECORD, "DOCTYPE"),
         ("<mjloggm>" * 99, "nested"),
         ('{"type": "start_game"}', "holds no hand"),
-        ("<html/>", "not a Tenhou XML record"),
+        ("<html/>", "no record that mjenv reads"),
         (RECORD.replace("<D84/>", "<D132/>"), "hand 1, event 4 (dahai): seat 0 holds no C"),
         (RECORD.replace("<T84/>", "<T840/>"), "hand 1, element 4 <T840>: there is no tile 840"),
         (RECORD.replace("<T84/><D84/>", "<T0/><D0/>"), "5 of 1m appear"),

@@ -61,7 +61,7 @@ def test_no_count_spills_into_another_pattern(counts):
 def test_a_misspelt_pattern_is_named():
     with pytest.raises(ValueError, match="unknown pattern 'bb': did you mean 'b'"):
         PATTERNS.pack({"bb": 1})
-    with pytest.warns(UserWarning, match="no pattern 'bb'"):
+    with pytest.raises(ValueError, match="unknown pattern 'bb'"):
         kit.Patterns(("a", "b"), most={"bb": 2})
     with pytest.raises(ValueError, match="name of its own"):
         kit.Patterns(("a", "a"), most={})

@@ -10,7 +10,6 @@ from typing import Any, Literal, NamedTuple
 
 import jax
 import jax.numpy as jnp
-import numpy as np
 from jax import Array
 
 from mjenv._util.validation import choose
@@ -21,11 +20,11 @@ from mjenv.env.env import Env
 from mjenv.env.episode import hand_planes
 from mjenv.env.state import State
 from mjenv.env.tokens import Tokens
+from mjenv_agents.networks import blinding
 from mjenv_agents.networks.features import reading
 from mjenv_agents.networks.features.common import Features, FeatureSet, Words, as_fractions
 
 _INPUTS, _CRITIC_INPUTS = ("planes", "tokens", "features"), ("hidden", "features")
-_MATCH_ROLES = ("dealer", "hands_played", "score")  # tokens whose values a match changes
 
 
 class Seen(NamedTuple):
@@ -115,23 +114,8 @@ class Reader:
         """Hides the match from a network that was trained on single hands."""
         if self.match_reads_as == "it_is":
             return seen
-        env, (words, tokens), as_at_start = self.env, seen, self.match_reads_as == "start"
-        rules = internals.rules_of(env)
-        hidden = rules.traits.match_planes
-        bits = sum(1 << place for place, name in enumerate(env.plane_names) if name in hidden)
-        masks = [np.uint32(bits >> 32 * i & 0xFFFFFFFF) for i in range(len(words))]
-        words = [x & ~mask for x, mask in zip(words, masks, strict=True)]
-        if as_at_start and words:
-            first = pack_bits(internals.observation_before_play(env))
-            words = [x | start & mask for x, start, mask in zip(words, first, masks, strict=True)]
-        if tokens is not None:
-            # A counter whose plane is not hidden also changes within a hand.
-            roles = {*_MATCH_ROLES, *rules.situation} - ({*env.plane_names} - hidden)
-            is_hidden = jnp.array([role in roles for role in env.token_roles])[tokens.role]
-            is_score = tokens.role == env.token_roles.index("score")
-            value = jnp.where(is_hidden, is_score * env.starting_points * as_at_start, tokens.value)
-            tokens = tokens._replace(value=i32(value))
-        return Seen(words, tokens)
+        hide = blinding.as_zeros if self.match_reads_as == "zero" else blinding.as_at_the_start
+        return Seen(*hide(self.env, *seen))
 
 
 def as_precision(tree: Any, dtype: Any) -> Any:

@@ -10,7 +10,6 @@ import flax.linen as nn
 
 from mjenv._util.validation import InputError, choose, require
 from mjenv.env.env import Env
-from mjenv.env.internals import rules_of
 from mjenv_agents.networks.attention import ConvAttention, TokenTransformer
 from mjenv_agents.networks.features.common import FEATURE_SETS
 from mjenv_agents.networks.inputs import Reader
@@ -107,18 +106,17 @@ class Design:
         require(isinstance(module, nn.Module), f"{complaint}, not a flax.linen.Module")
         inputs = getattr(module, "inputs", "planes"), getattr(module, "critic_inputs", None)
         feature_set = FEATURE_SETS[choose(self.features, FEATURE_SETS, "features")]
-        reader = Reader(env, *inputs, feature_set, self._match_reads_as(env))
+        reader = Reader(env, *inputs, feature_set, self._match_reads_as)
         return Network(
             self.name, module, reader, self.precision, self.sees_match, self.plays_matches
         )
 
-    def _match_reads_as(self, env: Env) -> Literal["it_is", "zero", "start"]:
+    @property
+    def _match_reads_as(self) -> Literal["it_is", "zero", "start"]:
         """A built-in network learns single hands with zeros there, and a user's with the planes."""
         if self.sees_match:
             return "it_is"
-        if self.name in _BUILT_IN:
-            return "zero"
-        return "start" if rules_of(env).episode == "match" else "it_is"
+        return "zero" if self.name in _BUILT_IN else "start"
 
 
 def _as_tuples(value: Any) -> Any:

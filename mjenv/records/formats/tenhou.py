@@ -21,6 +21,8 @@ ENDINGS = {  # with their names in XML, in JSON, and in the romaji and English o
 _NO_RED_FIVES, _NO_OPEN_TANYAO, _EAST_SOUTH, SANMA = 0x02, 0x04, 0x08, 0x10
 _OTHER_MODES = {0x200: "parlour", 0x400: "chip", 0x800: "skill"}
 
+_TARGET = {4: 30000, 3: 40000}  # the points that end a match, by the number of seats
+
 _WINDS = "東南西北"
 YAKU = (  # in the order of Tenhou's ids: our name, then those of the JSON format
     ("menzen_tsumo", "門前清自摸和"),
@@ -127,11 +129,32 @@ def has_custom_start(found: list[Event]) -> bool:
 
 def close(found: list[Event], scores: list[int], results: list[float]) -> list[Event]:
     """End the game. `scores` and `results` are empty if the record stops before the match does."""
+    if "preset" not in (header := found[0]["mjenv"])["options"] and _dealer_plays_on(found):
+        header["options"]["dealer_stop"] = "win"
     if not results:
         return [*found, {"type": "end_game"}]
     require(all(map(events.is_number, [*scores, *results])), "a final result is not a number")
-    _date_placement(found[0]["mjenv"], scores, results)
+    _date_placement(header, scores, results)
     return [*found, {"type": "end_game", "scores": scores, "results": results}]
+
+
+def _dealer_plays_on(found: list[Event]) -> bool:
+    """Whether a last dealer who leads goes on after a drawn hand, as they did until June 2010."""
+    rounds = found[0]["mjenv"]["options"].get("rounds", 2)
+    turning = [each for each in found if each["type"] in ("start_kyoku", "ryukyoku")]
+    for before, draw, after in zip(turning, turning[1:], turning[2:], strict=False):
+        if (
+            draw.get("reason") != "exhaustive_draw"
+            or "scores" not in before
+            or "scores" not in after
+        ):
+            continue
+        scores, dealer = after["scores"], after["oya"]
+        played = events.WINDS.index(before["bakaze"]) * len(scores) + before["kyoku"]
+        leads = scores.index(max(scores)) == dealer and scores[dealer] >= _TARGET[len(scores)]
+        if before["oya"] == dealer and played >= rounds * len(scores) and leads:
+            return True
+    return False
 
 
 def _date_placement(header: dict[str, Any], scores: list[int], results: list[float]) -> None:
