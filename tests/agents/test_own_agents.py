@@ -126,7 +126,9 @@ def test_the_commands_seat_them(run, tmp_path):
 
     def games_of(factory):
         assert report(factory, "--save", tmp_path / factory) == expected
-        return [mjenv.Record.load(x).events[1:] for x in sorted((tmp_path / factory).iterdir())]
+        return [
+            mjenv.Record.load(x).events[1:] for x in sorted((tmp_path / factory).glob("*.jsonl"))
+        ]
 
     expected = report("by_tokens")
     assert games_of("by_memory") == games_of("numpy_by_tokens")

@@ -146,7 +146,7 @@ def test_eval_seats_an_outside_bot(run, outside, protocol, tmp_path):
     flags = "--opponent", outside("none", protocol), "--deals", 2, "--save", tmp_path / "games"
     status, output, _ = run("eval", "riichi", "--agent", "random", *flags, "--json")
     assert (status, json.loads(output)["hands"]) == (0, 8)
-    record = mjenv.Record.load(next((tmp_path / "games").iterdir()))
+    record = mjenv.Record.load(next((tmp_path / "games").glob("*.jsonl")))
     theirs = [
         e for e in record.events if e["type"] == "dahai" and record.names[e["actor"]] != "random"
     ]

@@ -100,7 +100,7 @@ def test_eval_saves_the_games_that_it_reports(run, refusal, tmp_path):
     command = "eval", "suzume_jong", "--agent", "random", "--deals", 3, "--option", "episode=match"
     status, output, _ = run(*command, "--json", "--save", tmp_path)
     assert (status, output) == run(*command, "--json")[:2]
-    records = [mjenv.Record.load(file) for file in tmp_path.iterdir()]
+    records = [mjenv.Record.load(file) for file in tmp_path.glob("*.jsonl")]
     leads = [each.events[-1]["scores"][each.names.index("random")] - 40 for each in records]
     assert len(records) == 9 and np.mean(leads) == pytest.approx(json.loads(output)["mean"])
     assert "--overwrite" in refusal(*command, "--save", tmp_path)

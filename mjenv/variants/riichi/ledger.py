@@ -32,9 +32,7 @@ class Ledger:
     is_double: Array  # bool[seat]: declared on the first turn
     has_ippatsu: Array  # bool[seat]
     missed_win: Array  # bool[seat]: furiten for letting a wait go by
-    laid_in_riichi: (
-        Array  # uint32[seat, suit], a set: its own kongs, and those it could have robbed
-    )
+    laid_in_riichi: Array  # int32[seat]: six bits for each of the hand's kongs, and for a North
 
     is_interrupted: Array  # bool[]: a call, kong or extraction has ended the first turn
     kongs: Array  # int32[]: completed by anyone
@@ -54,7 +52,7 @@ def new_ledger(seats: int, previous: Ledger | None) -> Ledger:
         is_double=no,
         has_ippatsu=no,
         missed_win=no,
-        laid_in_riichi=jnp.zeros((seats, 4), jnp.uint32),
+        laid_in_riichi=i32(no),
         is_interrupted=jnp.bool_(False),
         kongs=i32(0),
         indicators=i32(1),

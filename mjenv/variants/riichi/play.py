@@ -5,7 +5,7 @@ from dataclasses import replace
 import jax.numpy as jnp
 from jax import Array
 
-from mjenv._xla.arrays import all_of, any_of, gate, i32, row, sum_of, when
+from mjenv._xla.arrays import all_of, any_of, either, i32, row, sum_of, when
 from mjenv.core import river
 from mjenv.core.actions import LegalMoves, Move
 from mjenv.core.flow import Flow
@@ -42,6 +42,8 @@ from mjenv.variants.riichi.yaku import SHAPES
 
 MAX_KONGS = 4
 
+_KIND_BITS = 6
+
 
 def is_first_turn(table: Table) -> Array:
     """Who has yet to discard in a first lap that no call has broken, as bool[seat]."""
@@ -53,14 +55,23 @@ def is_furiten(table: Table) -> Array:
     return ledger_of(table).missed_win | any_of(table.waits & packed.kinds(table.discarded))
 
 
+def laid_in_riichi(table: Table) -> Array:
+    """The kinds that a seat in riichi has made a kong of or could have robbed: uint32[seat, suit].
+
+    The ledger lists them, each as its kind plus one, since sets would cost every step a kernel.
+    """
+    listed = (ledger_of(table).laid_in_riichi >> _KIND_BITS * x for x in range(MAX_KONGS + 1))
+    return either(packed.one(each % (1 << _KIND_BITS) - 1, 4) for each in listed)
+
+
 def let_pass(table: Table) -> Array:
     """The kinds that would have set `Ledger.missed_win`, as sets of uint32[seat, suit]."""
-    return river.let_pass(table, 34) | ledger_of(table).laid_in_riichi
+    return river.let_pass(table, 34) | laid_in_riichi(table)
 
 
 def keeps_waits_of_riichi(options: RiichiOptions, table: Table, seat: Array, hand: Array) -> Array:
     """Whether the kongs that `seat` made in riichi would have been allowed with this hand."""
-    kongs = row(ledger_of(table).laid_in_riichi & table.melds.concealed_kongs, seat)
+    kongs = row(laid_in_riichi(table) & table.melds.concealed_kongs, seat)
     waits = SHAPES.waits(hand + 3 * kongs)
     return ~any_of(kongs) | tenpai.may_kong_in_riichi(options, hand + 4 * kongs, kongs, waits)
 
@@ -137,6 +148,8 @@ def after_offer(options: RiichiOptions, table: Table, claim: Move, passed_up: Ar
     # Nobody but its owner has a say in a concealed kong, and anybody else may rob the rest.
     has_a_say = (table.seats == table.turn) == (origin == FROM_CONCEALED_KONG)
     is_noted = has_a_say & (ledger.stage == ACCEPTED) & (origin != FROM_DISCARD)
+    place = jnp.where(kongs > ledger.kongs, ledger.kongs, MAX_KONGS)
+    laid = (kind_of(table.offer) + 1) << _KIND_BITS * place
     before = table
     table = with_ledger(
         with_scores(table, table.match.scores - DEPOSIT * i32(pays)),
@@ -144,7 +157,7 @@ def after_offer(options: RiichiOptions, table: Table, claim: Move, passed_up: Ar
         stage=ledger.stage + pays,
         has_ippatsu=ledger.has_ippatsu & ~interrupts,
         missed_win=ledger.missed_win | passed_up,
-        laid_in_riichi=ledger.laid_in_riichi | gate(packed.one(kind_of(table.offer), 4), is_noted),
+        laid_in_riichi=ledger.laid_in_riichi | laid * is_noted,
         is_interrupted=ledger.is_interrupted | interrupts,
         kongs=kongs,
         indicators=kongs + 1 - (is_open_kong & (options.kong_dora != "at_once")),

@@ -140,7 +140,7 @@ class RiichiRules(RiichiOptions, FourSetRules):
         return ledger_of(table).stage != UNDECLARED
 
     def unlikely_waits(self, table: Table) -> Array:
-        return super().unlikely_waits(table) | ledger_of(table).laid_in_riichi
+        return super().unlikely_waits(table) | play.laid_in_riichi(table)
 
     def may_be_tenpai(self, table: Table, seat: Array, hand: Array, waits: Array) -> Array:
         is_tenpai = tenpai.is_tenpai(self, hand, row(table.melds, seat), waits)
