@@ -145,11 +145,13 @@ class OutputFolder(contextlib.ExitStack):
             going = f"a {self._contents.name} that is still going"
             raise InputError(f"{self.path} is in use by {going}") from None
         self._check()  # Another process may have written there meanwhile.
-        names = [*self._contents.files, *self._contents.plain_files, self._list.name]
-        for name in names:
+        for draft in self._drafts():
+            draft.unlink()
+
+    def _drafts(self) -> Iterator[Path]:
+        for name in (*self._contents.files, *self._contents.plain_files, self._list.name):
             folder, slash, last = name.rpartition("/")
-            for draft in self._matching(folder + slash + DRAFT.format(last, "?" * 32)):
-                draft.unlink()
+            yield from self._matching(folder + slash + DRAFT.format(last, "?" * 32))
 
     def _begin(self) -> None:
         if self._has_begun:
@@ -175,7 +177,7 @@ class OutputFolder(contextlib.ExitStack):
         require(is_usable, f"{self.path} is a file, not a folder")
         signs = {**contents.files, **contents.plain_files}
         found = {file: name for name in signs for file in self._matching(name)}
-        places = {file.resolve() for file in found}
+        places = {file.resolve() for file in (*found, *self._drafts())}
         for file in (x for x in self._inputs if places and x.resolve() in places):
             raise InputError(f"{file} is an input, and a {contents.name} here would replace it")
         alike = {file for file, name in found.items() if _shows(file, signs[name])}

@@ -278,6 +278,14 @@ def test_an_input_is_never_an_output(command, finished, tmp_path, refusal, capsy
     assert contents(tmp_path) == before
 
 
+def test_a_draft_is_tidied_unless_it_is_an_input(command, finished, tmp_path, capsys):
+    run = shutil.copytree(finished("train", 0), tmp_path / "run")
+    draft = shutil.copy(run / "checkpoint.npz", run / f".checkpoint.npz.{'0' * 32}")
+    assert command("train", run, "--overwrite", "--set", f"start_from={draft}") == 2
+    assert draft.exists() and "is an input" in capsys.readouterr().err
+    assert command("train", run, "--resume") == 0 and not draft.exists()
+
+
 def test_a_run_that_diverges_at_once_leaves_the_old_one(command, finished, tmp_path, capsys):
     out = shutil.copytree(finished("train", 0), tmp_path / "out")
     assert command("train", out, "--overwrite", "--set", "value_weight=1e39") == 2
