@@ -215,7 +215,7 @@ def assert_alike(env, worlds, choices, observers, horizons):
 
 
 def scrambled(env, table, seat, rng):
-    """Also changes what is hidden but no longer in play. Whoever is being asked still is."""
+    """Changes the unseen tiles, the drawn part of the wall and the key, but not the claims."""
     other = reshuffle_unseen(env, table, seat, rng)
     other.claims[...], gone = table.claims, has_left(env, table)
     other.wall[gone], other.match.key[...] = rng.permutation(table.wall[gone]), 7
