@@ -19,7 +19,8 @@ from mjenv_agents.training.checkpoint import Checkpoint
 from mjenv_agents.training.config import IN_PYTHON
 
 _WEIGHTS = Path(__file__).with_name("weights")
-_SHIPPED = {"ppo": _WEIGHTS, "ppo_v1": _WEIGHTS / "v1"}  # Each folder has a file for each game.
+# An agent's weights for a game are in the first of its folders that has them.
+_SHIPPED = {"ppo": ("v3", "v2", "v1"), "ppo_v2": ("v2", "v1"), "ppo_v1": ("v1",)}
 _GREEDY = {"four_sets": four_sets.greedy, "two_sets": sparrow.greedy}
 
 
@@ -28,13 +29,11 @@ def _read(file: Path, env: Env) -> Checkpoint:
     return checkpoint.load(file, env)
 
 
-def is_shipped(agent: str, env: Env) -> bool:
-    return is_built_in(env) and (_SHIPPED[agent] / f"{env.id}.npz").exists()
-
-
 def shipped(agent: str, env: Env) -> Checkpoint:
-    require(is_shipped(agent, env), f"{agent} has no weights for {env.id}")
-    return _read(_SHIPPED[agent] / f"{env.id}.npz", env)
+    files = [_WEIGHTS / folder / f"{env.id}.npz" for folder in _SHIPPED[agent]]
+    found = [file for file in files if file.exists()]
+    require(found and is_built_in(env), f"{agent} has no weights for {env.id}")
+    return _read(found[0], env)
 
 
 def _from_factory(agent: str, env: Env) -> Policy:
@@ -53,6 +52,7 @@ _BY_NAME: dict[str, Callable[[Env], Policy]] = {
     "careful": four_sets.careful,
     "ppo": lambda env: shipped("ppo", env).policy,
     "ppo_v1": lambda env: shipped("ppo_v1", env).policy,
+    "ppo_v2": lambda env: shipped("ppo_v2", env).policy,
 }
 
 
@@ -60,9 +60,9 @@ def load(agent: str | Path, env: Env) -> Policy:
     """Loads an agent.
 
     Args:
-        agent: `random`, `greedy`, `careful`, `ppo` for the shipped weights, `ppo_v1` for those of
-            the first release, a run's folder or checkpoint file, or `py:MODULE:FACTORY` for the
-            policy that `FACTORY(env)` returns.
+        agent: `random`, `greedy`, `careful`, `ppo` for the shipped weights, `ppo_v1` or `ppo_v2`
+            for those of 0.1.0 or 0.2.0, a run's folder or checkpoint file, or `py:MODULE:FACTORY`
+            for the policy that `FACTORY(env)` returns.
         env: The game that it will play.
 
     Returns:

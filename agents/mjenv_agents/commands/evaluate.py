@@ -44,7 +44,7 @@ class Eval(AgentFlags):
     id: Positional[str]
     """The environment."""
     agent: str | None = None
-    """random, greedy, careful, ppo (the shipped weights), ppo_v1, a run's folder,
+    """random, greedy, careful, ppo (the shipped weights), ppo_v1, ppo_v2, a run's folder,
     py:MODULE:FACTORY, or an outside bot: "mjai:COMMAND" for one event a line, "mjai-batch:COMMAND"
     for arrays, "botzone:COMMAND" in mcr. {seat} is filled in."""
     opponent: str | None = None

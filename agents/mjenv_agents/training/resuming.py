@@ -33,6 +33,11 @@ class StartingPoint(NamedTuple):
     steps: int | None = None  # None for a new run
     progress: checkpoint.Arrays = {}  # noqa: RUF012 (as in a checkpoint)
 
+    @property
+    def is_finished(self) -> bool:
+        """A finished run keeps only its weights."""
+        return self.steps is not None and not self.progress
+
 
 def inputs_of(config: Config) -> list[Path]:
     """Lists the files that a run reads, and so must never write."""
@@ -93,15 +98,7 @@ def _with_network_of(source: Config, config: Config) -> Config:
     )
 
 
-def _names_the_first_network(config: Config) -> bool:
-    """Whether a config states the network that `ppo` had in the first release."""
-    is_stated = not isinstance(config.network, Unstated) or bool(config.hidden_sizes)
-    return is_stated and config.network == "shared" and config.hidden_sizes in ((), (48, 128))
-
-
 def _from_agent(config: Config, env: Env, hooks: Hooks, name: str, key: Array) -> StartingPoint:
-    if name == "ppo" and _names_the_first_network(config) and loading.is_shipped("ppo_v1", env):
-        name = "ppo_v1"
     source = loading.checkpoint_of(name, env)
     if source is None:
         loading.find(name, env)  # This names a misspelt agent.
