@@ -81,7 +81,8 @@ class Bench(RuleFlags):
             print(json.dumps(found))
         else:
             self._show(found, rows)
-        return WRONG_PLAY * any(not pin["matches"] for pin in found.get("pins", []))
+        is_pinned = all(pin["matches"] for pin in found.get("pins", []))
+        return 0 if is_pinned and not report.disagreements(rows) else WRONG_PLAY
 
     def _measure(self, output: OutputFolder | None) -> dict[str, Any]:
         """Writes after every row, so that an interrupted sweep keeps what it measured."""
@@ -121,6 +122,8 @@ class Bench(RuleFlags):
             print(
                 f"{pin['engine']} {'plays as pinned' if pin['matches'] else 'PLAYS WRONGLY here'}"
             )
+        for row in report.disagreements(rows):
+            print(f"{row.label} PLAYS OTHER GAMES than the default way at {row.tables:,} tables")
         if self.survey and found["stopped"]:
             print(f"{len(found['stopped'])} jobs were left out: bench.json and --json say why")
 

@@ -37,6 +37,7 @@ class Row:
     bytes_per_table: int | None
     peak_bytes: int | None
     way: str | None = None  # of doing rare work, if a survey chose it
+    digest: str | None = None  # of the states that a survey's seeded random play reaches
 
     @property
     def label(self) -> str:
@@ -68,6 +69,16 @@ class Stop:
     tables: int | None
     reason: str
     way: str | None = None
+
+
+def disagreements(rows: Sequence[Row]) -> list[Row]:
+    """Finds the rows whose way played other games than an earlier one did at as many tables."""
+    first: dict[tuple[str, int | None], str] = {}
+    return [
+        row
+        for row in rows
+        if row.digest and first.setdefault((row.engine, row.tables), row.digest) != row.digest
+    ]
 
 
 def machine(envs: Sequence[Any], peer_names: Sequence[str]) -> dict[str, Any]:

@@ -5,6 +5,7 @@ several threads and the most telling first, and then times them in quiet. It rep
 it comes, and is stopped when the time is up.
 """
 
+import hashlib
 import multiprocessing
 import os
 import queue
@@ -12,7 +13,7 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import suppress
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from threading import Semaphore
 from typing import Any, NamedTuple
 
@@ -31,6 +32,7 @@ from mjenv_benchmarks.report import Finding, Row, Stop
 _COMPILING_SHARE = 0.6  # of the time, after which no compilation starts
 _SECONDS_TO_REPORT = 10
 _PPO_TABLES = 4096
+_CALLS_COMPARED = 12  # In so many, each table plays about two hands of riichi.
 
 
 class Job(NamedTuple):
@@ -43,7 +45,11 @@ class Job(NamedTuple):
 def findings(
     env_ids: Sequence[str], batches: Sequence[int], with_peers: bool, seconds: float, limit: float
 ) -> Iterator[Finding]:
-    """Yields `machine`, then entries of `pins`, `results` and `stopped`, for `limit` seconds."""
+    """Yields `machine`, then entries of `pins`, `results` and `stopped`, for `limit` seconds.
+
+    Raises:
+        RuntimeError: If the worker fails.
+    """
     context, started = multiprocessing.get_context("spawn"), time.time()
     news, deadline = context.Queue(), started + limit - _SECONDS_TO_REPORT
     settings = news, env_ids, batches, with_peers, seconds, started + _COMPILING_SHARE * limit
@@ -51,23 +57,25 @@ def findings(
     worker.start()
     try:
         heard = _listen(news, worker, deadline)
-        waiting: Any
-        key, waiting = next(
-            heard, ("refusal", "the survey could not start: is its time too short?")
-        )
-        require(key == "plan", waiting)
+        waiting: Any = next(heard, ("plan", ()))[1]
+        require(waiting, "the survey could not start: is its time too short?")
         for finding in heard:
             waiting = waiting[finding[0] != "machine" :]
             yield finding
     finally:
         worker.kill()
-    yield from (_stop(job, "the time ran out, or the worker failed") for job in waiting)
+    yield from (_stop(job, "the time ran out") for job in waiting)
 
 
 def _listen(news: Any, worker: Any, deadline: float) -> Iterator[Finding]:
     while time.time() < deadline and (worker.is_alive() or not news.empty()):
         with suppress(queue.Empty):
-            yield news.get(timeout=0.2)
+            finding = news.get(timeout=0.2)
+            if isinstance(finding, Exception):
+                raise finding
+            yield finding
+    if worker.exitcode:
+        raise RuntimeError(f"the survey's worker died with status {worker.exitcode}")
 
 
 def _stop(job: Job, reason: str) -> Finding:
@@ -97,29 +105,38 @@ def _plan(env_ids: Sequence[str], batches: Sequence[int], peers: Sequence[str]) 
     ]
 
 
-def _work(
-    news: Any,
+def _work(news: Any, *settings: Any) -> None:
+    end_with_the_parent()
+    jax.config.update("jax_enable_compilation_cache", False)
+    os.environ.pop(ways.WAY, None)
+    try:
+        for finding in _survey(*settings):
+            news.put(finding)
+    except InputError as error:
+        news.put(error)
+    except Exception as error:  # It may not be able to pass between processes as it is.
+        news.put(RuntimeError(f"the survey failed with {type(error).__name__}: {error}"))
+    news.close()
+    news.join_thread()
+    os._exit(0)  # A normal exit would wait for the compilations that were given up.
+
+
+def _survey(
     env_ids: Sequence[str],
     batches: Sequence[int],
     with_peers: bool,
     seconds: float,
     compiled_by: float,
-) -> None:
+) -> Iterator[Finding]:
     from mjenv_benchmarks import peers  # Importing it starts JAX, which only this process may do.
 
-    end_with_the_parent()
-    jax.config.update("jax_enable_compilation_cache", False)
-    os.environ.pop(ways.WAY, None)
-    try:
-        envs = list(map(mjenv.make, env_ids))
-    except InputError as error:
-        return news.put(("refusal", str(error)))
+    envs = list(map(mjenv.make, env_ids))
     others = [
         name for name in peers.installed_peers(envs) if with_peers and name in peers.JAX_PEERS
     ]
     jobs = _plan(env_ids, batches, others)
-    news.put(("plan", jobs))
-    news.put(("machine", report.machine(envs, others)))
+    yield "plan", jobs
+    yield "machine", report.machine(envs, others)
     pool, free = ThreadPoolExecutor(usable_cores()), Semaphore(usable_cores())
     started: dict[Job, Future[Callable[[], Finding]]] = {}
     for job in jobs:
@@ -131,12 +148,11 @@ def _work(
     for job in jobs:
         try:
             is_ready = job in started and started[job].done()
-            news.put(started[job].result()() if is_ready else _stop(job, "no time to compile it"))
+            yield started[job].result()() if is_ready else _stop(job, "no time to compile it")
         except (MemoryError, jax.errors.JaxRuntimeError) as error:
-            news.put(_stop(job, str(error)[:200]))
-    news.close()
-    news.join_thread()
-    os._exit(0)  # A normal exit would wait for the compilations that were given up.
+            if not timing.is_out_of_memory(error):
+                raise
+            yield _stop(job, str(error)[:200])
 
 
 def _lower(job: Job, seconds: float) -> Callable[[], Callable[[], Finding]]:
@@ -170,8 +186,25 @@ def _lower(job: Job, seconds: float) -> Callable[[], Callable[[], Finding]]:
         def measure() -> Finding:
             measured = timing.time_compiled(workload, first, advance, seconds, compiling)
             row = Row.of(job.engine, job.part, 1, job.tables, measured, job.way)
-            return "results", asdict(row)
+            is_compared = job.part == "play" and job.engine not in peers.JAX_PEERS
+            return "results", asdict(
+                replace(row, digest=_digest(first, advance)) if is_compared else row
+            )
 
         return check if job.part == "pin" else measure
 
     return compile_job
+
+
+def _digest(start: Callable[[], Any], advance: Callable[[Any], Any]) -> str:
+    """Identifies the states that random play from a fixed seed reaches.
+
+    The tables all start together, so their hands end together and overflow any chunk.
+    """
+    position = start()
+    for _ in range(_CALLS_COMPARED):
+        position = advance(position)
+    digest = hashlib.sha256()
+    for leaf in jax.tree.leaves(position):
+        digest.update(np.asarray(leaf).tobytes())
+    return digest.hexdigest()[:16]

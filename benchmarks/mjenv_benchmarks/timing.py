@@ -42,9 +42,13 @@ def time_workload(workload: Workload, seconds: float, room: int) -> Timing:
         advance = jax.jit(workload.advance).lower(start.out_info).compile()
         return time_compiled(workload, start, advance, seconds, time.perf_counter() - started, room)
     except jax.errors.JaxRuntimeError as error:
-        if "RESOURCE_EXHAUSTED" not in str(error):
+        if not is_out_of_memory(error):
             raise
         raise MemoryError("the device ran out of memory") from None
+
+
+def is_out_of_memory(error: Exception) -> bool:
+    return isinstance(error, MemoryError) or "RESOURCE_EXHAUSTED" in str(error)
 
 
 def time_compiled(

@@ -18,6 +18,7 @@ from mjenv._xla.sharding import TABLES, sharded
 from mjenv_agents.training.checkpoint import design_of
 from mjenv_agents.training.hooks import Hooks
 from mjenv_agents.training.loop import set_up
+from mjenv_agents.training.schedule import hyperparameters_at
 from mjenv_benchmarks.timing import Timing, Workload, rates
 
 STEPS_PER_CALL = 16
@@ -193,9 +194,10 @@ def recipe(engine: Engine, config: mjenv_agents.Config, mesh: Mesh) -> Workload:
     """Runs iterations of a config's PPO, as they are after any warm start."""
     key, network = jax.random.PRNGKey(0), design_of(config, []).build(engine.env)
     trainer = set_up(config, network, Hooks(), mesh)
+    hyper = hyperparameters_at(config, config.teacher_iterations)
     return Workload(
         start=lambda: trainer.start(key, trainer.network.init_params(key)),
-        advance=lambda run: trainer.iterate(run)[0],
+        advance=lambda run: trainer.iterate(run, hyper)[0],
         steps=config.steps_per_iteration,
         bytes_per_table=engine.bytes_per_table,
     )

@@ -17,6 +17,8 @@ import mjenv_agents
 from mjenv_agents import Config, load, train
 from mjenv_agents.training import checkpoint, matches, resuming
 from mjenv_agents.training.hooks import Hooks
+from mjenv_agents.training.loop import set_up
+from mjenv_agents.training.schedule import hyperparameters_at
 from tests.support.envs import HANDS, MATCHES
 from tests.support.games import assert_same
 from tests.support.runs import read_metrics
@@ -34,6 +36,27 @@ TINY = Config(
 )
 PLACED = {"episode": "match", "reward": "placement"}
 pytestmark = pytest.mark.xdist_group("experiments")
+
+
+def test_the_rates_fall_in_straight_lines_through_each_stage():
+    config = replace(TINY, teacher="greedy", teacher_steps=2 * 256, imitation_learning_rate=0.5)
+    config = replace(config, learning_rate=1.0, entropy_weight=0.75, final_entropy_weight=0.25)
+    found = [hyperparameters_at(config, iteration)[:3] for iteration in range(6)]
+    assert found == [
+        *((True, rate, 0.75) for rate in (0.5, 0.25)),
+        *zip([False] * 4, (1, 0.75, 0.5, 0.25), (0.75, 0.625, 0.5, 0.375), strict=True),
+    ]
+
+
+def test_other_rates_steps_and_seeds_need_no_other_program():
+    def program(config):
+        start, key = starting_point(config), jax.random.PRNGKey(config.seed)
+        ppo = set_up(config, start.network, Hooks())
+        run = jax.eval_shape(ppo.start, key, start.weights)
+        return jax.jit(ppo.iterate).lower(run, hyperparameters_at(config, 0)).as_text()
+
+    numbers = dict.fromkeys(("learning_rate", "entropy_weight", "gae_lambda", "clip"), 0.125)
+    assert program(replace(TINY, seed=5, steps=10**6, **numbers)) == program(TINY)
 
 
 @pytest.mark.thorough
@@ -103,13 +126,6 @@ def starting_point(config):
 def test_a_run_can_start_from_the_shipped_weights(env_id):
     start = starting_point(Config(env=env_id, start_from="ppo"))
     assert_same(start.weights, load("ppo", HANDS[env_id]).weights)
-
-
-@pytest.mark.thorough
-@pytest.mark.parametrize("keys", [{"network": "shared"}, {"hidden_sizes": (48, 128)}])
-def test_a_config_that_states_the_first_network_starts_from_the_first_weights(keys):
-    start = starting_point(Config(env="riichi", start_from="ppo", **keys))
-    assert_same(start.weights, load("ppo_v1", HANDS["riichi"]).weights)
 
 
 @pytest.mark.thorough

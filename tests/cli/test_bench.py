@@ -1,6 +1,7 @@
 """`mjenv bench`. Nothing here depends on how fast anything is."""
 
 import json
+from dataclasses import asdict, replace
 
 import jax
 import numpy as np
@@ -10,7 +11,7 @@ from matplotlib import image
 
 import mjenv
 from mjenv._xla.sharding import mesh_of
-from mjenv_benchmarks import timing, workloads
+from mjenv_benchmarks import report, survey, timing, workloads
 
 QUICK = ("bench", "sparrow_mahjong", "--seconds", 0.01)
 
@@ -32,7 +33,7 @@ def test_a_sweep_has_the_peer_stops_where_memory_ends_and_is_kept(run, refusal, 
     jax.monitoring.register_event_listener(lambda name, **_: events.append(name))
     status, output, errors = run(*sweep, "--out", tmp_path, "--json")
     assert not [name for name in events if "cache_hits" in name or "use_cache" in name]
-    report = json.loads(output)
+    found = json.loads(output)
     assert status == 0 and "Stopped at sparrow_mahjong play, 1,000,000 tables" in errors
     measured, stopped = (
         [(row["engine"], row["devices"], row["tables"]) for row in report[key]]
@@ -40,11 +41,11 @@ def test_a_sweep_has_the_peer_stops_where_memory_ends_and_is_kept(run, refusal, 
     )
     assert measured == [("sparrow_mahjong", 2, 4), ("pgx", 2, 4)]
     assert stopped == [("sparrow_mahjong", 2, 10**6), ("pgx", 2, 10**6)]
-    assert "100 MB are free" in report["stopped"][0]["reason"]
-    for row in report["results"]:
+    assert "100 MB are free" in found["stopped"][0]["reason"]
+    for row in found["results"]:
         assert 0 < row["slowest"] <= row["steps_per_s"] <= row["fastest"]
         assert row["peak_bytes"] > 2 * row["bytes_per_table"] > 2 * 11 * 15
-    assert report["versions"]["jax"] == jax.__version__ and report["format"] == 1
+    assert found["versions"]["jax"] == jax.__version__ and found["format"] == 1
     assert json.loads((tmp_path / "bench.json").read_text()) == report
     assert image.imread(tmp_path / "bench.png").std() > 0
     assert "--overwrite" in refusal(*sweep, "--out", tmp_path)
@@ -78,14 +79,36 @@ def test_a_program_whose_plan_does_not_fit_is_never_run():
 def test_a_survey_checks_the_pins_and_times_every_way(run, tmp_path):
     flags = "--survey", "--tables", 64, "--no-peers", "--minutes", 30, "--out", tmp_path
     status, output, _ = run(*QUICK, *flags)
-    report = json.loads((tmp_path / "bench.json").read_text())
-    assert (status, report["stopped"]) == (0, []) and "plays as pinned" in output
-    assert report["pins"] == [{"engine": "sparrow_mahjong", "version": "v1", "matches": True}]
-    assert [(row["part"], row["way"]) for row in report["results"]] == [
+    found = json.loads((tmp_path / "bench.json").read_text())
+    assert (status, found["stopped"]) == (0, []) and "plays as pinned" in output
+    assert found["pins"] == [{"engine": "sparrow_mahjong", "version": "v1", "matches": True}]
+    assert [(row["part"], row["way"]) for row in found["results"]] == [
         ("play", None),
         ("ppo", None),
         *(("play", way) for way in ("chunk", "everywhere", "loop")),
     ]
+    [digest] = {row["digest"] for row in found["results"] if row["part"] == "play"}
+    assert digest
+
+
+def test_a_survey_fails_if_a_way_plays_other_games(run, monkeypatch):
+    def row(tables, way, digest):
+        found = report.Row.of("riichi", "play", 1, tables, timing.Timing([1]), way)
+        return "results", asdict(replace(found, digest=digest))
+
+    findings = [("machine", report.machine([], [])), row(8, None, "a"), row(16, None, "b")]
+    monkeypatch.setattr(survey, "findings", lambda *_: findings)
+    findings.append(row(8, "loop", "a"))
+    assert run("bench", "--survey")[0] == 0
+    findings.append(row(16, "loop", "a"))
+    status, output, _ = run("bench", "--survey")
+    assert status == 1 and "riichi (loop) PLAYS OTHER GAMES than the default way at 16" in output
+
+
+@pytest.mark.thorough
+def test_a_survey_that_cannot_lower_a_program_says_why(refusal, monkeypatch):
+    monkeypatch.setenv("MJENV_CHUNK_SCALE", "big")
+    assert "MJENV_CHUNK_SCALE must be above 0" in refusal(*QUICK, "--survey", "--no-peers")
 
 
 def test_a_survey_or_an_estimate_that_cannot_run_says_why(refusal):

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import jax.numpy as jnp
 from jax import Array, lax
+from jax.typing import ArrayLike
 
 
 class _Ahead(NamedTuple):
@@ -16,7 +17,12 @@ class _Ahead(NamedTuple):
 
 
 def gae(
-    players: Array, values: Array, rewards: Array, ends: Array, discount: float, gae_lambda: float
+    players: Array,
+    values: Array,
+    rewards: Array,
+    ends: Array,
+    discount: ArrayLike,
+    gae_lambda: ArrayLike,
 ) -> tuple[Array, Array]:
     """Generalised advantage estimates along each player's own decisions, for one table.
 

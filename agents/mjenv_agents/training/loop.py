@@ -95,10 +95,14 @@ def train_in(
         ppo, curve = _prepared(start, hooks)
         if is_first and start.steps is not None:
             folder.read_metrics(start.steps)
+        if start.is_finished:
+            return NetworkPolicy(start.weights, ppo.network)
         with progress_bar(progress and is_first) as bar:
             watching = curve, folder, bar, progress, on_metrics
             monitor = Monitor(config, *watching) if is_first else None
-            weights = Trainer(ppo, seed_key(config.seed), folder, monitor).run_from(start, bar)
+            key = seed_key(config.seed)
+            iteration = ppo.compile_iteration(key, start.weights)
+            weights = Trainer(ppo, key, folder, monitor, iteration).run_from(start, bar)
     return NetworkPolicy(weights, ppo.network)
 
 

@@ -1,6 +1,7 @@
 """PPO for every game. One iteration, playing and learning, is one compiled program."""
 
 from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import Any
@@ -10,7 +11,8 @@ import jax.numpy as jnp
 import optax
 from flax import struct
 from jax import Array, lax
-from jax.sharding import Mesh, PartitionSpec
+from jax.sharding import Mesh, NamedSharding, PartitionSpec
+from jax.stages import Compiled
 
 from mjenv._util.validation import require
 from mjenv._xla.arrays import iota
@@ -21,9 +23,10 @@ from mjenv.env.state import State
 from mjenv_agents.networks.network import Network, Weights
 from mjenv_agents.training.config import Config
 from mjenv_agents.training.gae import gae
-from mjenv_agents.training.losses import Metrics, Minibatch, Stage, stage_at
+from mjenv_agents.training.losses import Metrics, Minibatch
 from mjenv_agents.training.optimiser import Optimiser
 from mjenv_agents.training.rollout import ByOwner, Rollout, SelfPlay, Tables
+from mjenv_agents.training.schedule import Hyperparameters, hyperparameters_at
 from mjenv_agents.training.thinning import thinned
 from mjenv_agents.training.update import Update
 
@@ -81,10 +84,6 @@ class PPO:
     def start(self) -> Callable[[Array, Weights], Run]:
         return jax.jit(self._start)
 
-    @cached_property
-    def _compiled_iteration(self) -> Callable[..., tuple[Run, Metrics]]:
-        return jax.jit(self._iterate_all, static_argnums=0)
-
     @usual_promotion()
     def _start(self, key: Array, weights: Weights) -> Run:
         config = self.config
@@ -105,28 +104,31 @@ class PPO:
         begin_all = sharded(begin, self.mesh, (_ALL, _ALL, _SHARED_OUT), LAYOUT)
         return begin_all(key, weights, jax.random.split(tables_key, config.tables))
 
-    def iterate(self, run: Run, is_taught: bool = False) -> tuple[Run, Metrics]:
-        """Plays and learns once. `is_taught` says whether the run is still imitating its teacher.
-
-        A CPU has one program for both stages, to compile less. A GPU would go back to the host to
-        choose between them at every step, so an accelerator has one for each.
-        """
-        return self._compiled_iteration(None if self._on_cpu else is_taught, run)
+    def compile_iteration(self, key: Array, weights: Weights) -> Future[Compiled]:
+        """Compiles `iterate` on another thread, so that this one can compile `start` meanwhile."""
+        run = jax.eval_shape(self.start, key, weights)
+        run = jax.tree.map(
+            lambda shares, x: x.update(sharding=NamedSharding(self.mesh, shares)),
+            jax.tree.broadcast(LAYOUT, run),
+            run,
+        )
+        lowered = jax.jit(self.iterate).lower(run, hyperparameters_at(self.config, 0))
+        return ThreadPoolExecutor(1).submit(lowered.compile)
 
     @usual_promotion()
-    def _iterate_all(self, is_taught: bool | None, run: Run) -> tuple[Run, Metrics]:
-        return sharded(partial(self._iterate, is_taught), self.mesh, (LAYOUT,), (LAYOUT, _ALL))(run)
+    def iterate(self, run: Run, hyper: Hyperparameters) -> tuple[Run, Metrics]:
+        """Plays and learns once."""
+        return sharded(self._iterate, self.mesh, (LAYOUT, _ALL), (LAYOUT, _ALL))(run, hyper)
 
-    def _iterate(self, is_taught: bool | None, run: Run) -> tuple[Run, Metrics]:
+    def _iterate(self, run: Run, hyper: Hyperparameters) -> tuple[Run, Metrics]:
         key, own_key = jax.random.split(run.key)
         own_key = jax.random.fold_in(own_key, lax.axis_index(TABLES))
         member_key, play_key, learn_key = jax.random.split(own_key, 3)
-        stage = stage_at(self.config, run.iteration)
         member = jax.random.randint(member_key, (), 0, self.config.pool_size)
         tables, played = self.games.play(
             run.weights,
             jax.tree.map(lambda x: x[member], run.pool),
-            stage.is_imitating if is_taught is None else is_taught,
+            hyper.is_imitating,
             Tables(run.states, run.memories),
             play_key,
         )
@@ -134,40 +136,40 @@ class PPO:
             (weights, optimiser_state), metrics = self._update().improve(
                 (run.weights, run.optimiser_state),
                 run.reference,
-                stage,
-                self._with_advantages(played, stage, jax.random.fold_in(learn_key, 1)),
+                hyper,
+                self._with_advantages(played, hyper, jax.random.fold_in(learn_key, 1)),
                 run.memories["learner"],
                 learn_key,
             )
-        run = self._remember(replace(run, weights=weights, optimiser_state=optimiser_state), stage)
+        run = self._remember(replace(run, weights=weights, optimiser_state=optimiser_state), hyper)
         run = replace(run, iteration=run.iteration + 1, key=key, **tables._asdict())
         metrics |= self._describe(played)
         finite = [jnp.isfinite(x).all() for x in jax.tree.leaves((weights, metrics))]
         return run, metrics | {"is_finite": jnp.stack(finite).all()}
 
-    def _with_advantages(self, played: Rollout, stage: Stage, key: Array) -> Minibatch:
+    def _with_advantages(self, played: Rollout, hyper: Hyperparameters, key: Array) -> Minibatch:
         at, config = played.positions, self.config
-        estimate = partial(gae, discount=config.discount, gae_lambda=config.gae_lambda)
+        estimate = partial(gae, discount=hyper.discount, gae_lambda=hyper.gae_lambda)
         deciders = jnp.where(played.decisions.has_choice, at.player, -1)
         steps = deciders, played.decisions.value, played.rewards, at.ended
         advantage, is_known = jax.vmap(estimate, in_axes=1, out_axes=1)(*steps)
-        is_lesson = self.games.is_learner(at.player) | stage.is_imitating
+        is_lesson = self.games.is_learner(at.player) | hyper.is_imitating
         weight = (is_known & is_lesson).astype(jnp.float32)
         every = Minibatch(at, played.decisions, advantage, weight)
         return every if config.learned_share == 1 else thinned(every, config.learned_share, key)
 
-    def _remember(self, run: Run, stage: Stage) -> Run:
+    def _remember(self, run: Run, hyper: Hyperparameters) -> Run:
         """Moves the reference and adds to the pool. Both start from the end of the warm start."""
         config = self.config
         if run.reference is not None:
-            rate = jnp.where(stage.is_imitating, 1, config.reference_rate).astype(jnp.float32)
+            rate = jnp.where(hyper.is_imitating, 1, hyper.reference_rate)
             run = replace(run, reference=optax.incremental_update(run.weights, run.reference, rate))
         if run.pool is not None:
             additions, rest = divmod(run.iteration + 1, config.pool_interval)
             is_due = (iota(config.pool_size) == additions % config.pool_size) & (rest == 0)
 
             def add(members: Array, new: Array) -> Array:
-                return jax.vmap(jnp.where, (0, None, 0))(is_due | stage.is_imitating, new, members)
+                return jax.vmap(jnp.where, (0, None, 0))(is_due | hyper.is_imitating, new, members)
 
             run = replace(run, pool=jax.tree.map(add, run.pool, run.weights))
         return run

@@ -71,7 +71,7 @@ class SelfPlay:
         return (players == seats) | (self.config.opponent == "self")
 
     def play(
-        self, weights: Weights, rival: Weights, is_taught: Any, tables: Tables, key: Array
+        self, weights: Weights, rival: Weights, is_taught: Array, tables: Tables, key: Array
     ) -> tuple[Tables, Rollout]:
         """Plays `rollout_steps` at every table. `rival` is the pool's member, if there is one."""
 
@@ -124,13 +124,13 @@ class SelfPlay:
         return action, memories
 
     def _teach(
-        self, is_taught: Any, tables: Tables, action: Array, memories: ByOwner, key: Array
+        self, is_taught: Array, tables: Tables, action: Array, memories: ByOwner, key: Array
     ) -> tuple[Array, ByOwner]:
-        """Has the teacher take every seat if `is_taught`, which may be known only at run time."""
-        if self.teacher is None or is_taught is False:
+        """Has the teacher take every seat if `is_taught`."""
+        if self.teacher is None:
             return action, memories
         ask, unasked = partial(self._ask, "teacher", tables, key), (action, memories["teacher"])
-        action, memory = ask() if is_taught is True else lax.cond(is_taught, ask, lambda: unasked)
+        action, memory = lax.cond(is_taught, ask, lambda: unasked)
         return action, memories | {"teacher": memory}
 
     def _ask(self, name: str, tables: Tables, key: Array) -> tuple[Array, Memories]:

@@ -2,12 +2,14 @@
 
 import time
 import warnings
+from concurrent.futures import Future
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 import jax
 import numpy as np
 from jax import Array
+from jax.stages import Compiled
 from rich.progress import Progress
 
 from mjenv._util.validation import InputError
@@ -19,6 +21,7 @@ from mjenv_agents.training.losses import Metrics
 from mjenv_agents.training.monitor import Monitor
 from mjenv_agents.training.ppo import PPO, Run
 from mjenv_agents.training.resuming import StartingPoint
+from mjenv_agents.training.schedule import hyperparameters_at
 
 _HELD_OUT_STEPS = 128  # at each table: long enough to reach the ends of hands
 _HELD_OUT_STREAM = 3
@@ -34,11 +37,12 @@ class Trainer:
     key: Array
     folder: RunFolder
     monitor: Monitor | None
+    iteration: Future[Compiled]  # from `PPO.compile_iteration`
 
     def run_from(self, start: StartingPoint, bar: Progress) -> Weights:
         ppo, weights = self.ppo, start.weights
-        if start.steps is not None:  # A finished run keeps only its weights.
-            return self._finish(self._restore(start)) if start.progress else weights
+        if start.progress:
+            return self._finish(self._restore(start))
         if not ppo.config.records:
             return self._finish(ppo.start(self.key, hosts.from_first(weights)))
         weights, accuracy = imitation.imitate_records(
@@ -69,13 +73,13 @@ class Trainer:
     def _finish(self, run: Run) -> Weights:
         """Starts each iteration before it reads the last one's metrics, so no device waits."""
         config = self.ppo.config
-        first, taught = int(run.iteration) + 1, config.teacher_iterations
+        first = int(run.iteration) + 1
         try:
-            saved_at, ahead = time.monotonic(), self.ppo.iterate(run, first <= taught)
+            saved_at, ahead = time.monotonic(), self._iterate(run, first - 1)
             for iteration in range(first, config.iterations + 1):
                 after, metrics = ahead
                 if iteration < config.iterations:
-                    ahead = self.ppo.iterate(after, iteration < taught)
+                    ahead = self._iterate(after, iteration)
                 metrics = jax.device_get(metrics)
                 if not metrics.pop("is_finite"):
                     raise DivergedError(self._divergence(iteration))
@@ -94,6 +98,10 @@ class Trainer:
             raise
         self._save(run)
         return jax.device_get(run.weights)
+
+    def _iterate(self, run: Run, done: int) -> tuple[Run, Metrics]:
+        """`done` is `run.iteration`, which cannot be read without waiting for the device."""
+        return self.iteration.result()(run, hyperparameters_at(self.ppo.config, done))
 
     def _divergence(self, iteration: int) -> str:
         steps = (iteration - 1) * self.ppo.config.steps_per_iteration
@@ -121,7 +129,7 @@ class Trainer:
         """The teacher plays new tables. What the network learns from them is thrown away."""
         start, found = self.ppo.start(jax.random.fold_in(self.key, _HELD_OUT_STREAM), weights), []
         for _ in range(-(-_HELD_OUT_STEPS // self.ppo.config.rollout_steps)):
-            after, metrics = self.ppo.iterate(start, is_taught=True)
+            after, metrics = self._iterate(start, 0)
             start = replace(start, states=after.states, memories=after.memories, key=after.key)
             found.append(float(metrics["accuracy"]))
         return float(np.mean(found))

@@ -17,8 +17,9 @@ from mjenv.wrappers.seating import Memories
 from mjenv_agents.networks.network import Network, Weights
 from mjenv_agents.training.config import Config
 from mjenv_agents.training.decisions import rate_again
-from mjenv_agents.training.losses import Metrics, Minibatch, Scale, Stage, loss, scale_of
+from mjenv_agents.training.losses import Metrics, Minibatch, Scale, loss, scale_of
 from mjenv_agents.training.optimiser import Optimiser, learned
+from mjenv_agents.training.schedule import Hyperparameters
 
 _PART = 144  # So many decisions fit a core's cache. A power of two would crowd its lines.
 
@@ -55,7 +56,7 @@ class Update:
         self,
         learner: Learner,
         reference: Weights,
-        stage: Stage,
+        hyper: Hyperparameters,
         played: Minibatch,
         memories: Memories,
         key: Array,
@@ -72,7 +73,7 @@ class Update:
 
             def of(trained: Weights) -> tuple[Array, Metrics]:
                 found = rate_again(self.network, weights | trained, *seen)
-                return loss(found, theirs, part, scale, self.config, stage)
+                return loss(found, theirs, part, scale, hyper)
 
             differentiate = jax.grad(of, has_aux=True)
             if self.on_cpu:
@@ -91,7 +92,7 @@ class Update:
             else:
                 found = gradients(learner[0], rows, scale)
             changes, metrics = lax.pmean(found, TABLES)
-            return self.optimiser.descend(*learner, changes, stage.learning_rate), metrics
+            return self.optimiser.descend(*learner, changes, hyper.learning_rate), metrics
 
         is_useful = data.counts.any(0) if is_recurrent else data.counts
         epochs = jax.vmap(self._deal, (None, 0))(
