@@ -63,6 +63,21 @@ def test_extracted_norths_are_seen_except_by_features_v1():
         assert ukeire(game.state.observation) == ONE * copies // 32
 
 
+@pytest.mark.xdist_group("mcr")
+@pytest.mark.thorough
+@pytest.mark.parametrize(("name", "is_tenpai"), [("v3", False), ("v4", True)])
+def test_features_v4_count_the_knitted_shapes(name, is_tenpai):
+    env = HANDS["mcr"]
+    game = Scene(env, ["147m258p369s1234z"], "9m")  # Any other honour makes honours and knitted.
+
+    @jax.jit
+    def tenpai(planes):
+        found, names = four_sets.describe(env, pack_bits(planes), FEATURE_SETS[name])
+        return found.moves[3, names.moves.index("move/tenpai")]  # The slot of the 9m.
+
+    assert tenpai(game.state.observation) == ONE * is_tenpai
+
+
 @pytest.mark.xdist_group("suzume_jong")
 def test_every_copy_in_a_river_of_suzume_jong_is_seen():
     game = Scene(

@@ -27,17 +27,18 @@ class FeatureSet(NamedTuple):
     lacks: tuple[str, ...] = ()  # the features that came later
     groups: tuple[str, ...] = ()  # of "value", "waits", "danger" and "standings": what it adds
     lists_moves: bool = False  # a slot without a move is all zeros, and `pass` has a slot
+    counts_knitted: bool = False  # shanten and ukeire count the knitted shapes, in Chinese Official
 
     def own(self, features: Named) -> Named:
         return {name: each for name, each in features.items() if name not in self.lacks}
 
 
+_GROUPS = ("value", "waits", "danger", "standings")
 _SETS = (
     FeatureSet("v1", False, 64, 16, lacks=("all_seen", "two_shanten")),
     FeatureSet("v2", True, 24, 8),
-    FeatureSet(
-        "v3", True, 24, 8, groups=("value", "waits", "danger", "standings"), lists_moves=True
-    ),
+    FeatureSet("v3", True, 24, 8, groups=_GROUPS, lists_moves=True),
+    FeatureSet("v4", True, 24, 8, groups=_GROUPS, lists_moves=True, counts_knitted=True),
 )
 FEATURE_SETS = {each.name: each for each in _SETS}
 

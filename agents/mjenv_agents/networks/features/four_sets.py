@@ -35,7 +35,7 @@ from mjenv_agents.networks.features.common import (
 
 def describe(env: Env, words: Words, feature_set: FeatureSet) -> tuple[Features, Names]:
     seen = Observed(env, words, feature_set.counts_all_seen)
-    moves = candidate_moves(seen)
+    moves = candidate_moves(seen, feature_set.counts_knitted)
     of_tiles, of_moves = map(feature_set.own, (_of_tiles(seen), _of_moves(seen, moves)))
     more_of_moves, more_of_table = _groups(seen, moves, feature_set.groups)
     of_moves, of_table = of_moves | more_of_moves, _of_table(seen, moves) | more_of_table
