@@ -32,7 +32,6 @@ compiler-v5e: .venv/installed-dev
 		"$$($(BIN)/python -c 'from importlib.metadata import requires; print(next(r.split(";")[0] for r in requires("jax") if r.startswith("libtpu")))')"
 
 generated: .venv/installed-dev
-	$(BIN)/python -m tests.support.surface > tests/surface.txt
 	$(BIN)/python -m tests.support.api_reference > docs/api.md
 
 lint: .venv/installed-dev

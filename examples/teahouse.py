@@ -58,7 +58,7 @@ class Teahouse(kit.FixedDealRules):
         owed = values.points.sum() * (1 + pays_double) * ~table.winners
         return kit.with_scores(table, table.match.scores + table.winners * owed.sum() - owed)
 
-    def dealer_stays(self, table: kit.Table) -> Array:
+    def keeps_deal(self, table: kit.Table) -> Array:
         return table.winners[table.match.dealer] | ~table.winners.any()
 
 

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 from mjenv._util.lazy import exports
 
 if TYPE_CHECKING:
-    from mjenv._xla.cores import use_all_cores
+    from mjenv._devices.cores import use_all_cores
     from mjenv.datasets.building import dataset
     from mjenv.datasets.dataset import Dataset, load_dataset
     from mjenv.env.env import Env
@@ -13,7 +13,6 @@ if TYPE_CHECKING:
     from mjenv.env.state import State, save_svg_animation
     from mjenv.env.tokens import Tokens
     from mjenv.positions.building import position
-    from mjenv.records.lessons import Lessons, lessons
     from mjenv.records.live.mjai_client import MjaiClient
     from mjenv.records.record import Record
     from mjenv.registry import available_envs, make, register
@@ -28,7 +27,6 @@ __version__ = "0.2.0"
 __all__ = [
     "Dataset",
     "Env",
-    "Lessons",
     "MjaiClient",
     "Outcome",
     "Record",
@@ -39,7 +37,6 @@ __all__ = [
     "auto_reset",
     "available_envs",
     "dataset",
-    "lessons",
     "load_dataset",
     "make",
     "placement",
@@ -56,13 +53,12 @@ __all__ = [
 __getattr__, __dir__ = exports(
     __name__,
     {
-        "_xla.cores": ["use_all_cores"],
+        "_devices.cores": ["use_all_cores"],
         "env.env": ["Env"],
         "env.outcome": ["Outcome"],
         "datasets.building": ["dataset"],
         "datasets.dataset": ["Dataset", "load_dataset"],
         "positions.building": ["position"],
-        "records.lessons": ["Lessons", "lessons"],
         "records.live.mjai_client": ["MjaiClient"],
         "records.record": ["Record"],
         "registry": ["available_envs", "make", "register"],

@@ -1,7 +1,7 @@
 """What a variant is written with. docs/new-variant.md says which of their members are kept."""
 
-from mjenv._xla.arrays import row
-from mjenv._xla.rarely import rarely
+from mjenv._arrays import row
+from mjenv._ops import rarely
 from mjenv.core.actions import LegalMoves, Move
 from mjenv.core.flow import Flow
 from mjenv.core.host_table import discards

@@ -32,16 +32,12 @@ _PRESETS: dict[str, Mapping[str, Rules]] = {
     "chinese_classical": {"standard": ClassicalRules()},
     "mcr": mcr.PRESETS,
 }
-_BUILT_IN = dict(_PRESETS)
-# A program may have taken the id of a game that was added later, and it then keeps its own.
-_RESERVED = ("sparrow_mahjong", "suzume_jong", "riichi", "sanma", "singapore", "zung_jung")
+BUILT_IN = tuple(_PRESETS)
 _PLACED = "episode='match' and reward='placement' or 'both'"
 
 
 def register(rules: Rules, **presets: Rules) -> None:
     """Offers a variant of your own to `make` and to the commands, under `rules.id`.
-
-    It takes the place of a game of mjenv's with that id, but for the first six, which are refused.
 
     Args:
         rules: A value of a class written with `mjenv.kit`. It becomes the preset `standard`.
@@ -52,13 +48,8 @@ def register(rules: Rules, **presets: Rules) -> None:
     """
     is_sound = all(isinstance(x, Rules) and x.id == rules.id for x in (rules, *presets.values()))
     require(is_sound, "register takes values of one Rules class, such as MyRules()")
-    require(rules.id not in _RESERVED, f"{rules.id} is one of mjenv's own games")
+    require(rules.id not in BUILT_IN, f"{rules.id} is one of mjenv's own games: use another id")
     _PRESETS[rules.id] = {"standard": rules} | presets
-
-
-def is_built_in(env: Env) -> bool:
-    """Whether an env plays one of mjenv's own games, and not a user's with the same id."""
-    return any(isinstance(rules_of(env), type(x)) for x in _BUILT_IN.get(env.id, {}).values())
 
 
 @functools.cache

@@ -33,6 +33,15 @@ def full(request):
     return request.config.getoption("--full")
 
 
+@pytest.fixture
+def way(request):
+    """Runs a test under the way of doing rare work that it is parametrised with."""
+    from mjenv import _ways
+
+    with _ways.in_use(request.param):
+        yield request.param
+
+
 def pytest_configure(config):
     # Compiling is most of the suite's time, and the workers need many of the same programs.
     folder = os.environ["JAX_COMPILATION_CACHE_DIR"] = str(config.rootpath / ".jax_cache")

@@ -16,7 +16,11 @@ SOURCES = {
 }
 LAYERS = [
     "mjenv._util",
-    "mjenv._xla",
+    "mjenv._arrays mjenv._tracing mjenv._ways mjenv._devices.cores",
+    "mjenv._plain mjenv._rarely",
+    "mjenv._fast",
+    "mjenv._ops",
+    "mjenv._devices",
     "mjenv.tiles",
     "mjenv.hand",
     "mjenv.core",
@@ -66,16 +70,24 @@ def test_imports_point_one_way():
     assert set(order) >= SOURCES.keys()  # A circle would have raised.
 
 
+def test_only_the_optional_package_reaches_into_jax():
+    private = (
+        r"jax\.(?:_src|extend|interpreters|core\.(?!Tracer))|jaxpr|import .*_fast|_fast import"
+    )
+    for module, text in outside("mjenv._fast").items():
+        assert not re.findall(private, text), module
+
+
 def test_the_core_names_no_variant():
     games = "riichi|sanma|singapore|zung|hong|classical|mcr|sparrow|suzume"
     preset = "(?<!speaks_)botzone"  # a protocol has this name too
     for module, text in SOURCES.items():
-        if module.startswith(("mjenv.core", "mjenv._xla")):
+        if module.startswith(("mjenv.core", "mjenv._fast", "mjenv._ops")):
             assert not re.findall(f"{games}|{preset}", text, re.I), module
 
 
 def test_no_part_guesses_which_game_it_has():
-    ids = "|".join(registry._BUILT_IN)
+    ids = "|".join(registry.BUILT_IN)
     guess = rf'\.id [=!]= "({ids})"|isinstance\([\w.]+, \w+Rules\)|"(claim kong|riichi)" in env'
     for module, text in outside("mjenv.registry", "mjenv.variants").items():
         assert not re.findall(guess, text), module

@@ -1,6 +1,7 @@
 """What every later release keeps: the surface, each version's play, and stored files."""
 
 import json
+import re
 import shutil
 from pathlib import Path
 
@@ -20,11 +21,21 @@ ROOT = Path(__file__).parent.parent
 STORED = ROOT / "tests" / "stored"
 
 
-def test_the_surface_is_as_listed():
-    listed = set((ROOT / "tests/surface.txt").read_text().splitlines())
-    present = set(surface.listing())
-    assert not listed - present, "released programs may use these: they cannot go or change"
-    assert not present - listed, "these would be kept for good: list them, or make them private"
+# What has gone or changed since the release, and the words of its upgrade step.
+BREAKS = {
+    r"mjenv\.[Ll]essons": "`mjenv.lessons`",
+    r"FixedDealRules\.dealer_stays": "`dealer_stays`",
+    r"Prospects.*(distance|outs)": "`Prospects.distance`",
+    r"^config (network|features) =": "`network` or `features`",
+    r"rollout\(.*final_states=False": "`final_states=False`",
+}
+
+
+def test_the_released_surface_stays_or_has_an_upgrade_step():
+    gone = set((STORED / "surface.txt").read_text().splitlines()) - set(surface.listing())
+    assert [line for line in gone if not any(re.search(x, line) for x in BREAKS)] == []
+    changelog = (ROOT / "CHANGELOG.md").read_text()
+    assert [words for words in BREAKS.values() if words not in changelog] == []
 
 
 def marks_of(env_id, preset):
@@ -38,7 +49,7 @@ def marks_of(env_id, preset):
     ("env_id", "preset"),
     [
         pytest.param(env_id, preset, marks=marks_of(env_id, preset))
-        for env_id in registry._BUILT_IN
+        for env_id in registry.BUILT_IN
         for preset in registry.presets_of(env_id)
     ],
 )

@@ -10,7 +10,6 @@ from mjenv._util.files import home_path
 from mjenv._util.validation import choose, require
 from mjenv.env.env import Env
 from mjenv.env.internals import rules_of, traits_of
-from mjenv.registry import is_built_in
 from mjenv_agents.bots import four_sets, sparrow
 from mjenv_agents.networks.network import Network, NetworkPolicy
 from mjenv_agents.policy import Policy, random_policy
@@ -32,7 +31,7 @@ def _read(file: Path, env: Env) -> Checkpoint:
 def shipped(agent: str, env: Env) -> Checkpoint:
     files = [_WEIGHTS / folder / f"{env.id}.npz" for folder in _SHIPPED[agent]]
     found = [file for file in files if file.exists()]
-    require(found and is_built_in(env), f"{agent} has no weights for {env.id}")
+    require(found, f"{agent} has no weights for {env.id}")
     return _read(found[0], env)
 
 

@@ -8,7 +8,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
-from mjenv._xla.arrays import row, with_row
+from mjenv._arrays import row, with_row
 from mjenv.env.env import Env
 from mjenv.env.state import State
 from mjenv.wrappers import seating

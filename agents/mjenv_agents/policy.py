@@ -7,8 +7,8 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
+from mjenv._tracing import usual_promotion
 from mjenv._util.validation import InputError
-from mjenv._xla.programs import usual_promotion
 
 # (observation, legal_action_mask, key) -> action, for one table. See `mjenv.wrappers.seating`.
 Policy = Callable[..., Any]

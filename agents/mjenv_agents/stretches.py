@@ -7,7 +7,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
 
-from mjenv._xla.programs import usual_promotion
+from mjenv._tracing import usual_promotion
 from mjenv.env.env import Env
 from mjenv.env.state import State
 from mjenv.records.live.game import flat_step

@@ -6,7 +6,7 @@ import random
 import time
 from collections.abc import Callable
 
-from mjenv._xla.cores import usable_cores
+from mjenv._devices.cores import usable_cores
 from mjenv.env.env import Env
 from mjenv.env.internals import traits_of
 from mjenv_benchmarks.timing import ROUNDS, Timing

@@ -10,7 +10,6 @@ import numpy as np
 
 import mjenv
 from mjenv.env.env import Env
-from mjenv.registry import is_built_in
 
 TABLES = 64
 KEYS = np.arange(2 * TABLES, dtype=np.uint32).reshape(TABLES, 2)
@@ -21,13 +20,13 @@ _PUBLIC = "current_player observation rewards terminated truncated legal_action_
 
 def pinned_env(env_id: str, preset: str | None = None) -> Env:
     """Makes the env that a preset is pinned in, which has as much of its game as there is."""
-    options = _pins()["options"].get(env_id, {}) if is_built_in(mjenv.make(env_id)) else {}
+    options = _pins()["options"].get(env_id, {})
     return mjenv.make(env_id, preset=preset, **options)
 
 
 def pin(env: Env) -> str | None:
     name = f"{env.id} {env.options['preset']} {env.version}"
-    return _pins()["digests"].get(name) if is_built_in(env) else None
+    return _pins()["digests"].get(name)
 
 
 def _pins() -> dict[str, Any]:

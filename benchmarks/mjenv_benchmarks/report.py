@@ -14,9 +14,9 @@ import jax
 from rich import box
 from rich.table import Table
 
+from mjenv import _ways
+from mjenv._devices.cores import usable_cores
 from mjenv._util import plots
-from mjenv._xla import ways
-from mjenv._xla.cores import usable_cores
 from mjenv_benchmarks.timing import Timing
 
 FORMAT = 1
@@ -96,7 +96,7 @@ def machine(envs: Sequence[Any], peer_names: Sequence[str]) -> dict[str, Any]:
         "versions": versions | {"python": platform.python_version()},
         "variables": {
             name: os.environ[name]
-            for name in ("XLA_FLAGS", ways.WAY, ways.CHUNK_SCALE)
+            for name in ("XLA_FLAGS", _ways.WAY, _ways.CHUNK_SCALE)
             if name in os.environ
         },
     }

@@ -21,11 +21,11 @@ import jax
 import numpy as np
 
 import mjenv
+from mjenv import _ways
+from mjenv._devices.cores import usable_cores
+from mjenv._devices.sharding import mesh_of
+from mjenv._devices.workers import end_with_the_parent
 from mjenv._util.validation import InputError, require
-from mjenv._xla import ways
-from mjenv._xla.cores import usable_cores
-from mjenv._xla.sharding import mesh_of
-from mjenv._xla.workers import end_with_the_parent
 from mjenv_benchmarks import report, timing
 from mjenv_benchmarks.report import Finding, Row, Stop
 
@@ -89,7 +89,7 @@ def _plan(env_ids: Sequence[str], batches: Sequence[int], peers: Sequence[str]) 
     is_cpu = jax.default_backend() == "cpu"
     batches = batches or ((1024, 16384) if is_cpu else (16384, 1024, 262144))
     first, engines = batches[0], [*env_ids, *peers]
-    others = [way for way in ways.WAYS if way != "native" or is_cpu]
+    others = [way for way in _ways.WAYS if way != "native" or is_cpu]
     return [
         *(Job(name, "pin", pins.TABLES) for name in env_ids if pins.pin(mjenv.make(name))),
         *(Job(name, "play", first) for name in engines),
@@ -100,7 +100,7 @@ def _plan(env_ids: Sequence[str], batches: Sequence[int], peers: Sequence[str]) 
             for tables in batches
             for name in env_ids
             for way in others
-            if way != ways.chosen(jax.default_backend(), tables)
+            if way != _ways.chosen(jax.default_backend())
         ),
     ]
 
@@ -108,7 +108,7 @@ def _plan(env_ids: Sequence[str], batches: Sequence[int], peers: Sequence[str]) 
 def _work(news: Any, *settings: Any) -> None:
     end_with_the_parent()
     jax.config.update("jax_enable_compilation_cache", False)
-    os.environ.pop(ways.WAY, None)
+    os.environ.pop(_ways.WAY, None)
     try:
         for finding in _survey(*settings):
             news.put(finding)
@@ -170,7 +170,7 @@ def _lower(job: Job, seconds: float) -> Callable[[], Callable[[], Finding]]:
         engine = peer() if peer else workloads.Engine(mjenv.make(job.engine))
         workload = workloads.BATCHED[job.part](engine, job.tables, mesh_of(jax.devices()[:1]))
         start = jax.jit(workload.start).lower()
-        with ways.using(job.way):
+        with _ways.in_use(job.way):
             programs = start, jax.jit(workload.advance).lower(start.out_info)
     tracing = time.perf_counter() - started
 

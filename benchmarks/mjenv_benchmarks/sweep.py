@@ -10,9 +10,9 @@ import jax
 from jax.experimental.compilation_cache import compilation_cache
 
 import mjenv
+from mjenv._devices.sharding import mesh_of
 from mjenv._util.progress import progress_bar
 from mjenv._util.validation import require
-from mjenv._xla.sharding import mesh_of
 from mjenv_benchmarks import peers, report, timing, workloads
 from mjenv_benchmarks.report import Finding, Row, Stop
 from mjenv_benchmarks.timing import Timing

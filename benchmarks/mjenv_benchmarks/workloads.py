@@ -13,8 +13,8 @@ from pgx.experimental import auto_reset as pgx_auto_reset
 
 import mjenv
 import mjenv_agents
-from mjenv._xla.arrays import size_of
-from mjenv._xla.sharding import TABLES, sharded
+from mjenv._arrays import size_of
+from mjenv._devices.sharding import TABLES, sharded
 from mjenv_agents.training.checkpoint import design_of
 from mjenv_agents.training.hooks import Hooks
 from mjenv_agents.training.loop import set_up

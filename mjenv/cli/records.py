@@ -10,11 +10,11 @@ from typing import Any
 
 from tyro.conf import Positional
 
+from mjenv._devices.workers import in_parts
 from mjenv._util.files import home_path, names_folder, require_new
 from mjenv._util.progress import progress_bar
 from mjenv._util.text import printable
 from mjenv._util.validation import InputError, require
-from mjenv._xla.workers import in_parts
 from mjenv.cli.flags import RuleFlags
 from mjenv.env.env import Env
 from mjenv.records import replay

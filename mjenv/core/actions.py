@@ -7,8 +7,8 @@ from functools import cached_property
 import jax.numpy as jnp
 from jax import Array
 
-from mjenv._xla.arrays import columns, either, pack_fields, u32
-from mjenv._xla.hints import once
+from mjenv._arrays import columns, either, pack_fields, u32
+from mjenv._ops import once
 from mjenv.hand import packed
 from mjenv.tiles.kinds import RANKS, TileSet
 

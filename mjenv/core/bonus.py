@@ -7,10 +7,9 @@ import jax.numpy as jnp
 from jax import Array, lax
 from jax.typing import ArrayLike
 
-from mjenv._xla.arrays import i32, row, u32, when
-from mjenv._xla.hints import once
-from mjenv._xla.loops import short_loop
-from mjenv._xla.rarely import rarely
+from mjenv._arrays import i32, row, u32
+from mjenv._ops import once, rarely, short_loop
+from mjenv._ops.masks import when
 from mjenv.core import wall
 from mjenv.core.actions import NO_ACTION
 from mjenv.core.flow import Flow

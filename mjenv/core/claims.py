@@ -9,8 +9,9 @@ from dataclasses import replace
 import jax.numpy as jnp
 from jax import Array
 
-from mjenv._xla.arrays import any_of, i32, when
-from mjenv._xla.hints import once
+from mjenv._arrays import any_of, i32
+from mjenv._ops import once
+from mjenv._ops.masks import when
 from mjenv.core import melding
 from mjenv.core.actions import NO_ACTION, Move
 from mjenv.core.rules import Rules

@@ -6,10 +6,11 @@ from typing import Any
 import jax.numpy as jnp
 from jax import Array, lax
 
-from mjenv._xla.arrays import i32, iota, padded, row, u32, when
-from mjenv._xla.loops import short_loop
-from mjenv._xla.rarely import rarely
-from mjenv._xla.threefry import key_words, random_words
+from mjenv._arrays import i32, iota, padded, row, u32
+from mjenv._ops import rarely, short_loop
+from mjenv._ops.masks import when
+from mjenv._ops.threefry import key_words, random_words
+from mjenv._tracing import varying_as
 from mjenv.core import bonus, opening, turn, wall
 from mjenv.core.actions import NO_ACTION
 from mjenv.core.rules import Rules
@@ -74,6 +75,7 @@ def shuffle(rules: Rules, match: Match, ledger: Any) -> tuple[Array, Array]:
         return number + 1, tiles, i32(lots[-1] % flow.seats), is_good
 
     start = u32(0), jnp.zeros(len(flow.tiles.tiles), jnp.uint8), i32(0), jnp.bool_(False)
+    start = varying_as(match.key[0] == 0, start)
     attempts = 3 if flow.automatic_wins else 1
     _, tiles, lot, _ = short_loop(lambda carry: ~carry[-1], attempt, start, usually=attempts)
     return tiles, lot

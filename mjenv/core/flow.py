@@ -5,8 +5,8 @@ from functools import cached_property
 
 from jax import Array
 
+from mjenv._arrays import row
 from mjenv._util.validation import require
-from mjenv._xla.arrays import row
 from mjenv.core.actions import CHOWS, Actions
 from mjenv.core.table import Table
 from mjenv.hand.shapes import Shapes

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import jax
 import numpy as np
 
-from mjenv._xla.programs import usual_promotion
+from mjenv._tracing import usual_promotion
 from mjenv.core import river
 from mjenv.core.rules import Rules
 from mjenv.core.table import ABSENT, NOWHERE, HostTable, Table

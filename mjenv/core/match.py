@@ -6,7 +6,8 @@ from typing import Any
 import jax.numpy as jnp
 from jax import Array
 
-from mjenv._xla.arrays import i32, when
+from mjenv._arrays import i32
+from mjenv._ops.masks import when
 from mjenv.core import deal, seating
 from mjenv.core.flow import Flow
 from mjenv.core.rules import Rules

@@ -5,8 +5,9 @@ from dataclasses import replace
 import jax.numpy as jnp
 from jax import Array
 
-from mjenv._xla.arrays import add_to_row, all_of, any_of, either, gate, row, u32
-from mjenv._xla.hints import once
+from mjenv._arrays import all_of, any_of, either, row, u32
+from mjenv._ops import once
+from mjenv._ops.masks import add_to_row, gate
 from mjenv.core import river, wall
 from mjenv.core.actions import CHOWS, Move
 from mjenv.core.flow import Flow

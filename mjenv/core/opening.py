@@ -7,9 +7,10 @@ from typing import NamedTuple
 import jax.numpy as jnp
 from jax import Array, lax
 
-from mjenv._xla.arrays import any_of, columns, i32, iota, row, sum_of, u32, union_of, when
-from mjenv._xla.hints import once
-from mjenv._xla.rarely import rarely
+from mjenv._arrays import any_of, columns, i32, iota, row, sum_of, u32, union_of
+from mjenv._ops import once, rarely
+from mjenv._ops.masks import when
+from mjenv._tracing import while_loop
 from mjenv.core import wall
 from mjenv.core.bonus import as_bit, lay_out, lay_out_all, offer_win
 from mjenv.core.rules import Rules
@@ -110,7 +111,7 @@ def _one_by_one(rules: Rules, start: _Lap) -> Table:
     def is_unfinished(lap: _Lap) -> Array:
         return any_of(lap.owed) & (lap.table.phase == TURN)
 
-    table, _, hidden, *_ = lax.while_loop(is_unfinished, partial(_replace_one, rules), start)
+    table, _, hidden, *_ = while_loop(is_unfinished, partial(_replace_one, rules), start)
     if not rules.flow.bonus_win_at:
         return table
     # Hands hold no bonus tile, so the later seats show theirs before a win is offered.

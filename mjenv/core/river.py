@@ -10,8 +10,9 @@ import jax.numpy as jnp
 from jax import Array, lax
 from jax.typing import ArrayLike
 
-from mjenv._xla.arrays import add_to_row, i32, sum_of
-from mjenv._xla.hints import once
+from mjenv._arrays import i32, sum_of
+from mjenv._ops import once
+from mjenv._ops.masks import add_to_row
 from mjenv.core.table import CLAIMS, FROM_DISCARD, Table
 from mjenv.hand import packed
 from mjenv.tiles.kinds import NO_TILE, is_red, kind_of

@@ -10,8 +10,8 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
+from mjenv._arrays import any_of, row, sum_of
 from mjenv._util.validation import require
-from mjenv._xla.arrays import any_of, row, sum_of
 from mjenv.core import river
 from mjenv.core.actions import LegalMoves, Move
 from mjenv.core.flow import Flow

@@ -8,7 +8,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
-from mjenv._xla.arrays import i32, iota, row, sum_of
+from mjenv._arrays import i32, iota, row, sum_of
 from mjenv.core.rules import Rules
 from mjenv.core.table import NOBODY, Match, Table
 

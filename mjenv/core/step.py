@@ -3,8 +3,8 @@
 import jax.numpy as jnp
 from jax import Array
 
-from mjenv._xla.arrays import row
-from mjenv._xla.hints import once
+from mjenv._arrays import row
+from mjenv._ops import once
 from mjenv.core import claims, deal, turn, wall
 from mjenv.core.actions import NO_ACTION, Move
 from mjenv.core.rules import Rules

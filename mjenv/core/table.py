@@ -9,7 +9,7 @@ from flax import struct
 from jax import Array
 from jax.typing import ArrayLike
 
-from mjenv._xla.arrays import i32, iota
+from mjenv._arrays import i32, iota
 from mjenv.hand.melds import Melds
 from mjenv.tiles.kinds import NO_TILE
 

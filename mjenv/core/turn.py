@@ -5,8 +5,9 @@ from dataclasses import replace
 import jax.numpy as jnp
 from jax import Array
 
-from mjenv._xla.arrays import any_of, gate, i32, row, when
-from mjenv._xla.hints import once
+from mjenv._arrays import any_of, i32, row
+from mjenv._ops import once
+from mjenv._ops.masks import gate, when
 from mjenv.core import bonus, melding, river, wall
 from mjenv.core.actions import LegalMoves, Move
 from mjenv.core.flow import Flow

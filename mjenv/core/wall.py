@@ -5,8 +5,9 @@ from dataclasses import replace
 import jax.numpy as jnp
 from jax import Array
 
-from mjenv._xla.arrays import add_to_row, columns, i32, iota, row, sum_of, u32
-from mjenv._xla.hints import once
+from mjenv._arrays import columns, i32, iota, row, sum_of, u32
+from mjenv._ops import once
+from mjenv._ops.masks import add_to_row
 from mjenv.core.flow import Flow
 from mjenv.core.table import NOBODY, Table
 from mjenv.hand import packed

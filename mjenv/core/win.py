@@ -5,7 +5,7 @@ from flax import struct
 from jax import Array
 from jax.typing import ArrayLike
 
-from mjenv._xla.arrays import i32, row, sum_of, u32
+from mjenv._arrays import i32, row, sum_of, u32
 from mjenv.core import river, wall
 from mjenv.core.flow import Flow
 from mjenv.core.table import ABSENT, FROM_ADDED_KONG, FROM_DISCARD, Table

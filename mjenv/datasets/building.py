@@ -10,11 +10,11 @@ from typing import Any
 
 import numpy as np
 
+from mjenv._devices.workers import in_parts
 from mjenv._util.files import home_path
 from mjenv._util.outputs import OutputFolder
 from mjenv._util.progress import progress_bar
 from mjenv._util.validation import require
-from mjenv._xla.workers import in_parts
 from mjenv.datasets import from_play
 from mjenv.datasets.dataset import Dataset, load_dataset
 from mjenv.datasets.decisions import layout_of
@@ -24,7 +24,7 @@ from mjenv.datasets.layout import About, Entry, Layout
 from mjenv.env.env import Env
 from mjenv.records.formats import sources
 from mjenv.records.reading import Repeats, departures
-from mjenv.registry import is_built_in
+from mjenv.registry import BUILT_IN
 from mjenv.wrappers.seating import Policy
 
 _GAMES_AT_ONCE = 100
@@ -157,7 +157,8 @@ def converter(
 def of_records(convert: Converter, paths: sources.Paths, workers: int | None = 1) -> Plan:
     files = sources.find_files(paths)
     require(files, "there are no files of records")
-    workers = workers if is_built_in(convert.env) else 1  # Another process would not know the game.
+    if convert.env.id not in BUILT_IN:  # Another process would not know the game.
+        workers = 1
 
     def entries(done: Iterator[About]) -> Iterator[Entry]:
         games, repeats = sources.games_in(files), Repeats()

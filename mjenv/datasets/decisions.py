@@ -8,7 +8,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from mjenv._xla.programs import usual_promotion
+from mjenv._tracing import usual_promotion
 from mjenv.datasets.layout import Layout
 from mjenv.env import internals
 from mjenv.env.env import Env

@@ -8,8 +8,8 @@ import jax
 import numpy as np
 from jax import Array
 
+from mjenv._tracing import usual_promotion
 from mjenv._util.validation import require
-from mjenv._xla.programs import usual_promotion
 from mjenv.datasets import decisions
 from mjenv.datasets.decisions import Ending
 from mjenv.datasets.layout import Entry, Layout

@@ -9,8 +9,8 @@ import jax
 import numpy as np
 from jax import Array
 
+from mjenv._tracing import usual_promotion
 from mjenv._util.validation import InputError, require
-from mjenv._xla.programs import usual_promotion
 from mjenv.core.rules import Rules
 from mjenv.core.table import Table, with_scores
 from mjenv.datasets import decisions

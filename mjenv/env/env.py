@@ -11,10 +11,10 @@ import pgx
 from jax import Array
 from jax.typing import ArrayLike
 
+from mjenv._arrays import i32, row
+from mjenv._ops.threefry import key_words
+from mjenv._tracing import jit_method
 from mjenv._util.validation import choose, require
-from mjenv._xla.arrays import i32, row
-from mjenv._xla.programs import jit_method
-from mjenv._xla.threefry import key_words
 from mjenv.core import deal, seating
 from mjenv.core.resample.worlds import Beliefs, resample
 from mjenv.core.rules import Rules

@@ -8,12 +8,12 @@ import jax.numpy as jnp
 from jax import Array
 from jax.typing import ArrayLike
 
-from mjenv._xla.arrays import bit, i32, iota, when
-from mjenv._xla.bit_planes import packed_result
-from mjenv._xla.fused import fused
-from mjenv._xla.hints import once
-from mjenv._xla.rarely import rarely
-from mjenv._xla.threefry import second_key
+from mjenv._arrays import bit, i32, iota
+from mjenv._ops import fused, once, rarely
+from mjenv._ops.bit_planes import packed_result
+from mjenv._ops.masks import when
+from mjenv._ops.threefry import second_key
+from mjenv._tracing import varying_as
 from mjenv.core import deal, match, seating
 from mjenv.core.actions import NO_ACTION
 from mjenv.core.rules import Rules
@@ -57,7 +57,7 @@ def start_from(rules: Rules, situation: Match, ledger: Any, wall: Array) -> Stat
 
 def bare_state(rules: Rules, table: Table, scores: Array) -> State:
     """Makes an episode's first state, but for what `shown` fills in."""
-    return State(
+    state = State(
         **dict.fromkeys(_SHOWN, ABSENT),
         rewards=jnp.zeros(table.num_seats, jnp.float32),
         terminated=jnp.bool_(False),
@@ -68,6 +68,7 @@ def bare_state(rules: Rules, table: Table, scores: Array) -> State:
         _rewarded=scores,
         _rules=rules,
     )
+    return varying_as(table.wall[0] == 0, state)
 
 
 def step(state: State, action: Array, reset_key: Array | None, observes: bool = True) -> State:

@@ -7,7 +7,8 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
-from mjenv._xla.arrays import i32, when
+from mjenv._arrays import i32
+from mjenv._ops.masks import when
 from mjenv.core import match, seating
 from mjenv.core.rules import Rules
 from mjenv.core.table import CLAIMED_WIN, ILLEGAL_ACTION, NOBODY, Table

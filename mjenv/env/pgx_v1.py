@@ -8,13 +8,12 @@ from typing import Any, Literal
 
 import jax
 import jax.numpy as jnp
-from jax import Array, lax
+from jax import Array
 from jax.typing import ArrayLike
 
-from mjenv._xla.arrays import bit, i32, row, u32
-from mjenv._xla.fused import fused
-from mjenv._xla.programs import jit_method
-from mjenv._xla.rarely import rarely
+from mjenv._arrays import bit, i32, row, u32
+from mjenv._ops import fused, rarely
+from mjenv._tracing import jit_method, while_loop
 from mjenv.core import deal, match, river, wall
 from mjenv.core.step import to_act
 from mjenv.core.table import TURN, Match, Source, Table
@@ -79,7 +78,8 @@ class PgxEnv(Env):
             players = jax.random.permutation(seat_key, rules.new_ledger())
             return key, deal.deal_wall(rules, start, players, tiles)
 
-        _, table = lax.while_loop(lambda x: x[1].phase != TURN, attempt, attempt((key, None)))
+        first = attempt((key, None))
+        _, table = while_loop(lambda x: x[1].phase != TURN, attempt, first, start.key[0] == 0)
         return episode.bare_state(rules, table, start.scores)
 
     @jit_method

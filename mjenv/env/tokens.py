@@ -7,8 +7,8 @@ import jax.numpy as jnp
 from jax import Array
 from jax.typing import ArrayLike
 
-from mjenv._xla.arrays import i32, iota, row
-from mjenv._xla.programs import usual_promotion
+from mjenv._arrays import i32, iota, row
+from mjenv._tracing import usual_promotion
 from mjenv.core import river
 from mjenv.core.rules import Rules
 from mjenv.core.table import NOWHERE, Table

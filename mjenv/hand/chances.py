@@ -11,8 +11,8 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
 
-from mjenv._xla.arrays import columns, iota, row, u32
-from mjenv._xla.hints import once
+from mjenv._arrays import columns, iota, row, u32
+from mjenv._ops import once
 from mjenv.hand import goals
 from mjenv.hand.goals import GOALS, Grid
 from mjenv.hand.shapes import Shapes

@@ -12,8 +12,8 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
-from mjenv._xla.arrays import either, i32, row
-from mjenv._xla.hints import once
+from mjenv._arrays import either, i32, row
+from mjenv._ops import once
 from mjenv.hand.packed import DIGIT
 from mjenv.hand.shapes import Shapes
 from mjenv.hand.tables import SuitTables, digits

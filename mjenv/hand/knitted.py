@@ -7,8 +7,8 @@ import numpy as np
 from jax import Array
 from jax.typing import ArrayLike
 
-from mjenv._xla.arrays import columns, i32, iota, u32
-from mjenv._xla.hints import once
+from mjenv._arrays import columns, i32, iota, u32
+from mjenv._ops import once
 from mjenv.hand import packed
 from mjenv.hand.packed import DIGIT
 from mjenv.tiles.kinds import EAST, RANKS, RED_DRAGON

@@ -4,7 +4,7 @@ import jax.numpy as jnp
 from flax import struct
 from jax import Array
 
-from mjenv._xla.arrays import any_of
+from mjenv._arrays import any_of
 from mjenv.hand import packed
 from mjenv.hand.packed import EVERY_RANK
 

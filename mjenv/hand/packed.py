@@ -13,8 +13,8 @@ import numpy as np
 from jax import Array, lax
 from jax.typing import ArrayLike
 
-from mjenv._xla.arrays import any_of, columns, either, i32, iota, stack, sum_of, u32, union_of
-from mjenv._xla.hints import once
+from mjenv._arrays import any_of, columns, either, i32, iota, stack, sum_of, u32, union_of
+from mjenv._ops import once
 from mjenv.tiles.kinds import RANKS, RED
 
 DIGIT = 3  # bits

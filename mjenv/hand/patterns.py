@@ -9,8 +9,8 @@ import numpy as np
 from jax import Array
 from jax.typing import ArrayLike
 
+from mjenv._arrays import bit, either, i32, pack_fields
 from mjenv._util.validation import choose, require
-from mjenv._xla.arrays import bit, either, i32, pack_fields
 
 
 @dataclass(frozen=True)

@@ -11,8 +11,8 @@ from flax import struct
 from jax import Array, lax
 from jax.typing import ArrayLike
 
-from mjenv._xla.arrays import any_of, columns, either, i32, iota, row, u32
-from mjenv._xla.hints import once
+from mjenv._arrays import any_of, columns, either, i32, iota, row, u32
+from mjenv._ops import once
 from mjenv.hand import packed
 from mjenv.hand.melds import Melds
 from mjenv.hand.packed import DIGIT, EVERY_RANK, RUN

@@ -7,19 +7,9 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
 
-from mjenv._xla.arrays import (
-    either,
-    gate,
-    i32,
-    iota,
-    padded,
-    row,
-    stack,
-    sum_of,
-    u32,
-    union_of,
-)
-from mjenv._xla.hints import once
+from mjenv._arrays import either, i32, iota, padded, row, stack, sum_of, u32, union_of
+from mjenv._ops import once
+from mjenv._ops.masks import gate
 from mjenv.hand import goals, knitted, packed
 from mjenv.hand.goals import GOALS, Grid
 from mjenv.hand.shapes import ORPHANS, Shapes

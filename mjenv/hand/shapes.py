@@ -6,8 +6,8 @@ from typing import Literal
 import jax.numpy as jnp
 from jax import Array
 
+from mjenv._arrays import any_of, columns, either, iota, sum_of, union_of
 from mjenv._util.validation import choose, require
-from mjenv._xla.arrays import any_of, columns, either, iota, sum_of, union_of
 from mjenv.hand import knitted, packed, tables
 from mjenv.hand.tables import SuitTables, ranks_marked, suit_tables
 from mjenv.tiles.kinds import EAST, RED_DRAGON

@@ -8,7 +8,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
-from mjenv._xla.arrays import iota, row
+from mjenv._arrays import iota, row
 from mjenv.hand.packed import DIGIT, EVERY_RANK, RUN
 from mjenv.tiles.kinds import RANKS
 

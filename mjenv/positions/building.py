@@ -10,8 +10,8 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
+from mjenv._tracing import usual_promotion
 from mjenv._util.validation import InputError, require
-from mjenv._xla.programs import usual_promotion
 from mjenv.core import claims, deal, seating, wall
 from mjenv.core.rules import Rules
 from mjenv.core.table import CLAIMS, TURN, HostTable, Source, Table

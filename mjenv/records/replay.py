@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import jax
 import numpy as np
 
-from mjenv._xla.arrays import i32
+from mjenv._arrays import i32
 from mjenv.core import match, seating
 from mjenv.core.actions import NO_ACTION
 from mjenv.core.host_table import concealed_tiles, value_of

@@ -5,7 +5,7 @@ from dataclasses import replace
 from jax import Array, lax
 from jax.typing import ArrayLike
 
-from mjenv._xla.arrays import i32, u32
+from mjenv._arrays import i32, u32
 from mjenv.tiles.kinds import STANDARD
 
 _FLOWERS = (f"{series}{number}" for series in ("flower", "season") for number in range(1, 5))

@@ -11,10 +11,10 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 from jax import Array
 
+from mjenv._ops import rarely
+from mjenv._ops.masks import when
+from mjenv._tracing import usual_promotion
 from mjenv._util.validation import InputError, require
-from mjenv._xla.arrays import when
-from mjenv._xla.programs import usual_promotion
-from mjenv._xla.rarely import rarely
 from mjenv.env.env import Env
 from mjenv.env.internals import rules_of
 from mjenv.wrappers import stepping

@@ -9,9 +9,9 @@ import jax.numpy as jnp
 from jax import Array
 from jax.typing import ArrayLike
 
+from mjenv._ops import rarely
+from mjenv._tracing import jit_method, usual_promotion
 from mjenv._util.validation import require
-from mjenv._xla.programs import jit_method, usual_promotion
-from mjenv._xla.rarely import rarely
 from mjenv.env import given, internals
 from mjenv.env.env import Env
 from mjenv.env.internals import rules_of

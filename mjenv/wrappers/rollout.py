@@ -10,9 +10,9 @@ from flax import struct
 from jax import Array, lax
 from jax.sharding import PartitionSpec
 
+from mjenv._devices.sharding import TABLES, is_on_a_mesh, mesh_of, prepared, sharded, spread
+from mjenv._tracing import reaches_result
 from mjenv._util.validation import require
-from mjenv._xla.programs import reaches_result
-from mjenv._xla.sharding import TABLES, is_on_a_mesh, mesh_of, prepared, sharded, spread
 from mjenv.env.env import Env
 from mjenv.env.state import State
 from mjenv.wrappers import seating

@@ -11,8 +11,8 @@ import jax
 import jax.numpy as jnp
 from jax import Array, lax
 
+from mjenv._arrays import i32, row, with_row
 from mjenv._util.validation import InputError, choose, require
-from mjenv._xla.arrays import i32, row, with_row
 from mjenv.env.env import Env
 from mjenv.env.internals import table_of
 from mjenv.env.state import State

@@ -8,12 +8,12 @@ import jax
 import jax.numpy as jnp
 import pgx
 from flax import struct
-from jax import Array, lax
+from jax import Array
 from jax.typing import ArrayLike
 
+from mjenv._arrays import i32
+from mjenv._tracing import jit_method, while_loop
 from mjenv._util.validation import require
-from mjenv._xla.arrays import i32
-from mjenv._xla.programs import jit_method
 from mjenv.core.rules import Rules
 from mjenv.env import given
 from mjenv.env.env import Env
@@ -150,13 +150,8 @@ class SingleAgentEnv(pgx.Env):
             earned += game.rewards[AGENT]
             return game, jax.random.key_data(key), earned, memories, acts & False
 
-        # Inside `shard_map`, all that a loop carries must vary between devices from the start.
-        rest = state._key, state._owed, state._memories, acts
-        start: Any = (
-            state._game,
-            *jax.tree.map(lambda x: jnp.where(state._game.terminated, x, x), rest),
-        )
-        game, key, earned, memories, _ = lax.while_loop(goes_on, move, start)
+        start = state._game, state._key, state._owed, state._memories, acts
+        game, key, earned, memories, _ = while_loop(goes_on, move, start)
         return replace(
             state,
             observation=self._env.observe(game, AGENT),

@@ -6,7 +6,7 @@ import jax
 import numpy as np
 from jax import Array
 
-from mjenv._xla.workers import is_forked
+from mjenv._devices.workers import is_forked
 from mjenv.env import given
 from mjenv.env.env import Env
 from mjenv.env.state import State

@@ -65,11 +65,12 @@ def test_a_script_gets_every_hand_of_every_match():
 
 def test_ratings_are_the_least_squares_fit_of_the_results():
     random = load("random", ENV)
-    reports = round_robin(ENV, {"a": random, "b": load("greedy", ENV), "c": random}, deals=64)
+    found = round_robin(ENV, {"a": random, "b": load("greedy", ENV), "c": random}, deals=64)
+    reports, ratings = found.reports, found.ratings
     signs = np.array([[(name == a) - (name == b) for name in "abc"] for a, b in reports])
     fitted = np.linalg.lstsq(signs, [each.mean for each in reports.values()], rcond=None)[0]
-    assert [reports.ratings[name].mean for name in "abc"] == pytest.approx(fitted)
-    assert next(iter(reports.ratings)) == "b" and 0 < reports.ratings["b"].ci95 < 1
+    assert [ratings[name].mean for name in "abc"] == pytest.approx(fitted)
+    assert next(iter(ratings)) == "b" and 0 < ratings["b"].ci95 < 1
 
 
 @pytest.mark.thorough

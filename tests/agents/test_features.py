@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 import mjenv
-from mjenv._xla.bit_planes import pack_bits
+from mjenv._ops.bit_planes import pack_bits
 from mjenv.hand import packed
 from mjenv.hand.chances import DRAW, chances
 from mjenv.hand.shapes import Shapes

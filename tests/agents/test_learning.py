@@ -12,7 +12,7 @@ import pytest
 from matplotlib import image
 
 import mjenv
-from mjenv._xla.products import with_plain_products
+from mjenv._ops import with_plain_products
 from mjenv_agents import Config, evaluate, load, train
 from mjenv_agents.policy import sample
 from mjenv_agents.training import checkpoint

@@ -9,7 +9,7 @@ import pytest
 
 import mjenv
 import mjenv_agents
-from mjenv._xla.bit_planes import pack_bits
+from mjenv._ops.bit_planes import pack_bits
 from mjenv_agents import Config
 from mjenv_agents.analysis.observed import Observed
 from mjenv_agents.networks.features import four_sets

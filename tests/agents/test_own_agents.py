@@ -56,7 +56,7 @@ def test_a_python_agent_is_called_with_many_tables_and_each_seat_has_its_own_mem
         return own.by_turns(masks, turns, np), turns + 1
 
     agents = {"numpy": NumpyAgent(choose, initial_memory=lambda: 0), "jax": own.by_tokens(ENV)}
-    reports = round_robin(ENV, agents, deals=64)
+    reports = round_robin(ENV, agents, deals=64).reports
     assert [(each.mean, each.placement) for each in reports.values()] == [(0, 2), (0, 2)]
     assert max(sizes) >= 128 and len(sizes) < 80
 

@@ -240,7 +240,10 @@ def table():
 def test_the_server_refuses_what_it_should(table):
     game, ask, address = table
     before = ask("/api/view")
-    move = {"turn": 0, "action": game.view()["hand"][0]["action"]}
+    with closing(http.client.HTTPConnection(address)) as connection:
+        connection.request("GET", "/api/view")
+        turn = {"turn": 0, "server": connection.getresponse().headers["X-Mjenv-Server"]}
+    move = turn | {"action": game.view()["hand"][0]["action"]}
     refused = [
         (403, ask("/api/move", move, Host="example.test:8000")),
         (403, ask("/api/view", Host="example.test")),
@@ -249,7 +252,9 @@ def test_the_server_refuses_what_it_should(table):
         (403, ask("/api/view", **{"Sec-Fetch-Site": "cross-site"})),
         (409, ask("/api/move", move | {"turn": 5})),
         (422, ask("/api/move", move | {"action": 10**30})),
-        (422, ask("/api/next", {"turn": 0})),
+        (422, ask("/api/next", turn)),
+        (409, ask("/api/move", move | {"server": "another"})),
+        (400, ask("/api/next", {"turn": 0})),
         (422, ask("/record.jsonl")),
         (400, ask("/api/move", move | {"action": "1"})),
         (400, ask("/api/move", "{")),

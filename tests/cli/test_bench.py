@@ -10,7 +10,7 @@ from jax.experimental.compilation_cache import compilation_cache
 from matplotlib import image
 
 import mjenv
-from mjenv._xla.sharding import mesh_of
+from mjenv._devices.sharding import mesh_of
 from mjenv_benchmarks import report, survey, timing, workloads
 
 QUICK = ("bench", "sparrow_mahjong", "--seconds", 0.01)

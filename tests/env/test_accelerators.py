@@ -16,15 +16,13 @@ from hypothesis import strategies as st
 
 import mjenv
 import mjenv_agents
-from mjenv._xla import ways
-from mjenv._xla.arrays import row
-from mjenv._xla.batched import Batch, Batched
-from mjenv._xla.fused import fused
-from mjenv._xla.loops import for_marked, short_loop
-from mjenv._xla.programs import trace
-from mjenv._xla.rarely import rarely
-from mjenv._xla.usual_path import UsualPath
-from mjenv._xla.visits import line_up
+from mjenv import _ways
+from mjenv._arrays import row
+from mjenv._fast.batched import Batch, Batched
+from mjenv._fast.programs import trace
+from mjenv._fast.usual_path import UsualPath
+from mjenv._ops import for_marked, fused, rarely, short_loop
+from mjenv._rarely import line_up
 from mjenv.env import episode
 from tests.support.envs import HANDS, over
 from tests.support.games import assert_same
@@ -52,9 +50,9 @@ def toy_step(table):
     return rarely(halve, table["number"] % 2 == 0, table, one_in=50)
 
 
-@pytest.mark.parametrize("way", ways.WAYS)
+@pytest.mark.parametrize("way", _ways.WAYS)
 def test_tables_that_overflow_are_played_again(way, monkeypatch):
-    monkeypatch.setenv(ways.WAY, way)
+    monkeypatch.setenv(_ways.WAY, way)
     rng = np.random.default_rng(0)
     numbers, rows = (
         rng.integers(1, 999, 200, np.int32),
@@ -68,7 +66,7 @@ def test_tables_that_overflow_are_played_again(way, monkeypatch):
 
 
 def test_an_unknown_way_is_named(monkeypatch):
-    monkeypatch.setenv(ways.WAY, "chunks")
+    monkeypatch.setenv(_ways.WAY, "chunks")
     with pytest.raises(ValueError, match="MJENV_RARE_WORK 'chunks': did you mean 'chunk'"):
         jax.jit(jax.vmap(lambda x: fused(lambda x: x + 1, x)))(np.arange(3))
 

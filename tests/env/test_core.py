@@ -10,8 +10,8 @@ from jax.extend.random import threefry_2x32
 from scipy import stats
 
 import mjenv
-from mjenv._xla.rarely import rarely
-from mjenv._xla.threefry import threefry
+from mjenv._ops import rarely
+from mjenv._ops.threefry import threefry
 from mjenv.hand import packed
 from mjenv.tiles import notation
 from mjenv.tiles.kinds import STANDARD, TileSet

@@ -13,9 +13,11 @@ from jax.sharding import NamedSharding, PartitionSpec
 
 import mjenv
 import mjenv_agents
-from mjenv._xla import cores, fused, kernels, ways
-from mjenv._xla.batched import Batch
-from mjenv._xla.sharding import TABLES, mesh_of
+from mjenv import _ways
+from mjenv._devices import cores
+from mjenv._devices.sharding import TABLES, mesh_of
+from mjenv._fast import kernels, stages
+from mjenv._fast.batched import Batch
 from tests.support import games, own
 from tests.support.envs import ALIKE, HANDS, MATCHES, over
 from tests.support.games import assert_same, batched, keys, lane
@@ -23,6 +25,7 @@ from tests.support.games import assert_same, batched, keys, lane
 # One env of each variant, with as much of the core in its program as it can have.
 FULLEST = {"sparrow_mahjong": HANDS["sparrow_mahjong"]} | MATCHES
 SPARROW = HANDS["sparrow_mahjong"]
+each_default_way = pytest.mark.parametrize("way", ["native", "loop"], indirect=True)
 
 
 def stepper(env):
@@ -136,9 +139,9 @@ def test_64_bit_mode_and_the_accelerators_ways_change_no_result(name, way, monke
     env = FULLEST[name]
     moves = [move for move, _ in zip(games.playout(env, seed=1), range(200), strict=False)]
     assert moves[-1][2]._table.match.result.hands.all()
-    monkeypatch.setenv(ways.WAY, way.replace("tpu", "chunk"))
+    monkeypatch.setenv(_ways.WAY, way.replace("tpu", "chunk"))
     if way == "tpu":  # This is a TPU's packing, without the layouts that only it needs.
-        monkeypatch.setattr(fused, "Batch", lambda size, *_, **__: Batch(size, on_tpu=True))
+        monkeypatch.setattr(stages, "Batch", lambda size, *_, **__: Batch(size, on_tpu=True))
     with jax.enable_x64():
         assert_same(jax.jit(jax.vmap(env.init))(keys(1)), moves[0][0])
         step = jax.jit(jax.vmap(env.step))
@@ -176,7 +179,8 @@ def some_play(env):
 
 
 @over({name: HANDS[name] for name in ("sparrow_mahjong", "riichi")}, thorough=["riichi"])
-def test_jax_as_people_write_it(env):
+@each_default_way
+def test_jax_as_people_write_it(env, way):
     expected, shares = jax.jit(some_play(env))(keys(0)), PartitionSpec(TABLES)
     mesh = jax.make_mesh((2,), (TABLES,), axis_types=(jax.sharding.AxisType.Auto,))
     with jax.numpy_rank_promotion("raise"), jax.numpy_dtype_promotion("strict"):
@@ -184,8 +188,19 @@ def test_jax_as_people_write_it(env):
         assert_same(jax.jit(spread)(keys(0)), expected)
 
 
+@pytest.mark.thorough
+@each_default_way
+@over(FULLEST | {"pgx_v1": mjenv.make("sparrow_mahjong", preset="pgx_v1")})
+def test_every_game_can_be_shared_out_by_shard_map(env, way):
+    shares, mesh = PartitionSpec(TABLES), mesh_of(jax.devices()[:2])
+    spread = jax.shard_map(some_play(env), mesh=mesh, in_specs=shares, out_specs=shares)
+    with jax.numpy_rank_promotion("raise"), jax.numpy_dtype_promotion("strict"):
+        assert jax.eval_shape(spread, keys(0))[0].terminated.shape == (games.TABLES,)
+
+
 @pytest.mark.xdist_group("sparrow_mahjong")
-def test_tables_on_a_mesh_with_explicit_axes():
+@each_default_way
+def test_tables_on_a_mesh_with_explicit_axes(way):
     init, step = batched(SPARROW)
     mesh, actions = jax.make_mesh((2,), (TABLES,)), np.zeros(games.TABLES, np.int32)
     with jax.set_mesh(mesh):
@@ -196,7 +211,8 @@ def test_tables_on_a_mesh_with_explicit_axes():
 
 
 @pytest.mark.xdist_group("sparrow_mahjong")
-def test_gradients_pass_a_step_and_auto_reset_can_be_pickled():
+@each_default_way
+def test_gradients_pass_a_step_and_auto_reset_can_be_pickled(way):
     step, key = mjenv.auto_reset(SPARROW.step, SPARROW.init), keys(0)[0]
     state = SPARROW.init(key)
 
@@ -223,7 +239,7 @@ def test_only_a_large_batch_beside_idle_cores_is_left_to_threads(monkeypatch):
 
     def lowered(usable, most_tables):
         monkeypatch.setattr(kernels, "usable_cores", lambda: usable)
-        monkeypatch.setattr(fused, "_MOST_KERNEL_TABLES", most_tables)
+        monkeypatch.setattr(stages, "_MOST_KERNEL_TABLES", most_tables)
         return jax.jit(jax.vmap(SPARROW.step)).lower(before, actions)
 
     busy, small, threaded = lowered(1, 1), lowered(2, games.TABLES), lowered(2, 1)
@@ -253,7 +269,7 @@ def test_cores_keep_to_a_containers_quota_and_the_users_devices(
 
 
 def test_use_all_cores_gives_a_device_for_each_until_jax_has_started():
-    start = "import jax, mjenv, mjenv._xla.cores as c; c.usable_cores = lambda: 5;"
+    start = "import jax, mjenv, mjenv._devices.cores as c; c.usable_cores = lambda: 5;"
     early = start + "assert mjenv.use_all_cores() == jax.device_count() == 5"
     subprocess.run([sys.executable, "-c", early], check=True)
     late = [sys.executable, "-c", start + "jax.devices(); mjenv.use_all_cores()"]

@@ -9,7 +9,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from mjenv._xla.arrays import bit
+from mjenv._arrays import bit
 from mjenv.core import claims
 from mjenv.core import host_table as host
 from mjenv.core.step import legal_actions

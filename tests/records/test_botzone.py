@@ -77,7 +77,7 @@ def test_a_file_of_many_hands_is_replayed_converted_viewed_and_learned_from(run,
     assert "give --game 1 to 3" in refusal("view", file, "--out", tmp_path / "a.html")
     assert run("view", file, "--game", 2, "--out", tmp_path / "a.html")[0] == 0
     with pytest.warns(UserWarning, match="the same game as"):
-        actions = [BOTZONE.action_names[a] for x in mjenv.lessons(file, BOTZONE) for a in x.action]
+        actions = [BOTZONE.action_names[a] for a in mjenv.dataset(file, BOTZONE)[:]["action"]]
     assert actions.count("chow middle") == actions.count("win") == 1
     with pytest.raises(ValueError, match="holds 3 games"):
         mjenv.Record.load(file)

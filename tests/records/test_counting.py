@@ -70,7 +70,6 @@ def decisions(file):
 def test_a_claim_that_a_record_cannot_show_is_no_pass(seat, expected, tmp_path, run):
     file = written(tmp_path / "game.jsonl", claimed_by(seat))
     assert decisions(file) == expected
-    assert sum(len(batch.action) for batch in mjenv.lessons(file, RIICHI)) == len(expected)
     found = mjenv_agents.agree(file, RIICHI, mjenv_agents.load("random", RIICHI))
     assert found["all"].decisions == len(expected) and ("chow" in found) == (seat == 1)
 
@@ -105,7 +104,7 @@ def test_a_game_counts_once_however_often_and_in_whatever_form_it_is_there(tmp_p
         run("dataset", logs, "--out", tmp_path / "data")
         (tmp_path / "all.tar.gz").rename(logs / "z.tar.gz")
         assert run("dataset", logs, "--out", tmp_path / "data", "--resume")[0] == 0
-        learned = sum(len(batch.action) for batch in mjenv.lessons(logs, RIICHI))
+        learned = len(mjenv.dataset(logs, RIICHI))
     data = mjenv.load_dataset(tmp_path / "data")
     assert (len(data.games), len(data.skipped)) == (2, 4) and len(data) == len(alone) == learned
 

@@ -30,7 +30,7 @@ def replay(run, tmp_path):
     return replay
 
 
-def test_a_record_becomes_lessons_with_its_passes(tmp_path):
+def test_a_record_becomes_decisions_with_its_passes(tmp_path):
     (tmp_path / "game.mjlog").write_text(RECORD)
     (tmp_path / "junk.mjlog").write_text("junk")
     # Had seat 1 let the tile go, no record would say so.
@@ -41,12 +41,11 @@ def test_a_record_becomes_lessons_with_its_passes(tmp_path):
     (tmp_path / "passed.mjlog").write_text(passed.replace("1,1,132", "1,1,133"))
     env = mjenv.make("riichi")
     with pytest.warns(UserWarning, match="skipped .*junk"):
-        batches = list(mjenv.lessons(tmp_path, env, batch_size=2))
-    observations, masks, actions = map(np.concatenate, zip(*batches, strict=True))
+        rows = mjenv.dataset(tmp_path, env)[:]
+    observations, masks, actions = rows["observation"], rows["legal_action_mask"], rows["action"]
     names = [env.action_names[action] for action in actions]
     assert Counter(names) >= Counter(["discard drawn"] * 3 + ["pass", "win"])
     assert masks[np.arange(len(actions)), actions].all()
-    assert {len(batch.action) for batch in batches[:-1]} == {2}
     won_on = observations[names.index("win"), :, env.plane_names.index("offer")]
     assert np.flatnonzero(won_on).tolist() == [env.kind_names.index("4s")]
 
@@ -56,7 +55,7 @@ def test_several_processes_give_the_report_of_one(replay, monkeypatch):
     records = RECORD, "junk", RECORD.replace("30,1000,0", "40,1000,0"), RECORD
     alone = replay(*records)
     monkeypatch.setattr("mjenv.cli.records._GAMES_AT_ONCE", 1)
-    monkeypatch.setattr("mjenv._xla.workers.usable_cores", lambda: 2)
+    monkeypatch.setattr("mjenv._devices.workers.usable_cores", lambda: 2)
     assert replay(*records) == alone and (alone[0], alone[1]["games"]) == (1, 3)
 
 
@@ -187,7 +186,7 @@ def test_games_under_other_rules_are_named(shared, run):
 def test_workers_end_when_their_parent_is_killed():
     code = """
 import itertools, time
-from mjenv._xla.workers import in_parts
+from mjenv._devices.workers import in_parts
 print(next(results := in_parts(sum, itertools.count(), 3, workers=2)), flush=True)
 time.sleep(600)
 """

@@ -13,7 +13,7 @@ def play_of_agents(env):
     """A digest of `greedy`'s moves, and at each step the mean action of the first weights."""
     (init, step), weights = (
         games.batched(env),
-        "ppo_v1" if env.id in registry._RESERVED else "ppo_v2",
+        "ppo_v1" if env.id in registry.BUILT_IN[:6] else "ppo_v2",
     )
     state, digest, means = init(pins.KEYS), hashlib.sha256(), []
     for _ in range(48 if env._rules.flow.allows_melds else 12):

@@ -1,4 +1,4 @@
-"""Lists the public surface. `make generated` writes it to tests/surface.txt."""
+"""Lists the public surface. tests/stored/surface.txt is the list of the latest release."""
 
 import dataclasses
 import inspect
@@ -37,7 +37,7 @@ NAME_LISTS = "action_names", "plane_names", "pattern_names", "ending_names", "to
 # The kit's classes also have members for the built-in games, which are not public.
 KIT_MEMBERS = {
     "Aim": "name worth kinds chows shape",
-    "FixedDealRules": "episode reward rounds max_hands flow reward_scale score settle dealer_stays"
+    "FixedDealRules": "episode reward rounds max_hands flow reward_scale score settle"
     " keeps_deal new_ledger situation after_move after_passed_win after_offer after_bonus"
     " limit_turn limit_claims may_win meets_minimum choose_winners win values report"
     " own_plane_names own_planes visible_ledger known_tenpai marks_discard after_resample"
@@ -116,7 +116,7 @@ def exports():
 
 
 def games():
-    for env_id in registry._BUILT_IN:
+    for env_id in registry.BUILT_IN:
         env = mjenv.make(env_id)
         for names in NAME_LISTS:
             yield f"{env_id} {names}: {', '.join(getattr(env, names))}"

@@ -19,7 +19,6 @@ from mjenv import kit, registry
 from mjenv.hand import packed
 from mjenv.hand.shanten import shanten
 from mjenv.tiles import notation
-from mjenv_benchmarks import pins
 from tests.support.scenes import Scene
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "teahouse.py"
@@ -139,17 +138,15 @@ def test_a_variants_own_refusal_of_an_option_is_bad_input(example, refusal):
     assert "at most 10" in refusal("score", "teahouse", "1m", "--option", "min_fan=11")
 
 
-def test_a_program_that_took_an_id_which_is_now_ours_keeps_its_own_game(monkeypatch, run):
-    monkeypatch.setattr(registry, "_PRESETS", dict(registry._PRESETS))
-    theirs = runpy.run_path(Path(__file__).parents[1] / "stored" / "hong_kong.py")["HongKong"]
-    env = mjenv.make("hong_kong", preset="three_fan")
-    assert isinstance(env._rules, theirs) and env.options["min_fan"] == 3
-    assert run("score", "hong_kong", "111222333m444m55m", "--self-draw")[1].startswith("value 2048")
-    assert pins.pin(pins.pinned_env("hong_kong")) is None
-    with pytest.raises(ValueError, match="ppo has no weights for hong_kong"):
-        mjenv_agents.load("ppo", env)
-    with pytest.raises(ValueError, match="riichi is one of mjenv's own games"):
-        mjenv.register(type("Mine", (theirs,), {"id": "riichi"})())
+@pytest.mark.parametrize("env_id", ["riichi", "hong_kong"])
+def test_the_id_of_a_built_in_game_is_refused(example, env_id):
+    with pytest.raises(ValueError, match=f"{env_id} is one of mjenv's own games"):
+        mjenv.register(type("Mine", (example,), {"id": env_id})())
+
+
+def test_a_method_that_would_never_be_asked_is_refused(example):
+    with pytest.raises(ValueError, match="rename the method dealer_stays to keeps_deal"):
+        type("Mine", (example,), {"dealer_stays": example.keeps_deal})()
 
 
 @pytest.mark.parametrize(

@@ -4,8 +4,9 @@ from functools import cached_property
 
 from jax import Array
 
-from mjenv._xla.arrays import any_of, gate, iota, u32
-from mjenv._xla.hints import once
+from mjenv._arrays import any_of, iota, u32
+from mjenv._ops import once
+from mjenv._ops.masks import gate
 from mjenv.hand import packed
 from mjenv.hand.packed import DIGIT, RUN
 from mjenv_agents.analysis.moves import KONG, PUNG, SLOTS, Moves

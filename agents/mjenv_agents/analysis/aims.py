@@ -10,8 +10,8 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
-from mjenv._xla.arrays import any_of, i32, iota, row, union_of
-from mjenv._xla.hints import once
+from mjenv._arrays import any_of, i32, iota, row, union_of
+from mjenv._ops import once
 from mjenv.core.traits import Aim, Minimum
 from mjenv.env.internals import rules_of
 from mjenv.hand import packed

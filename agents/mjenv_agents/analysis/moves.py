@@ -11,8 +11,9 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
 
-from mjenv._xla.arrays import any_of, gate, i32, iota, row, stack, sum_of
-from mjenv._xla.hints import once
+from mjenv._arrays import any_of, i32, iota, row, stack, sum_of
+from mjenv._ops import once
+from mjenv._ops.masks import gate
 from mjenv.core.actions import CHOWS
 from mjenv.env.internals import rules_of
 from mjenv.hand import packed

@@ -9,9 +9,9 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
-from mjenv._xla.arrays import i32, padded, row, sum_of
-from mjenv._xla.hints import once
-from mjenv._xla.programs import usual_promotion
+from mjenv._arrays import i32, padded, row, sum_of
+from mjenv._ops import once
+from mjenv._tracing import usual_promotion
 from mjenv_agents.analysis.sparrow import SHAPES, shape_worth
 
 _MOST_NEEDED = 3

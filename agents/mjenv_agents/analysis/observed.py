@@ -9,8 +9,8 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
 
-from mjenv._xla.arrays import either, i32, iota, row, sum_of, u32
-from mjenv._xla.hints import once
+from mjenv._arrays import either, i32, iota, row, sum_of, u32
+from mjenv._ops import once
 from mjenv.core import river
 from mjenv.core.traits import Traits
 from mjenv.env.env import Env

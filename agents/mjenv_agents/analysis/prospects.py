@@ -5,9 +5,9 @@ from typing import NamedTuple
 import jax.numpy as jnp
 from jax import Array
 
-from mjenv._xla.arrays import i32, row
-from mjenv._xla.bit_planes import pack_bits
-from mjenv._xla.programs import usual_promotion
+from mjenv._arrays import i32, row
+from mjenv._ops.bit_planes import pack_bits
+from mjenv._tracing import usual_promotion
 from mjenv.env import given
 from mjenv.env.env import Env
 from mjenv.env.internals import traits_of
@@ -21,24 +21,14 @@ class Prospects(NamedTuple):
     """Where each discard leaves a hand. A kind that cannot be discarded leaves it as it is.
 
     Attributes:
-        distance: `int32[kind]`, the shanten: tiles to exchange until tenpai, which is 0.
+        shanten: `int32[kind]`, the tiles to exchange until tenpai, which is 0.
         useful: `bool[kind, kind]`, the draws that lower the shanten or complete the hand.
-        outs: `int32[kind]`, the ukeire: the copies of those that the player cannot see.
+        ukeire: `int32[kind]`, the copies of those that the player cannot see.
     """
 
-    distance: Array
+    shanten: Array
     useful: Array
-    outs: Array
-
-    @property
-    def shanten(self) -> Array:
-        """Another name for `distance`."""
-        return self.distance
-
-    @property
-    def ukeire(self) -> Array:
-        """Another name for `outs`."""
-        return self.outs
+    ukeire: Array
 
 
 def prospects(env: Env, observation: Array) -> Prospects:

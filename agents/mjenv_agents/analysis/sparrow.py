@@ -7,7 +7,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
-from mjenv._xla.hints import once
+from mjenv._ops import once
 from mjenv.env.env import Env
 from mjenv.hand import packed
 from mjenv.variants.common.planes import by_player

@@ -7,8 +7,8 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
-from mjenv._xla.arrays import any_of, either, i32, iota, row, sum_of
-from mjenv._xla.hints import once
+from mjenv._arrays import any_of, either, i32, iota, row, sum_of
+from mjenv._ops import once
 from mjenv.core import river
 from mjenv.hand import packed
 from mjenv.hand.packed import DIGIT, EVERY_RANK

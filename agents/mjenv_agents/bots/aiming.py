@@ -3,7 +3,7 @@
 import jax.numpy as jnp
 from jax import Array
 
-from mjenv._xla.arrays import row
+from mjenv._arrays import row
 from mjenv.core.traits import Minimum
 from mjenv_agents.analysis.afterwards import Afterwards
 from mjenv_agents.analysis.aims import chance_of_enough, chances_by_name

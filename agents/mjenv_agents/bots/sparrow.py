@@ -8,9 +8,9 @@ import numpy as np
 from jax import Array
 from jax.typing import ArrayLike
 
-from mjenv._xla.arrays import either, i32, iota, row, sum_of
-from mjenv._xla.hints import once
-from mjenv._xla.programs import usual_promotion
+from mjenv._arrays import either, i32, iota, row, sum_of
+from mjenv._ops import once
+from mjenv._tracing import usual_promotion
 from mjenv.env import given
 from mjenv.env.env import Env
 from mjenv.variants.sparrow import scoring

@@ -15,9 +15,9 @@ from tyro.conf import Positional
 
 import mjenv
 import mjenv_agents
+from mjenv._devices.cores import usable_cores
 from mjenv._util.outputs import OutputFolder
 from mjenv._util.validation import require
-from mjenv._xla.cores import usable_cores
 from mjenv.cli.flags import AgentFlags
 from mjenv.env.env import Env
 from mjenv_agents.evaluation import duplicate, host_arena

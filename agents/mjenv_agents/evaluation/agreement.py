@@ -12,9 +12,9 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
+from mjenv._tracing import usual_promotion
 from mjenv._util.progress import progress_bar
 from mjenv._util.validation import require
-from mjenv._xla.programs import usual_promotion
 from mjenv.core.actions import Move
 from mjenv.env.env import Env
 from mjenv.env.internals import rules_of, table_of

@@ -10,8 +10,8 @@ import numpy as np
 from jax import Array, lax
 from jax.sharding import Mesh, NamedSharding, PartitionSpec
 
+from mjenv._devices.sharding import TABLES, mesh_of, sharded
 from mjenv._util.validation import require
-from mjenv._xla.sharding import TABLES, mesh_of, sharded
 from mjenv.env.env import Env
 from mjenv_agents.evaluation.games import (
     Fixed,

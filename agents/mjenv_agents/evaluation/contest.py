@@ -4,6 +4,7 @@ import itertools
 import math
 import time
 from collections.abc import Mapping
+from dataclasses import dataclass
 
 from mjenv._util.progress import progress_bar
 from mjenv._util.validation import require
@@ -16,13 +17,16 @@ from mjenv_agents.policy import Policy
 Names = tuple[str, str]  # of an agent and its opponent
 
 
-class RoundRobin(dict[Names, Report]):
-    """A `Report` for each pair of names, as (agent, opponent).
+@dataclass(frozen=True)
+class RoundRobin:
+    """How several agents did against each other.
 
     Attributes:
+        reports: A `Report` for each pair of names, as (agent, opponent).
         ratings: Each name's `Rating`, the best first.
     """
 
+    reports: dict[Names, Report]
     ratings: dict[str, Rating]
 
 
@@ -116,13 +120,13 @@ def round_robin(
         progress: Whether to show a progress bar.
 
     Returns:
-        A dict of a `Report` for each pair of names, as (agent, opponent), with `ratings`.
+        A `RoundRobin`.
 
     Example:
         >>> env = mjenv.make("sparrow_mahjong")
         >>> agents = {name: mjenv_agents.load(name, env) for name in ("random", "greedy")}
-        >>> reports = mjenv_agents.round_robin(env, agents, deals=200)
-        >>> list(reports), list(reports.ratings)
+        >>> found = mjenv_agents.round_robin(env, agents, deals=200)
+        >>> list(found.reports), list(found.ratings)
         ([('random', 'greedy'), ('greedy', 'random')], ['greedy', 'random'])
     """
     contest = Contest.between_all(env, agents, deals, seed)
@@ -174,9 +178,7 @@ class Contest:
         return {pair: summarise(env, each) for pair, each in self.hands().items()}
 
     def round_robin(self, env: Env) -> RoundRobin:
-        reports = RoundRobin(self.reports(env))
-        reports.ratings = rate(env, self.hands())
-        return reports
+        return RoundRobin(self.reports(env), rate(env, self.hands()))
 
     def close(self) -> None:
         """Ends the games that are under way, and stops any outside bots."""

@@ -14,8 +14,8 @@ import numpy as np
 from jax import Array, lax
 from jax.typing import ArrayLike
 
-from mjenv._xla.arrays import i32, iota, row, with_row
-from mjenv._xla.programs import usual_promotion
+from mjenv._arrays import i32, iota, row, with_row
+from mjenv._tracing import usual_promotion
 from mjenv.core.actions import NO_ACTION
 from mjenv.env.env import Env
 from mjenv.env.internals import table_of

@@ -8,7 +8,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
-from mjenv._xla.arrays import i32, iota, row
+from mjenv._arrays import i32, iota, row
 from mjenv.core.actions import Move
 from mjenv.core.step import to_act
 from mjenv.env.env import Env

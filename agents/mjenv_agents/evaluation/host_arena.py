@@ -16,9 +16,9 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
+from mjenv._tracing import usual_promotion
 from mjenv._util.outputs import Contents, OutputFolder
 from mjenv._util.validation import InputError
-from mjenv._xla.programs import usual_promotion
 from mjenv.env import internals
 from mjenv.env.env import Env
 from mjenv.env.state import State

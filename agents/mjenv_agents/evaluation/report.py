@@ -69,15 +69,15 @@ class Report:
     draw_rate: float
     hand_value: float | None
     patterns: dict[str, float]
-    unit: str = "points"
-    points: float | None = None
-    points_ci95: float | None = None
-    riichi_rate: float | None = None
-    places: tuple[float, ...] = ()
-    reward: float | None = None
-    reward_ci95: float | None = None
-    opponents: Rates | None = None
-    chicken_rate: float | None = None
+    unit: str
+    points: float
+    points_ci95: float
+    riichi_rate: float | None
+    places: tuple[float, ...]
+    reward: float
+    reward_ci95: float
+    opponents: Rates
+    chicken_rate: float | None
 
 
 class Rating(NamedTuple):

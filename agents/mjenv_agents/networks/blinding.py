@@ -6,8 +6,8 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
-from mjenv._xla.arrays import either, i32
-from mjenv._xla.bit_planes import pack_bits
+from mjenv._arrays import either, i32
+from mjenv._ops.bit_planes import pack_bits
 from mjenv.env.env import Env
 from mjenv.env.internals import observation_before_play, rules_of, traits_of
 from mjenv.env.tokens import Tokens

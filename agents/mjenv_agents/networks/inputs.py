@@ -12,9 +12,10 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
+from mjenv._arrays import i32
+from mjenv._ops import unpack_bits
+from mjenv._ops.bit_planes import pack_bits
 from mjenv._util.validation import choose
-from mjenv._xla.arrays import i32
-from mjenv._xla.bit_planes import pack_bits, unpack_bits
 from mjenv.env import given, internals
 from mjenv.env.env import Env
 from mjenv.env.episode import hand_planes

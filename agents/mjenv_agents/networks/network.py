@@ -10,8 +10,8 @@ import jax.numpy as jnp
 from flax import struct
 from jax import Array
 
+from mjenv._tracing import reaches_result, usual_promotion
 from mjenv._util.validation import InputError, require
-from mjenv._xla.programs import reaches_result, usual_promotion
 from mjenv.env.env import Env
 from mjenv.wrappers import seating
 from mjenv_agents.networks.features.common import FeatureSet

@@ -57,7 +57,8 @@ def design_of(config: Config, hooks: Sequence[str]) -> Design:
     options = {name: value for name, value in stated.items() if value} | config.network_options
     is_match = config.options.get("episode") == "match"
     sees_match = is_match or "start_state" in hooks
-    return Design(config.network, options, config.precision, config.features, sees_match, is_match)
+    name, features = config.network or "shared", config.features or "v2"
+    return Design(name, options, config.precision, features, sees_match, is_match)
 
 
 def named(tree: Any) -> dict[str, Any]:
@@ -138,7 +139,7 @@ def load(path: Path, env: Env) -> Checkpoint:
         except _DAMAGE as error:
             cause = f"it lacks {error}" if isinstance(error, KeyError) else error
             raise InputError(f"it is damaged or is not a checkpoint ({cause})") from None
-        registry.require_registered(config.network, home)
+        registry.require_registered(str(config.network), home)
         config = replace(config, features=features)
         network = design_of(config, hooks).build(env)
         policy = NetworkPolicy(fill(network.check(), arrays), network)

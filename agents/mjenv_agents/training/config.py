@@ -31,10 +31,6 @@ _NOT_NEGATIVE = (
 )
 
 
-class Unstated(str):
-    """A default that can be told from the same text given on purpose."""
-
-
 @dataclass(frozen=True)
 class Config:
     """The settings of a run: PPO, after an optional warm start. docs/training.md lists the keys.
@@ -53,10 +49,10 @@ class Config:
     pool_size: int = 8
     pool_interval: int = 25  # iterations between additions to it
 
-    network: str = Unstated("shared")  # or that of `start_from`
+    network: str | None = None  # None: that of `start_from`, or else "shared"
     network_options: dict[str, Any] = field(default_factory=dict)  # keywords of its factory
     hidden_sizes: tuple[int, ...] = ()  # empty: the network's own default
-    features: str = Unstated("v2")  # the set of named features, or that of `start_from`
+    features: str | None = None  # a set of them; None: that of `start_from`, or else "v2"
     critic_sees_all: bool = False
     precision: Literal["float32", "bfloat16"] = "float32"
 

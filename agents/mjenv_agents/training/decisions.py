@@ -7,7 +7,7 @@ import jax
 import jax.numpy as jnp
 from jax import Array, lax
 
-from mjenv._xla.arrays import any_of, iota, row, with_row
+from mjenv._arrays import any_of, iota, row, with_row
 from mjenv.wrappers import seating
 from mjenv.wrappers.seating import Memories
 from mjenv_agents.networks.network import Network, Output, Weights

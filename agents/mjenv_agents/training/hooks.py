@@ -8,8 +8,8 @@ import jax.numpy as jnp
 import optax
 from jax import Array
 
+from mjenv._tracing import plain_type
 from mjenv._util.validation import require
-from mjenv._xla.programs import plain_type
 from mjenv.env.env import Env
 from mjenv.env.state import State
 

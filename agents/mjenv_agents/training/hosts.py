@@ -8,8 +8,8 @@ import numpy as np
 from jax.experimental import multihost_utils
 from jax.sharding import Mesh, NamedSharding
 
+from mjenv._devices.sharding import mesh_of
 from mjenv._util.validation import require
-from mjenv._xla.sharding import mesh_of
 from mjenv_agents.networks.network import Weights
 from mjenv_agents.training.config import Config
 from mjenv_agents.training.ppo import LAYOUT, Run

@@ -11,9 +11,9 @@ import numpy as np
 from jax import Array
 from rich.progress import Progress
 
+from mjenv._tracing import usual_promotion
 from mjenv._util.files import home_path
 from mjenv._util.validation import require
-from mjenv._xla.programs import usual_promotion
 from mjenv.datasets import building, folder
 from mjenv.datasets.dataset import Dataset, load_dataset
 from mjenv.datasets.decisions import layout_of

@@ -11,10 +11,10 @@ import jax
 import optax
 from jax.sharding import Mesh
 
+from mjenv._arrays import size_of
 from mjenv._util.outputs import OutputFolder
 from mjenv._util.progress import progress_bar
 from mjenv._util.validation import InputError, require
-from mjenv._xla.arrays import size_of
 from mjenv.registry import make, make_quietly
 from mjenv_agents.loading import load
 from mjenv_agents.networks.network import Network, NetworkPolicy

@@ -9,7 +9,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
 
-from mjenv._xla.arrays import iota, row
+from mjenv._arrays import iota, row
 from mjenv.core.table import Table, with_scores
 from mjenv.env.env import Env
 from mjenv.env.internals import rules_of, table_of, traits_of, unobserved

@@ -14,10 +14,10 @@ from jax import Array, lax
 from jax.sharding import Mesh, NamedSharding, PartitionSpec
 from jax.stages import Compiled
 
+from mjenv._arrays import iota
+from mjenv._devices.sharding import TABLES, sharded
+from mjenv._tracing import usual_promotion
 from mjenv._util.validation import require
-from mjenv._xla.arrays import iota
-from mjenv._xla.programs import usual_promotion
-from mjenv._xla.sharding import TABLES, sharded
 from mjenv.env.internals import rules_of
 from mjenv.env.state import State
 from mjenv_agents.networks.network import Network, Weights
@@ -153,8 +153,8 @@ class PPO:
         deciders = jnp.where(played.decisions.has_choice, at.player, -1)
         steps = deciders, played.decisions.value, played.rewards, at.ended
         advantage, is_known = jax.vmap(estimate, in_axes=1, out_axes=1)(*steps)
-        is_lesson = self.games.is_learner(at.player) | hyper.is_imitating
-        weight = (is_known & is_lesson).astype(jnp.float32)
+        is_learned = self.games.is_learner(at.player) | hyper.is_imitating
+        weight = (is_known & is_learned).astype(jnp.float32)
         every = Minibatch(at, played.decisions, advantage, weight)
         return every if config.learned_share == 1 else thinned(every, config.learned_share, key)
 

@@ -7,16 +7,16 @@ from typing import Any, NamedTuple
 import jax
 from jax import Array
 
+from mjenv._arrays import size_of
 from mjenv._util.files import home_path
 from mjenv._util.validation import InputError, require
-from mjenv._xla.arrays import size_of
 from mjenv.env.env import Env
 from mjenv.registry import make_quietly
 from mjenv_agents import loading
 from mjenv_agents.networks.network import Network, Weights
 from mjenv_agents.training import checkpoint, imitation
 from mjenv_agents.training.checkpoint import Checkpoint
-from mjenv_agents.training.config import AGENT_KEYS, Config, Unstated
+from mjenv_agents.training.config import AGENT_KEYS, Config
 from mjenv_agents.training.hooks import Hooks
 
 _FREE_TO_CHANGE = (
@@ -53,6 +53,7 @@ def find(config: Config, env: Env, hooks: Hooks, saved: Path | None, key: Array)
         start = _from_agent(config, env, hooks, config.start_from, key)
     else:
         network = checkpoint.design_of(config, hooks.names).build(env)
+        config = replace(config, network=network.name, features=network.feature_set.name)
         start = StartingPoint(config, network, _new_weights(network, key))
     if config.records:
         imitation.check(config, start.network)
@@ -75,8 +76,8 @@ def _resumed(config: Config, env: Env, hooks: Hooks, saved: Checkpoint) -> Start
     )
     if config.start_from:
         config = _with_network_of(saved.config, config)
-    if isinstance(config.features, Unstated):
-        config = replace(config, features=saved.config.features)
+    network, features = config.network or "shared", config.features or saved.config.features
+    config = replace(config, network=network, features=features)
     for name, theirs in saved.config.to_dict().items():
         ours = getattr(config, name)
         is_same = theirs == ours or name in (*_FREE_TO_CHANGE, "options")
@@ -90,8 +91,8 @@ def _with_network_of(source: Config, config: Config) -> Config:
     """Fills in the keys about the network that a config leaves unstated."""
     return replace(
         config,
-        network=source.network if isinstance(config.network, Unstated) else config.network,
-        features=source.features if isinstance(config.features, Unstated) else config.features,
+        network=config.network or source.network,
+        features=config.features or source.features,
         network_options=source.network_options | config.network_options,
         hidden_sizes=config.hidden_sizes or source.hidden_sizes,
         critic_sees_all=config.critic_sees_all or source.critic_sees_all,

@@ -8,7 +8,7 @@ import jax
 import jax.numpy as jnp
 from jax import Array, lax
 
-from mjenv._xla.arrays import iota
+from mjenv._arrays import iota
 from mjenv.env import internals
 from mjenv.env.env import Env
 from mjenv.env.state import State

@@ -8,11 +8,10 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
 
+from mjenv._arrays import i32, iota, u32
+from mjenv._devices.sharding import TABLES
+from mjenv._ops import once, with_plain_products
 from mjenv._util.validation import require
-from mjenv._xla.arrays import i32, iota, u32
-from mjenv._xla.hints import once
-from mjenv._xla.products import with_plain_products
-from mjenv._xla.sharding import TABLES
 from mjenv.wrappers.seating import Memories
 from mjenv_agents.networks.network import Network, Weights
 from mjenv_agents.training.config import Config

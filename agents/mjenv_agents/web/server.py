@@ -27,7 +27,7 @@ _HEADERS = {
 
 class _Turn(BaseModel):
     turn: StrictInt
-    server: str | None = None  # the one that sent the page
+    server: str  # the one that sent the page
 
 
 class _Move(_Turn):
@@ -70,7 +70,7 @@ def application(game: Game, title: str, hosts: set[str]) -> FastAPI:
 
     def own(request: _Turn) -> int:
         """Keeps a page that is older than this server from moving in a game that it never saw."""
-        return request.turn if request.server in (None, identity) else _NO_TURN
+        return request.turn if request.server == identity else _NO_TURN
 
     @app.middleware("http")
     async def guard(request: Request, handle: Callable[[Request], Awaitable[Response]]) -> Response:

@@ -14,7 +14,7 @@ from jax.sharding import Mesh, NamedSharding, PartitionSpec
 from rich import box
 from rich.table import Table
 
-from mjenv._xla.sharding import mesh_of
+from mjenv._devices.sharding import mesh_of
 from mjenv_agents.training.config import Config
 from mjenv_benchmarks import timing
 from mjenv_benchmarks.estimates import chips

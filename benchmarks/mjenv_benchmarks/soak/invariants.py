@@ -3,8 +3,8 @@
 import jax.numpy as jnp
 from jax import Array, lax
 
-from mjenv._xla.arrays import all_of, any_of, i32, iota, sum_of, union_of
-from mjenv._xla.hints import once
+from mjenv._arrays import all_of, any_of, i32, iota, sum_of, union_of
+from mjenv._ops import once
 from mjenv.core import bonus, river, wall
 from mjenv.core.flow import Flow
 from mjenv.core.seating import by_player

@@ -15,10 +15,10 @@ from jax.sharding import PartitionSpec
 
 import mjenv
 import mjenv_agents
-from mjenv import registry
+from mjenv import _ways, registry
+from mjenv._devices.sharding import TABLES, mesh_of, sharded
+from mjenv._ops import rarely
 from mjenv._util.validation import InputError
-from mjenv._xla.rarely import as_plain_conditionals, rarely
-from mjenv._xla.sharding import TABLES, mesh_of, sharded
 from mjenv.env import episode
 from mjenv.env.env import Env
 from mjenv.env.internals import rules_of, table_of
@@ -116,7 +116,7 @@ def _advance(before: State, action: Array, key: Array) -> Advanced:
 def _checked_advance(*batch: Any) -> Advanced:
     """One table after another, since `checkify` and `vmap` do not agree on loops."""
     checked = checkify.checkify(lambda table: _advance(*table), checkify.index_checks)
-    with as_plain_conditionals():
+    with _ways.in_use(_ways.CONDITIONAL):
         errors, (states, counts, _) = lax.map(checked, batch)
     return states, counts, errors
 

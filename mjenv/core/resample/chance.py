@@ -7,9 +7,9 @@ from functools import reduce
 import jax.numpy as jnp
 from jax import Array
 
-from mjenv._xla.arrays import i32, iota, row, stack, sum_of, u32
-from mjenv._xla.hints import once
-from mjenv._xla.threefry import random_words, threefry
+from mjenv._arrays import i32, iota, row, stack, sum_of, u32
+from mjenv._ops import once
+from mjenv._ops.threefry import random_words, threefry
 
 _INDEX_BITS, _BLOCK, _TINY = 8, 16, 1e-30
 

@@ -4,10 +4,11 @@ from dataclasses import dataclass
 
 import jax.numpy as jnp
 import numpy as np
-from jax import Array, lax
+from jax import Array
 
-from mjenv._xla.arrays import any_of, i32, iota, row, u32
-from mjenv._xla.hints import once
+from mjenv._arrays import any_of, i32, iota, row, u32
+from mjenv._ops import once
+from mjenv._tracing import while_loop
 from mjenv.core.flow import Flow
 from mjenv.core.resample import chance
 from mjenv.hand import packed
@@ -53,7 +54,7 @@ class Parts:
         def has_room(carry: tuple[Array, Array, Array]) -> Array:
             return carry[2] & (packed.total(carry[1]) < size)
 
-        return lax.while_loop(has_room, add_part, (i32(1), start, any_of(start)))[1], is_unlikely
+        return while_loop(has_room, add_part, (i32(1), start, any_of(start)))[1], is_unlikely
 
     def _waiting_part(
         self, free: Array, size: Array, fraction: Array

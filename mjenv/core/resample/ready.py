@@ -8,9 +8,10 @@ from functools import partial
 from typing import NamedTuple
 
 import jax.numpy as jnp
-from jax import Array, lax
+from jax import Array
 
-from mjenv._xla.arrays import any_of, i32, row, sum_of, with_row
+from mjenv._arrays import any_of, i32, row, sum_of, with_row
+from mjenv._tracing import while_loop
 from mjenv.core.resample import chance
 from mjenv.core.resample.parts import FURITEN_ODDS, Parts
 from mjenv.core.rules import Rules
@@ -45,7 +46,7 @@ def build(rules: Rules, table: Table, request: Request, key: Array) -> Array:
 
     try_one = partial(_try_one, rules, table, request, rules.unlikely_waits(table), key)
     start = _Search(i32(0), jnp.zeros_like(table.hands), request.is_wanted)
-    return lax.while_loop(goes_on, try_one, start).hands
+    return while_loop(goes_on, try_one, start).hands
 
 
 def _try_one(

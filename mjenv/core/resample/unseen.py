@@ -7,8 +7,8 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
-from mjenv._xla.arrays import i32, iota, row, sum_of, u32, union_of
-from mjenv._xla.hints import once
+from mjenv._arrays import i32, iota, row, sum_of, u32, union_of
+from mjenv._ops import once
 from mjenv.core import river, wall
 from mjenv.core.flow import Flow
 from mjenv.core.resample import chance

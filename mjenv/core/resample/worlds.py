@@ -9,9 +9,10 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
 
-from mjenv._xla.arrays import any_of, i32, iota, row, stack, sum_of, u32, when
-from mjenv._xla.hints import once
-from mjenv._xla.rarely import rarely
+from mjenv._arrays import any_of, i32, iota, row, stack, sum_of, u32
+from mjenv._ops import once, rarely
+from mjenv._ops.masks import when
+from mjenv._tracing import varying_as, while_loop
 from mjenv.core import claims, turn, wall
 from mjenv.core.actions import NO_ACTION, Move
 from mjenv.core.flow import Flow
@@ -54,7 +55,8 @@ def _until_playable(rules: Rules, table: Table, seat: Array, beliefs: Beliefs, k
         may_move = (to_act(table) == seat) | any_of(legal_actions(rules, world))
         return number + 1, world, (world.phase == table.phase) & may_move
 
-    return lax.while_loop(lambda carry: ~carry[2], attempt, (i32(0), table, jnp.bool_(False)))[1]
+    start = i32(0), table, jnp.bool_(False)
+    return while_loop(lambda carry: ~carry[2], attempt, start, table.wall[0] == key[0])[1]
 
 
 def _redeal(rules: Rules, table: Table, seat: Array, beliefs: Beliefs, key: Array) -> Table:
@@ -152,7 +154,7 @@ def _deal_in_turn(
         is_taken = (iota(len(kinds)) == tile) & (lap < row(lacking, seat))
         return jnp.where(is_taken, seat, takers), jnp.where(is_taken, lap, order)
 
-    return lax.fori_loop(i32(0), i32(turns), take, (nobody, nobody))
+    return lax.fori_loop(i32(0), i32(turns), take, varying_as(fractions[0] == 0, (nobody, nobody)))
 
 
 def _packed(flow: Flow, is_held: Array) -> Array:

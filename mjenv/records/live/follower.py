@@ -13,8 +13,9 @@ import jax
 import numpy as np
 from jax import Array
 
+from mjenv._arrays import i32
+from mjenv._ops.masks import when
 from mjenv._util.validation import require
-from mjenv._xla.arrays import i32, when
 from mjenv.core import claims, deal, step, turn, wall
 from mjenv.core.actions import NO_ACTION, Move
 from mjenv.core.host_table import concealed_tiles

@@ -10,9 +10,9 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
+from mjenv._devices.flat import Flat
+from mjenv._tracing import usual_promotion
 from mjenv._util.validation import require
-from mjenv._xla.flat import Flat
-from mjenv._xla.programs import usual_promotion
 from mjenv.core import deal, host_table, match, seating
 from mjenv.core.rules import Rules
 from mjenv.core.table import ILLEGAL_ACTION, Table

@@ -224,7 +224,7 @@ class ClassicalRules(ClassicalOptions, kit.FixedDealRules):
             kit.with_ledger(table, dealer_wins=wins), table.match.scores + changes
         )
 
-    def dealer_stays(self, table: kit.Table) -> Array:
+    def keeps_deal(self, table: kit.Table) -> Array:
         return ~table.winners.any() | (table.ledger.dealer_wins > 0)
 
     @property

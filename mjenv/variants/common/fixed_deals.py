@@ -23,6 +23,8 @@ class FixedDealRules(FourSetRules):
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        is_misnamed = callable(getattr(self, "dealer_stays", None))  # It would be ignored.
+        require(not is_misnamed, f"{self.id} must rename the method dealer_stays to keeps_deal")
         least = self.flow.seats * self.rounds
         is_sound = self.max_hands is None or least <= self.max_hands <= _MOST_HANDS
         require(is_sound, f"max_hands must be {least} to {_MOST_HANDS:,}, not {self.max_hands}")
@@ -37,13 +39,6 @@ class FixedDealRules(FourSetRules):
 
     def derived_options(self) -> dict[str, Any]:
         return {"max_hands": self.hand_limit}
-
-    def dealer_stays(self, table: Table) -> Array:
-        return super().keeps_deal(table)
-
-    def keeps_deal(self, table: Table) -> Array:
-        """Asks `dealer_stays`. A game that has an option of that name overrides this instead."""
-        return self.dealer_stays(table)
 
     def match_ends(self, table: Table, dealer_stays: Array) -> Array:
         match = table.match

@@ -6,7 +6,8 @@ import jax.numpy as jnp
 from jax import Array
 from jax.typing import ArrayLike
 
-from mjenv._xla.arrays import any_of, i32, u32, union_of, when
+from mjenv._arrays import any_of, i32, u32, union_of
+from mjenv._ops.masks import when
 from mjenv.core.table import ABSENT, CLAIMED_WIN, SELF_DRAW, Table, end_hand
 from mjenv.core.win import Win
 from mjenv.tiles.bonus_tiles import FLOWERS, SERIES, count, has_all, of_seat

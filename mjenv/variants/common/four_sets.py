@@ -7,10 +7,9 @@ import jax.numpy as jnp
 from jax import Array
 from jax.typing import ArrayLike
 
+from mjenv._arrays import any_of
+from mjenv._ops import for_marked, rarely
 from mjenv._util.validation import require
-from mjenv._xla.arrays import any_of
-from mjenv._xla.loops import for_marked
-from mjenv._xla.rarely import rarely
 from mjenv.core.deal import no_values
 from mjenv.core.rules import Rules
 from mjenv.core.table import SELF_DRAW, Source, Table, Value

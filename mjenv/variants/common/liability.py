@@ -3,7 +3,7 @@
 import jax.numpy as jnp
 from jax import Array
 
-from mjenv._xla.arrays import any_of, either, i32, sum_of
+from mjenv._arrays import any_of, either, i32, sum_of
 from mjenv.core import river
 from mjenv.core.table import NOBODY, Table
 from mjenv.hand import packed

@@ -5,7 +5,8 @@ from dataclasses import replace
 import jax.numpy as jnp
 from jax import Array
 
-from mjenv._xla.arrays import any_of, i32, row, sum_of, when
+from mjenv._arrays import any_of, i32, row, sum_of
+from mjenv._ops.masks import when
 from mjenv.core.table import CLAIMED_WIN, FROM_ADDED_KONG, FROM_CONCEALED_KONG, Table
 from mjenv.core.win import Win
 from mjenv.hand import packed

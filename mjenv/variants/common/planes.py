@@ -6,10 +6,9 @@ import jax.numpy as jnp
 from jax import Array
 from jax.typing import ArrayLike
 
+from mjenv._arrays import columns, either, iota, padded, row, u32
+from mjenv._ops import once, unpack_bits
 from mjenv._util.validation import require
-from mjenv._xla.arrays import columns, either, iota, padded, row, u32
-from mjenv._xla.bit_planes import unpack_bits
-from mjenv._xla.hints import once
 from mjenv.core import river
 from mjenv.core.flow import Flow
 from mjenv.core.table import NOBODY, Table

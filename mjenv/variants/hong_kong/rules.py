@@ -29,7 +29,7 @@ class HongKongRules(HongKongOptions, kit.FixedDealRules):
     patterns = scoring.PATTERNS
     match_options = (*kit.FixedDealRules.match_options, "dealer_stays")
 
-    dealer_stays: Literal["never", "win", "win_or_draw"] = "never"  # type: ignore[assignment]
+    dealer_stays: Literal["never", "win", "win_or_draw"] = "never"
 
     @cached_property
     def flow(self) -> kit.Flow:

@@ -6,8 +6,8 @@ from typing import NamedTuple
 import jax.numpy as jnp
 from jax import Array, lax
 
-from mjenv._xla.arrays import columns, either, i32, u32
-from mjenv._xla.hints import once
+from mjenv._arrays import columns, either, i32, u32
+from mjenv._ops import once
 from mjenv.hand.packed import DIGIT
 from mjenv.hand.readings import Reading
 

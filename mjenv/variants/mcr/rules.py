@@ -10,8 +10,8 @@ from flax import struct
 from jax import Array
 from jax.typing import ArrayLike
 
+from mjenv._arrays import any_of, i32, iota, row, sum_of
 from mjenv._util.validation import require
-from mjenv._xla.arrays import any_of, i32, iota, row, sum_of
 from mjenv.core.actions import Move
 from mjenv.core.flow import Flow
 from mjenv.core.table import (

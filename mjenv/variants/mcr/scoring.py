@@ -5,8 +5,8 @@ from itertools import combinations, permutations
 import jax.numpy as jnp
 from jax import Array, lax
 
-from mjenv._xla.arrays import any_of, either, i32
-from mjenv._xla.hints import once
+from mjenv._arrays import any_of, either, i32
+from mjenv._ops import once
 from mjenv.core.table import Value
 from mjenv.core.traits import Flag
 from mjenv.core.win import Win

@@ -4,7 +4,7 @@ import jax.numpy as jnp
 from flax import struct
 from jax import Array
 
-from mjenv._xla.arrays import i32
+from mjenv._arrays import i32
 from mjenv.core import table as core
 from mjenv.core.table import NOBODY, Table
 

@@ -7,7 +7,7 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
-from mjenv._xla.arrays import any_of, i32, row, sum_of
+from mjenv._arrays import any_of, i32, row, sum_of
 from mjenv.core import river
 from mjenv.core.table import EXHAUSTED, NOBODY, SELF_DRAW, Table, Value, with_ledger, with_scores
 from mjenv.hand import packed

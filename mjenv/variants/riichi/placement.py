@@ -7,9 +7,9 @@ from typing import Any
 import jax
 import jax.numpy as jnp
 
+from mjenv._tracing import usual_promotion
 from mjenv._util.overrides import override
 from mjenv._util.validation import choose, require
-from mjenv._xla.programs import usual_promotion
 from mjenv.variants.riichi import standings
 from mjenv.variants.riichi.options import MAX_POINTS
 from mjenv.variants.riichi.presets import RIICHI, SANMA

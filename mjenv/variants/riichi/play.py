@@ -5,7 +5,8 @@ from dataclasses import replace
 import jax.numpy as jnp
 from jax import Array
 
-from mjenv._xla.arrays import all_of, any_of, either, i32, row, sum_of, when
+from mjenv._arrays import all_of, any_of, either, i32, row, sum_of
+from mjenv._ops.masks import when
 from mjenv.core import river
 from mjenv.core.actions import LegalMoves, Move
 from mjenv.core.flow import Flow

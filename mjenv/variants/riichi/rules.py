@@ -9,9 +9,10 @@ import jax.numpy as jnp
 from jax import Array
 from jax.typing import ArrayLike
 
-from mjenv._xla.arrays import any_of, columns, i32, iota, row, sum_of, when
-from mjenv._xla.hints import once
-from mjenv._xla.programs import usual_promotion
+from mjenv._arrays import any_of, columns, i32, iota, row, sum_of
+from mjenv._ops import once
+from mjenv._ops.masks import when
+from mjenv._tracing import usual_promotion
 from mjenv.core.actions import LegalMoves, Move
 from mjenv.core.claims import completed_by_offer
 from mjenv.core.flow import Flow

@@ -3,7 +3,7 @@
 import jax.numpy as jnp
 from jax import Array
 
-from mjenv._xla.arrays import any_of, i32, iota, row, sum_of
+from mjenv._arrays import any_of, i32, iota, row, sum_of
 from mjenv.core.table import Table, with_ledger, with_scores
 from mjenv.variants.riichi.ledger import DEPOSIT, NINE_TERMINALS, ledger_of
 from mjenv.variants.riichi.options import RiichiOptions

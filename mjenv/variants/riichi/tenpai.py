@@ -3,8 +3,8 @@
 import jax
 from jax import Array
 
-from mjenv._xla.arrays import all_of, any_of, iota, union_of
-from mjenv._xla.rarely import rarely
+from mjenv._arrays import all_of, any_of, iota, union_of
+from mjenv._ops import rarely
 from mjenv.hand import packed
 from mjenv.hand.melds import Melds
 from mjenv.hand.readings import splits

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from mjenv._xla.arrays import i32
+from mjenv._arrays import i32
 from mjenv.core.words import Line, Sheet, Words
 from mjenv.variants.common.meanings import FOUR_SETS
 from mjenv.variants.common.meanings import MEANINGS as USUAL

@@ -4,8 +4,9 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
-from mjenv._xla.arrays import either, i32, sum_of, when
-from mjenv._xla.hints import once
+from mjenv._arrays import either, i32, sum_of
+from mjenv._ops import once
+from mjenv._ops.masks import when
 from mjenv.core.table import Value
 from mjenv.core.traits import Flag
 from mjenv.core.win import Win

@@ -3,7 +3,7 @@
 import jax.numpy as jnp
 from jax import Array
 
-from mjenv._xla.arrays import either, i32, row, u32
+from mjenv._arrays import either, i32, row, u32
 from mjenv.core.actions import Move
 from mjenv.core.flow import Flow
 from mjenv.core.table import FROM_DISCARD, NOBODY, Table, with_ledger

@@ -3,7 +3,7 @@
 import jax.numpy as jnp
 from jax import Array
 
-from mjenv._xla.arrays import any_of, either, i32, sum_of, union_of
+from mjenv._arrays import any_of, either, i32, sum_of, union_of
 from mjenv.core.actions import Move
 from mjenv.core.flow import Flow
 from mjenv.core.table import (

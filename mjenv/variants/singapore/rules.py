@@ -8,7 +8,7 @@ import jax.numpy as jnp
 from jax import Array
 from jax.typing import ArrayLike
 
-from mjenv._xla.arrays import any_of, either, i32, row, u32
+from mjenv._arrays import any_of, either, i32, row, u32
 from mjenv.core.actions import Move
 from mjenv.core.flow import Flow
 from mjenv.core.host_table import discards
@@ -195,7 +195,7 @@ class SingaporeRules(SingaporeOptions, FixedDealRules):
             table, table.match.scores + payments.settlement(self, table, values, liable)
         )
 
-    def dealer_stays(self, table: Table) -> Array:
+    def keeps_deal(self, table: Table) -> Array:
         on_draw = {
             "pass_if_payout": ~ledger_of(table).has_paid_out,
             "stay": jnp.bool_(True),

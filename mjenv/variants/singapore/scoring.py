@@ -7,8 +7,9 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
-from mjenv._xla.arrays import any_of, either, i32, when
-from mjenv._xla.hints import once
+from mjenv._arrays import any_of, either, i32
+from mjenv._ops import once
+from mjenv._ops.masks import when
 from mjenv.core.table import Value
 from mjenv.core.traits import Flag
 from mjenv.core.win import Win

@@ -3,8 +3,8 @@
 import jax.numpy as jnp
 from jax import Array
 
-from mjenv._xla.arrays import columns, either, i32, iota, padded, row, u32
-from mjenv._xla.hints import once
+from mjenv._arrays import columns, either, i32, iota, padded, row, u32
+from mjenv._ops import once
 from mjenv.core import river
 from mjenv.core.flow import Flow
 from mjenv.core.table import Table

@@ -8,10 +8,9 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
+from mjenv._arrays import columns, i32, pack_fields, row, stack
+from mjenv._ops import once, unpack_bits
 from mjenv._util.validation import require
-from mjenv._xla.arrays import columns, i32, pack_fields, row, stack
-from mjenv._xla.bit_planes import unpack_bits
-from mjenv._xla.hints import once
 from mjenv.core import wall
 from mjenv.core.flow import Flow
 from mjenv.core.rules import Rules

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import jax.numpy as jnp
 from jax import Array, lax
 
-from mjenv._xla.arrays import columns, i32, sum_of
+from mjenv._arrays import columns, i32, sum_of
 from mjenv.core.table import SELF_DRAW, Table
 from mjenv.hand import packed
 from mjenv.hand.packed import DIGIT

@@ -4,7 +4,7 @@ import jax.numpy as jnp
 from flax import struct
 from jax import Array
 
-from mjenv._xla.arrays import any_of, i32, sum_of
+from mjenv._arrays import any_of, i32, sum_of
 from mjenv.core import river
 from mjenv.core.table import FROM_DISCARD, Table
 from mjenv.tiles.kinds import kind_of

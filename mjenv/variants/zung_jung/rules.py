@@ -8,8 +8,8 @@ import jax.numpy as jnp
 from jax import Array
 from jax.typing import ArrayLike
 
+from mjenv._arrays import i32, sum_of
 from mjenv._util.validation import require
-from mjenv._xla.arrays import i32, sum_of
 from mjenv.core.flow import Flow
 from mjenv.core.table import CLAIMED_WIN, HostTable, Source, Table, Value, with_scores
 from mjenv.core.traits import Traits
@@ -116,7 +116,7 @@ class ZungJungRules(FixedDealRules):
             table, changes = replace(table, ledger=counters), changes + fines * self.counter_fine
         return with_scores(table, table.match.scores + changes)
 
-    def dealer_stays(self, table: Table) -> Array:
+    def keeps_deal(self, table: Table) -> Array:
         return (table.ledger.table_counters > 0) & self.challenge_counters
 
     @property

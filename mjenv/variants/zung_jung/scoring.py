@@ -5,8 +5,8 @@ from itertools import groupby
 import jax.numpy as jnp
 from jax import Array
 
-from mjenv._xla.arrays import either, i32
-from mjenv._xla.hints import once
+from mjenv._arrays import either, i32
+from mjenv._ops import once
 from mjenv.core.traits import Flag
 from mjenv.core.win import Win
 from mjenv.hand.packed import DIGIT

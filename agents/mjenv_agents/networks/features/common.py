@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 import jax.numpy as jnp
 from jax import Array
 
-from mjenv._xla.arrays import either, i32, iota, u32
-from mjenv._xla.hints import once
+from mjenv._arrays import either, i32, iota, u32
+from mjenv._ops import once
 from mjenv.env.env import Env
 from mjenv.env.internals import rules_of
 from mjenv_agents.analysis.moves import CALLS

@@ -3,8 +3,8 @@
 import jax.numpy as jnp
 from jax import Array
 
-from mjenv._xla.arrays import any_of, iota, row, sum_of
-from mjenv._xla.hints import once
+from mjenv._arrays import any_of, iota, row, sum_of
+from mjenv._ops import once
 from mjenv.hand import packed
 from mjenv.hand.packed import DIGIT, EVERY_RANK
 from mjenv_agents.analysis.afterwards import Afterwards

@@ -7,8 +7,9 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
-from mjenv._xla.arrays import any_of, gate, i32, iota, mask_of, row, sum_of
-from mjenv._xla.hints import once
+from mjenv._arrays import any_of, i32, iota, row, sum_of
+from mjenv._ops import once
+from mjenv._ops.masks import gate, mask_of
 from mjenv.env.env import Env
 from mjenv.env.internals import rules_of
 from mjenv.hand import packed

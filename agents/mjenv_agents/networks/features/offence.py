@@ -3,8 +3,8 @@
 import jax.numpy as jnp
 from jax import Array
 
-from mjenv._xla.arrays import any_of, iota, union_of
-from mjenv._xla.hints import once
+from mjenv._arrays import any_of, iota, union_of
+from mjenv._ops import once
 from mjenv.core.traits import Aim
 from mjenv.hand import packed
 from mjenv.hand.packed import DIGIT, EVERY_RANK

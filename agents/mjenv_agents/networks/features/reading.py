@@ -4,9 +4,9 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
+from mjenv._ops.bit_planes import pack_bits
+from mjenv._tracing import usual_promotion
 from mjenv._util.validation import choose
-from mjenv._xla.bit_planes import pack_bits
-from mjenv._xla.programs import usual_promotion
 from mjenv.env.env import Env
 from mjenv.env.internals import rules_of, traits_of
 from mjenv_agents.networks.features import four_sets, sparrow

@@ -4,9 +4,8 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
 
-from mjenv._xla.arrays import i32, iota, row, sum_of, u32
-from mjenv._xla.bit_planes import unpack_bits
-from mjenv._xla.hints import once
+from mjenv._arrays import i32, iota, row, sum_of, u32
+from mjenv._ops import once, unpack_bits
 from mjenv.env.env import Env
 from mjenv.env.episode import hand_planes
 from mjenv.env.internals import rules_of

@@ -4,7 +4,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from mjenv._xla.arrays import sum_of
+from mjenv._arrays import sum_of
 from mjenv_agents.analysis.observed import Observed
 from mjenv_agents.networks.features.common import Named
 

@@ -11,11 +11,6 @@ T = TypeVar("T")
 
 
 def once(tree: T) -> T:
-    """Has XLA compute some integer arrays once, rather than again inside every reader.
-
-    On a CPU it repeats any amount of elementwise work, and drops `optimization_barrier` before it
-    does so. It never repeats a reduction.
-    """
     return jax.tree.map(lambda x: ONCE.bind(x) if isinstance(x, jax.core.Tracer) else x, tree)
 
 

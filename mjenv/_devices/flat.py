@@ -10,7 +10,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
 
-from mjenv._xla.fused import fused
+from mjenv._ops import fused
 
 
 @dataclass(frozen=True)

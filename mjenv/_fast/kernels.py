@@ -10,8 +10,8 @@ from jax.experimental.xla_metadata import set_xla_metadata
 from jax.extend.core import ClosedJaxpr
 from jax.interpreters import mlir
 
-from mjenv._xla.cores import usable_cores
-from mjenv._xla.programs import Leaves
+from mjenv._arrays import Leaves
+from mjenv._devices.cores import usable_cores
 
 # What XLA can compile as part of a kernel. It cannot scatter or sort there, for example.
 _KERNEL_PRIMITIVES = frozenset(

@@ -16,12 +16,13 @@ import numpy as np
 from jax import Array, lax
 from jax.extend.core import ClosedJaxpr, JaxprEqn, Literal
 
-from mjenv._xla import batched, cells, overflow, visits, ways
-from mjenv._xla.arrays import iota, stack
-from mjenv._xla.batched import MOST_CELLS, Batch, Batched, Values
-from mjenv._xla.loops import loop_operands
-from mjenv._xla.overflow import Replaces
-from mjenv._xla.programs import Leaves
+from mjenv import _ways
+from mjenv._arrays import Leaves, iota, stack
+from mjenv._fast import batched, cells, overflow
+from mjenv._fast.batched import MOST_CELLS, Batch, Batched, Values
+from mjenv._fast.loops import loop_operands
+from mjenv._fast.overflow import Replaces
+from mjenv._rarely import line_up, take
 
 _NEGLIGIBLE = 0.002  # Rare work that so few tables of a batch need on a step is left to overflow.
 
@@ -137,12 +138,12 @@ class UsualPath:
         if expected < _NEGLIGIBLE:
             self._overflow(needed)
             return old
-        chunk = ways.chunk_size(expected)
+        chunk = _ways.chunk_size(expected)
         if self.everywhere or 2 * chunk > size:
             inner = self._within(size, expected / size)
             new, overflows = inner.run(program, operands), inner.overflows
         else:
-            places, queue = visits.line_up(needed, chunk, on_gpu=not self.batch.on_tpu)
+            places, queue = line_up(needed, chunk, on_gpu=not self.batch.on_tpu)
             inner = self._within(chunk, expected / chunk)
             found = inner.run(
                 program, batched.gather(operands, program.in_avals, queue, self.batch)
@@ -152,7 +153,7 @@ class UsualPath:
                 places >= chunk,
             )
             if inner.overflows is not None:
-                overflows |= batched.take(inner.overflows, places)
+                overflows |= take(inner.overflows, places)
         if overflows is not None:
             self._overflow(needed & overflows)
         return self._merge(needed, new, old, program)

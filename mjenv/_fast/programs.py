@@ -1,36 +1,17 @@
 """Traces work on one table as a program, and defines primitives that carry such a program."""
 
 import functools
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
-from typing import Any, TypeVar
+from collections.abc import Callable, Sequence
+from typing import Any
 
 import jax
 import jax.numpy as jnp
 from jax import Array, lax
 from jax.extend.core import ClosedJaxpr, Primitive, Var, jaxpr_as_fun
-from jax.interpreters import batching, mlir, partial_eval
+from jax.interpreters import batching, mlir
 
-T = TypeVar("T")
-Leaves = list[Array]
-
-
-@contextmanager
-def usual_promotion() -> Iterator[None]:
-    """Traces under JAX's default promotion of ranks and dtypes, whatever the user has chosen."""
-    with jax.numpy_rank_promotion("allow"), jax.numpy_dtype_promotion("standard"):
-        yield
-
-
-def jit_method(method: Callable[..., T]) -> Callable[..., T]:
-    """Compiles a method of a hashable object, under the usual promotion."""
-    return jax.jit(usual_promotion()(method), static_argnums=0)
-
-
-def plain_type(x: Any) -> jax.ShapeDtypeStruct:
-    """The shape and dtype of an array, without how it is spread over devices."""
-    aval = jax.typeof(x)
-    return jax.ShapeDtypeStruct(aval.shape, aval.dtype)
+from mjenv._arrays import Leaves
+from mjenv._tracing import plain_type, usual_promotion
 
 
 def trace(function: Callable[..., Any], *arguments: Any) -> tuple[ClosedJaxpr, Any]:
@@ -163,9 +144,3 @@ def shorthand(name: str, expand: Callable[..., Leaves]) -> Primitive:
     batching.primitive_batchers[primitive] = widen
     mlir.register_lowering(primitive, mlir.lower_fun(run))
     return primitive
-
-
-def reaches_result(function: Callable[..., Any], argument: Any) -> bool:
-    """Whether any of the results of `function(argument)` is computed from its argument."""
-    program = trace(function, argument)[0]
-    return any(partial_eval.dce_jaxpr(program.jaxpr, True)[1])

@@ -12,7 +12,7 @@ from typing import TypeVar
 
 import jax
 
-from mjenv._xla.cores import usable_cores
+from mjenv._devices.cores import usable_cores
 
 T = TypeVar("T")
 R = TypeVar("R")

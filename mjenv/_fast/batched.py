@@ -16,8 +16,9 @@ import numpy as np
 from jax import Array, lax
 from jax.experimental.layout import Layout, with_layout_constraint
 
-from mjenv._xla import cells
-from mjenv._xla.cells import Cells, each_cell
+from mjenv._fast import cells
+from mjenv._fast.cells import Cells, each_cell
+from mjenv._rarely import take
 
 MOST_CELLS = 16
 
@@ -109,10 +110,6 @@ def unpack(packed: Sequence[Array], types: Sequence[Any], batch: Batch) -> Value
         )
 
     return [next_array(aval) for aval in types]
-
-
-def take(array: Array, lanes: Array) -> Array:
-    return array.at[lanes].get(mode="clip", wrap_negative_indices=False)
 
 
 def take_packed(packed: Sequence[Array], lanes: Array) -> list[Array]:

@@ -9,12 +9,12 @@ import jax
 import jax.numpy as jnp
 from jax.extend.core import ClosedJaxpr
 
-from mjenv._xla import usual_path, ways
-from mjenv._xla.arrays import size_of
-from mjenv._xla.batched import Batch
-from mjenv._xla.kernels import as_kernel, is_partitioned, leaves_cores_idle, suits_one_kernel
-from mjenv._xla.programs import Leaves, batch_of, on_tables, table_primitive, trace, trimmed
-from mjenv._xla.rarely import is_plain
+from mjenv import _ways
+from mjenv._arrays import Leaves, size_of
+from mjenv._fast import usual_path
+from mjenv._fast.batched import Batch
+from mjenv._fast.kernels import as_kernel, is_partitioned, leaves_cores_idle, suits_one_kernel
+from mjenv._fast.programs import batch_of, on_tables, table_primitive, trace, trimmed
 
 T = TypeVar("T")
 
@@ -24,12 +24,7 @@ _MOST_KERNEL_TABLES = 512  # This holds only beside idle cores.
 
 
 def fused(function: Callable[..., T], *arguments: Any) -> T:
-    """Calls `function`, which must take every traced array as an argument.
-
-    A CPU runs a small batch as one kernel, and an accelerator any batch as `usual_path` describes.
-    """
-    if is_plain():
-        return function(*arguments)
+    """A CPU runs a small batch as one kernel, and a GPU any batch as `usual_path` describes."""
     whole, structure = trace(function, *arguments)
     inputs, given = jax.tree.leaves(arguments), list(whole.jaxpr.invars)
     # A result that is just an argument goes round the primitive, and so may carry a gradient.
@@ -50,7 +45,7 @@ def _lower(
 ) -> Callable[..., Leaves]:
     batch = batch_of(program, context.avals_in)
     size = math.prod(batch)
-    way, run = ways.chosen(platform, size), on_tables(program, batch)
+    way, run = _ways.chosen(platform), on_tables(program, batch)
     if way in ("chunk", "everywhere") and batch and size:
         # A layout can be neither exported nor split between devices.
         is_final = not (

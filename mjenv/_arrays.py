@@ -14,9 +14,8 @@ import numpy as np
 from jax import Array, lax
 from jax.typing import ArrayLike
 
-from mjenv._xla.hints import once
-
 T = TypeVar("T")
+Leaves = list[Array]
 
 
 def _convert(x: Any, dtype: type) -> Any:
@@ -45,34 +44,6 @@ def padded(size: int) -> int:
 def size_of(tree: Any) -> int:
     """The bytes in a tree of arrays, or of their shapes."""
     return sum(leaf.size * leaf.dtype.itemsize for leaf in jax.tree.leaves(tree))
-
-
-def mask_of(condition: ArrayLike) -> Array:
-    """All 32 bits or none, in a form whose origin LLVM cannot see.
-
-    Given a truth value that stays the same over a short inner loop, it makes two copies of the
-    loop and a branch, which mispredicts and stops it from vectorising over tables.
-    """
-    return once(-u32(condition))
-
-
-def gate(words: Array, condition: ArrayLike) -> Array:
-    """uint32[..., word] `words` where bool[...] `condition` holds, otherwise zeros."""
-    return words & mask_of(condition)[..., None]
-
-
-def when(condition: ArrayLike, new: T, old: T) -> T:
-    """Chooses the tree `new` if `condition` holds, else `old`. Leaves that they share are free."""
-    mask = mask_of(condition)
-
-    def choose(a: Any, b: Any) -> Array:
-        if a is b:
-            return a
-        if np.ndim(a) == 0 or a.dtype == np.float32:
-            return jnp.where(mask != 0, a, b)
-        return (u32(a) & mask | u32(b) & ~mask).astype(a.dtype)
-
-    return jax.tree.map(choose, new, old)
 
 
 def columns(x: Array) -> list[Array]:
@@ -127,11 +98,6 @@ def with_row(tree: T, index: ArrayLike, value: Any) -> T:
         return jnp.where(is_row, lax.convert_element_type(new, x.dtype), x)
 
     return jax.tree.map(put, tree, value)
-
-
-def add_to_row(x: Array, index: ArrayLike, change: Array) -> Array:
-    """uint32[row, word] `x` with `change` added to one row."""
-    return once(x + (mask_of(iota(len(x)) == once(index))[:, None] & once(change)))
 
 
 def stack(items: Sequence[Array]) -> Array:

@@ -4,8 +4,8 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
-from mjenv._xla.arrays import iota, padded, stack, u32
-from mjenv._xla.hints import once
+from mjenv._arrays import iota, padded, stack, u32
+from mjenv._ops import once
 
 _ROTATIONS = ((13, 15, 26, 6), (17, 29, 16, 24))
 _PARITY = 0x1BD11BDA

@@ -7,7 +7,8 @@ import jax
 from jax import Array, lax
 from jax.extend.core import ClosedJaxpr, JaxprEqn, jaxpr_as_fun
 
-from mjenv._xla.programs import Leaves, shorthand
+from mjenv._arrays import Leaves
+from mjenv._fast.programs import shorthand
 
 T = TypeVar("T")
 

@@ -9,9 +9,11 @@ import jax.numpy as jnp
 from jax import Array, lax
 from jax.extend.core import ClosedJaxpr
 
-from mjenv._xla import batched, visits
-from mjenv._xla.batched import Batched, Values
-from mjenv._xla.programs import Leaves, on_tables
+from mjenv._arrays import Leaves
+from mjenv._fast import batched
+from mjenv._fast.batched import Batched, Values
+from mjenv._fast.programs import on_tables
+from mjenv._rarely import line_up, take
 
 _TURNS = 32  # The loop gets through a whole batch in so many.
 
@@ -32,12 +34,11 @@ def play_again(
 
     def turn(carry: tuple[Array, Leaves]) -> tuple[Array, Leaves]:
         waiting, packed = carry
-        places, queue = visits.line_up(waiting, chunk.size)
+        places, queue = line_up(waiting, chunk.size)
         kept = batched.unpack(batched.take_packed(packed, queue), types, chunk)
         old = dict(zip(replaces, kept, strict=True))
         taken = [
-            batched.take(others[i], queue) if i in others else old[i].whole
-            for i in range(len(operands))
+            take(others[i], queue) if i in others else old[i].whole for i in range(len(operands))
         ]
         found = [Batched(chunk, whole=x) for x in on_tables(program, (chunk.size,))(*taken)]
         words, *long = batched.take_packed(batched.pack(found, types, chunk), places)

@@ -8,17 +8,14 @@ import jax.numpy as jnp
 from jax import Array, lax
 from jax.extend.core import ClosedJaxpr, jaxpr_as_fun
 
-from mjenv._xla.arrays import any_of, with_row
-from mjenv._xla.programs import Leaves, shorthand
+from mjenv import _plain
+from mjenv._arrays import Leaves
+from mjenv._fast.programs import shorthand
 
 T = TypeVar("T")
 
 
 def short_loop(goes_on: Callable[[T], Array], turn: Callable[[T], T], start: T, usually: int) -> T:
-    """Computes `lax.while_loop(goes_on, turn, start)`. Results do not depend on `usually`.
-
-    That is a number of turns which about one table in a million may exceed on a step.
-    """
     leaves, structure = jax.tree.flatten(start)
     (test, test_context), (body, context) = (_closed(each, start) for each in (goes_on, turn))
     operands = [*map(jnp.asarray, leaves), *test_context, *context]
@@ -27,10 +24,6 @@ def short_loop(goes_on: Callable[[T], Array], turn: Callable[[T], T], start: T, 
 
 
 def for_marked(marks: Array, compute: Callable[[Array], T], default: T) -> T:
-    """Puts `compute(index)` in the rows of `default` that bool[row] `marks` marks.
-
-    A CPU takes them one after another, since nearly always there is one or none.
-    """
     leaves, structure = jax.tree.flatten(default)
     body, context = _closed(compute, jnp.int32(0))
     types = tuple(jax.core.ShapedArray(x.shape, x.dtype) for x in leaves)
@@ -69,14 +62,7 @@ def _while_loop(*operands: Array, test: ClosedJaxpr, body: ClosedJaxpr, usually:
 
 def _row_by_row(marks: Array, *operands: Array, body: ClosedJaxpr) -> Leaves:
     default, context = list(operands[: len(body.out_avals)]), operands[len(body.out_avals) :]
-
-    def next_row(carry: tuple[Array, Leaves]) -> tuple[Array, Leaves]:
-        remaining, rows = carry
-        index = lax.argmax(remaining, 0, jnp.int32)
-        found = jaxpr_as_fun(body)(index, *context)
-        return with_row(remaining, index, False), with_row(rows, index, found)
-
-    return lax.while_loop(lambda carry: any_of(carry[0]), next_row, (marks, default))[1]
+    return _plain.for_marked(marks, lambda index: jaxpr_as_fun(body)(index, *context), default)
 
 
 SHORT_LOOP = shorthand("short_loop", _while_loop)

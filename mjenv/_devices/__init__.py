@@ -1,0 +1,1 @@
+"""Cores, worker processes, and moving tables between devices and the host."""
