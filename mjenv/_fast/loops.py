@@ -1,4 +1,4 @@
-"""Loops that nearly always turn only a few times, which an accelerator can then do without."""
+"""Loops that nearly always turn only a few times, which a GPU can then do without."""
 
 from collections.abc import Callable
 from typing import Any, TypeVar

@@ -1,8 +1,7 @@
-"""Plays again, the exact way, the few tables for which an accelerator's usual path fell short."""
+"""Plays again, the exact way, the few tables for which a GPU's usual path fell short."""
 
 import math
 from collections.abc import Sequence
-from dataclasses import replace
 
 import jax
 import jax.numpy as jnp
@@ -28,33 +27,25 @@ def play_again(
 
     The loop carries the results packed. Apart, a GPU would copy each in a kernel of its own.
     """
-    batch, types = operands[0].batch, program.out_avals
+    chunk, types = math.ceil(len(waiting) / _TURNS), program.out_avals
     others = {place: x.whole for place, x in enumerate(operands) if place not in replaces}
-    chunk = replace(batch, size=math.ceil(batch.size / _TURNS))
 
     def turn(carry: tuple[Array, Leaves]) -> tuple[Array, Leaves]:
         waiting, packed = carry
-        places, queue = line_up(waiting, chunk.size)
-        kept = batched.unpack(batched.take_packed(packed, queue), types, chunk)
+        places, queue = line_up(waiting, chunk)
+        kept = batched.unpack(batched.take_packed(packed, queue), types)
         old = dict(zip(replaces, kept, strict=True))
         taken = [
             take(others[i], queue) if i in others else old[i].whole for i in range(len(operands))
         ]
-        found = [Batched(chunk, whole=x) for x in on_tables(program, (chunk.size,))(*taken)]
-        words, *long = batched.take_packed(batched.pack(found, types, chunk), places)
-        is_done = waiting & (places < chunk.size)
-        long = [
-            batch.laid_out(jax.vmap(lax.select)(is_done, *pair))
-            for pair in zip(long, packed[1:], strict=True)
-        ]
-        return waiting & ~is_done, [
-            batch.laid_out(jnp.where(is_done, words, packed[0]), axis=1),
-            *long,
-        ]
+        found = [Batched(chunk, whole=x) for x in on_tables(program, (chunk,))(*taken)]
+        words, *long = batched.take_packed(batched.pack(found, types), places)
+        is_done = waiting & (places < chunk)
+        long = [jax.vmap(lax.select)(is_done, *pair) for pair in zip(long, packed[1:], strict=True)]
+        return waiting & ~is_done, [jnp.where(is_done, words, packed[0]), *long]
 
-    start = waiting, batched.pack(results, types, batch)
+    start = waiting, batched.pack(results, types)
     with jax.named_scope("overflow"):
         nobody, (words, *long) = lax.while_loop(lambda carry: carry[0].any(), turn, start)
-    if not batch.on_tpu:  # A GPU merges the kernels that unpack only if they share an input.
-        words = jnp.where(nobody, 0, words)
-    return batched.unpack([words, *long], types, batch)
+    # This changes no word. A GPU merges the kernels that unpack only if they share an input.
+    return batched.unpack([jnp.where(nobody, 0, words), *long], types)

@@ -93,9 +93,9 @@ def table_primitive(name: str, lower: Callable[..., Callable[..., Leaves]]) -> P
     primitive.def_impl(run_now)
     primitive.def_abstract_eval(_result_types)
     batching.primitive_batchers[primitive] = widen
-    mlir.register_lowering(primitive, functools.partial(lower_for, "gpu"))
-    for platform in ("cpu", "tpu"):
-        mlir.register_lowering(primitive, functools.partial(lower_for, platform), platform=platform)
+    mlir.register_lowering(primitive, functools.partial(lower_for, "other"))
+    for platform, kind in (("cpu", "cpu"), ("cuda", "gpu")):
+        mlir.register_lowering(primitive, functools.partial(lower_for, kind), platform=platform)
     return primitive
 
 

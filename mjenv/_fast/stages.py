@@ -12,8 +12,7 @@ from jax.extend.core import ClosedJaxpr
 from mjenv import _ways
 from mjenv._arrays import Leaves, size_of
 from mjenv._fast import usual_path
-from mjenv._fast.batched import Batch
-from mjenv._fast.kernels import as_kernel, is_partitioned, leaves_cores_idle, suits_one_kernel
+from mjenv._fast.kernels import as_kernel, leaves_cores_idle, suits_one_kernel
 from mjenv._fast.programs import batch_of, on_tables, table_primitive, trace, trimmed
 
 T = TypeVar("T")
@@ -46,14 +45,8 @@ def _lower(
     batch = batch_of(program, context.avals_in)
     size = math.prod(batch)
     way, run = _ways.chosen(platform), on_tables(program, batch)
-    if way in ("chunk", "everywhere") and batch and size:
-        # A layout can be neither exported nor split between devices.
-        is_final = not (
-            context.module_context.lowering_parameters.for_export or is_partitioned(context)
-        )
-        tables = Batch(size, platform == "tpu", sets_layouts=platform == "tpu" and is_final)
-        settings: dict[str, Any] = {"batch": tables, "everywhere": way == "everywhere"}
-        return functools.partial(usual_path.run, program=program, replaces=replaces, **settings)
+    if way == "chunk" and batch and size:
+        return functools.partial(usual_path.run, program=program, replaces=replaces)
     is_native = (platform, way) == ("cpu", "native")
     if is_native and _is_small(size, context) and suits_one_kernel(program, context):
         return functools.partial(as_kernel, run)

@@ -1,4 +1,4 @@
-"""Interprets one table's program for a batch on an accelerator, with no loop in its usual path.
+"""Interprets one table's program for a batch on a GPU, with no loop in its usual path.
 
 A GPU returns to the host for every test of a loop. So rare work gets one chunk of a fixed size, and
 a short loop gets its usual number of turns. A table for which either falls short has *overflowed*,
@@ -19,7 +19,7 @@ from jax.extend.core import ClosedJaxpr, JaxprEqn, Literal
 from mjenv import _ways
 from mjenv._arrays import Leaves, iota, stack
 from mjenv._fast import batched, cells, overflow
-from mjenv._fast.batched import MOST_CELLS, Batch, Batched, Values
+from mjenv._fast.batched import MOST_CELLS, Batched, Values
 from mjenv._fast.loops import loop_operands
 from mjenv._fast.overflow import Replaces
 from mjenv._rarely import line_up, take
@@ -29,20 +29,19 @@ _NEGLIGIBLE = 0.002  # Rare work that so few tables of a batch need on a step is
 
 @dataclass
 class UsualPath:
-    batch: Batch
-    everywhere: bool  # rare work is done at every table, and not in a chunk
+    tables: int
     share: float = 1  # of the tables, those whose results are expected to count
     uses_cells: bool = True
     overflows: Any = None  # bool[table]; None while no table can
 
     def run(self, program: ClosedJaxpr, operands: Sequence[Batched]) -> Values:
         jaxpr = program.jaxpr
-        constants = [Batched(self.batch, shared=x) for x in program.consts]
+        constants = [Batched(self.tables, shared=x) for x in program.consts]
         values = dict(zip([*jaxpr.constvars, *jaxpr.invars], [*constants, *operands], strict=True))
 
         def read(var: Any) -> Batched:
             if isinstance(var, Literal):
-                return Batched(self.batch, shared=np.asarray(var.val, cast(Any, var.aval).dtype))
+                return Batched(self.tables, shared=np.asarray(var.val, cast(Any, var.aval).dtype))
             return values[var]
 
         for equation in jaxpr.eqns:
@@ -55,7 +54,7 @@ class UsualPath:
 
         Result i takes the place of operand `replaces[i]`, which such a table keeps meanwhile.
         """
-        path = self._within(self.batch.size, self.share)
+        path = self._within(self.tables, self.share)
         results = path.run(program, operands)
         if path.overflows is None:
             return results
@@ -70,7 +69,7 @@ class UsualPath:
             return old
         if self._is_small(aval) or "cells" in vars(new):
             chosen = cells.elementwise(partial(cells.select, condition), old.cells, new.cells)
-            return Batched(self.batch, cells=chosen)
+            return Batched(self.tables, cells=chosen)
         return self._whole(jax.vmap(lax.select)(condition, new.whole, old.whole))
 
     def _apply(self, equation: JaxprEqn, operands: Values) -> Values:
@@ -103,7 +102,7 @@ class UsualPath:
         if not (cells.has_rule(equation.primitive) and all(map(self._is_small, types))):
             return []
         found = cells.apply(equation.primitive, [x.cells for x in operands], equation.params)
-        return [Batched(self.batch, cells=x) for x in found or ()]
+        return [Batched(self.tables, cells=x) for x in found or ()]
 
     def _on_wholes(self, equation: JaxprEqn, operands: Values) -> Values:
         primitive = equation.primitive
@@ -115,12 +114,12 @@ class UsualPath:
         axes = tuple(0 if x.shared is None else None for x in operands)
         arrays = [x.whole if x.shared is None else x.shared for x in operands]
         if 0 not in axes:
-            return [Batched(self.batch, shared=x) for x in bind(*arrays)]
+            return [Batched(self.tables, shared=x) for x in bind(*arrays)]
         found = jax.vmap(bind, axes)(*arrays)
-        return [self._whole(x if self.uses_cells else self.batch.laid_out(x)) for x in found]
+        return [self._whole(x) for x in found]
 
     def _whole(self, array: Array) -> Batched:
-        return Batched(self.batch, whole=array)
+        return Batched(self.tables, whole=array)
 
     def _overflow(self, tables: Array) -> None:
         self.overflows = tables if self.overflows is None else self.overflows | tables
@@ -130,28 +129,23 @@ class UsualPath:
         return [self.where(condition, *triple) for triple in triples]
 
     def _within(self, size: int, share: float) -> "UsualPath":
-        return replace(self, batch=replace(self.batch, size=size), share=share, overflows=None)
+        return replace(self, tables=size, share=share, overflows=None)
 
     def _rarely(self, needed: Array, operands: Values, program: ClosedJaxpr, one_in: int) -> Values:
-        old, size = operands[: len(program.out_avals)], self.batch.size
+        old, size = operands[: len(program.out_avals)], self.tables
         expected = size * self.share / one_in
         if expected < _NEGLIGIBLE:
             self._overflow(needed)
             return old
         chunk = _ways.chunk_size(expected)
-        if self.everywhere or 2 * chunk > size:
+        if 2 * chunk > size:
             inner = self._within(size, expected / size)
             new, overflows = inner.run(program, operands), inner.overflows
         else:
-            places, queue = line_up(needed, chunk, on_gpu=not self.batch.on_tpu)
+            places, queue = line_up(needed, chunk, on_gpu=True)
             inner = self._within(chunk, expected / chunk)
-            found = inner.run(
-                program, batched.gather(operands, program.in_avals, queue, self.batch)
-            )
-            new, overflows = (
-                batched.gather(found, program.out_avals, places, inner.batch),
-                places >= chunk,
-            )
+            found = inner.run(program, batched.gather(operands, queue))
+            new, overflows = batched.gather(found, places), places >= chunk
             if inner.overflows is not None:
                 overflows |= take(inner.overflows, places)
         if overflows is not None:
@@ -174,7 +168,7 @@ class UsualPath:
         size, rows = marks.shape
         inner = self._within(rows * size, self.share)
         inner.uses_cells = False  # A scorer is long, and as cells it would compile slowly.
-        copies = (self.batch.laid_out(jnp.concatenate([x.whole] * rows)) for x in context)
+        copies = (jnp.concatenate([x.whole] * rows) for x in context)
         found = inner.run(body, list(map(inner._whole, (iota(rows * size) // size, *copies))))
 
         def by_table(x: Array) -> Array:
@@ -189,22 +183,19 @@ class UsualPath:
         ]
 
     def _unpack_bits(self, words: Array, width: int) -> Batched:
-        """A GPU rereads its input for each bit, and a TPU would reshape 32 bits for each."""
+        """Reads long rows a byte at a time, since a GPU reads its input again for each bit."""
         if width <= 32:
-            return self._whole(self.batch.laid_out(_bits(words[..., 0], width)))
-        if self.batch.on_tpu:
-            bits = self.batch.laid_out(_bits(words, 32))
-        else:
-            octets = lax.collapse(lax.bitcast_convert_type(words, np.uint8), words.ndim - 1)
-            bits = _bits(lax.optimization_barrier(octets), 8)
-        return self._whole(self.batch.laid_out(lax.collapse(bits, words.ndim - 1)[..., :width]))
+            return self._whole(_bits(words[..., 0], width))
+        octets = lax.collapse(lax.bitcast_convert_type(words, np.uint8), words.ndim - 1)
+        bits = _bits(lax.optimization_barrier(octets), 8)
+        return self._whole(lax.collapse(bits, words.ndim - 1)[..., :width])
 
 
 def _bits(words: Array, count: int) -> Array:
     return words[..., None] & 1 << lax.iota(words.dtype, count) != 0
 
 
-def run(*operands: Array, batch: Batch, everywhere: bool, **params: Any) -> Leaves:
-    path = UsualPath(batch, everywhere)
-    results = path.exactly([Batched(path.batch, whole=x) for x in operands], **params)
-    return [path.batch.laid_out(x.whole) for x in results]
+def run(*operands: Array, program: ClosedJaxpr, replaces: Replaces) -> Leaves:
+    tables = len(operands[0])
+    given = [Batched(tables, whole=x) for x in operands]
+    return [x.whole for x in UsualPath(tables).exactly(given, program, replaces)]

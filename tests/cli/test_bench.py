@@ -85,7 +85,7 @@ def test_a_survey_checks_the_pins_and_times_every_way(run, tmp_path):
     assert [(row["part"], row["way"]) for row in found["results"]] == [
         ("play", None),
         ("ppo", None),
-        *(("play", way) for way in ("chunk", "everywhere", "loop")),
+        *(("play", way) for way in ("chunk", "loop")),
     ]
     [digest] = {row["digest"] for row in found["results"] if row["part"] == "play"}
     assert digest

@@ -18,7 +18,7 @@ import mjenv
 import mjenv_agents
 from mjenv import _ways
 from mjenv._arrays import row
-from mjenv._fast.batched import Batch, Batched
+from mjenv._fast.batched import Batched
 from mjenv._fast.programs import trace
 from mjenv._fast.usual_path import UsualPath
 from mjenv._ops import for_marked, fused, rarely, short_loop
@@ -50,9 +50,8 @@ def toy_step(table):
     return rarely(halve, table["number"] % 2 == 0, table, one_in=50)
 
 
-@pytest.mark.parametrize("way", _ways.WAYS)
-def test_tables_that_overflow_are_played_again(way, monkeypatch):
-    monkeypatch.setenv(_ways.WAY, way)
+@pytest.mark.parametrize("way", _ways.WAYS, indirect=True)
+def test_tables_that_overflow_are_played_again(way):
     rng = np.random.default_rng(0)
     numbers, rows = (
         rng.integers(1, 999, 200, np.int32),
@@ -65,18 +64,18 @@ def test_tables_that_overflow_are_played_again(way, monkeypatch):
     assert_same(found, {"number": numbers // (numbers & -numbers), "row": rows ** (1 + is_squared)})
 
 
-def test_an_unknown_way_is_named(monkeypatch):
-    monkeypatch.setenv(_ways.WAY, "chunks")
-    with pytest.raises(ValueError, match="MJENV_RARE_WORK 'chunks': did you mean 'chunk'"):
-        jax.jit(jax.vmap(lambda x: fused(lambda x: x + 1, x)))(np.arange(3))
+def test_an_unknown_way_is_named():
+    command, variables = (sys.executable, "-c", "import mjenv._ways"), {_ways.WAY: "chunks"}
+    done = subprocess.run(command, env=os.environ | variables, capture_output=True, text=True)
+    assert "MJENV_RARE_WORK 'chunks': did you mean 'chunk'" in done.stderr
 
 
 OVERFLOW_CHECKS = {}  # by env and size, so that both agents share the compiled one
 
 
 def overflows(program, tables, *operands):
-    path = UsualPath(Batch(tables, on_tpu=False), everywhere=False, uses_cells=False)
-    path.run(program, [Batched(path.batch, whole=x) for x in operands])
+    path = UsualPath(tables, uses_cells=False)
+    path.run(program, [Batched(tables, whole=x) for x in operands])
     return path.overflows.any()
 
 

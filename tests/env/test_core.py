@@ -10,6 +10,7 @@ from jax.extend.random import threefry_2x32
 from scipy import stats
 
 import mjenv
+from mjenv import _ways
 from mjenv._ops import rarely
 from mjenv._ops.threefry import threefry
 from mjenv.hand import packed
@@ -82,7 +83,10 @@ def test_a_step_compiles_whichever_of_its_inputs_are_constants(tables):
 def test_a_bad_chunk_scale_is_named(monkeypatch):
     monkeypatch.setenv("MJENV_CHUNK_SCALE", "big")
     double = jax.vmap(lambda needed, x: rarely(lambda x: 2 * x, needed, x, one_in=2))
-    with pytest.raises(ValueError, match="MJENV_CHUNK_SCALE must be above 0, not 'big'"):
+    with (
+        _ways.in_use("loop"),
+        pytest.raises(ValueError, match="MJENV_CHUNK_SCALE must be above 0, not 'big'"),
+    ):
         jax.jit(double)(np.ones(4, bool), np.arange(4))
 
 

@@ -17,7 +17,6 @@ from mjenv import _ways
 from mjenv._devices import cores
 from mjenv._devices.sharding import TABLES, mesh_of
 from mjenv._fast import kernels, stages
-from mjenv._fast.batched import Batch
 from tests.support import games, own
 from tests.support.envs import ALIKE, HANDS, MATCHES, over
 from tests.support.games import assert_same, batched, keys, lane
@@ -130,18 +129,16 @@ def test_the_step_lowers_for_accelerators_without_callbacks_or_64_bit_types(env)
         pytest.param(name, way, marks=[pytest.mark.xdist_group(name), pytest.mark.thorough])
         for name, way in [
             *((name, "chunk") for name in FULLEST),
-            *(("sparrow_mahjong", way) for way in ("everywhere", "loop", "tpu")),
             ("riichi-match", "loop"),
         ]
     ],
+    indirect=["way"],
 )
-def test_64_bit_mode_and_the_accelerators_ways_change_no_result(name, way, monkeypatch, full):
+def test_64_bit_mode_and_the_accelerators_ways_change_no_result(name, way, full):
     env = FULLEST[name]
-    moves = [move for move, _ in zip(games.playout(env, seed=1), range(200), strict=False)]
+    with _ways.in_use(None):
+        moves = [move for move, _ in zip(games.playout(env, seed=1), range(200), strict=False)]
     assert moves[-1][2]._table.match.result.hands.all()
-    monkeypatch.setenv(_ways.WAY, way.replace("tpu", "chunk"))
-    if way == "tpu":  # This is a TPU's packing, without the layouts that only it needs.
-        monkeypatch.setattr(stages, "Batch", lambda size, *_, **__: Batch(size, on_tpu=True))
     with jax.enable_x64():
         assert_same(jax.jit(jax.vmap(env.init))(keys(1)), moves[0][0])
         step = jax.jit(jax.vmap(env.step))
@@ -222,15 +219,6 @@ def test_gradients_pass_a_step_and_auto_reset_can_be_pickled(way):
     after = pickle.loads(pickle.dumps(step))(state, 99, key)
     assert_same(jax.grad(total)(state.rewards), after.rewards)
     assert after.rewards.min() == -1
-
-
-@pytest.mark.xdist_group("sparrow_mahjong")
-def test_an_untried_jax_gets_no_kernel_and_the_same_games(monkeypatch):
-    monkeypatch.setattr(jax, "__version_info__", (9, 0, 0))
-    before, actions, after = next(games.playout(SPARROW, seed=1))
-    lowered = jax.jit(jax.vmap(SPARROW.step)).lower(before, actions)
-    assert "xla_cpu" not in lowered.as_text()
-    assert_same(lowered.compile()(before, actions), after)
 
 
 @pytest.mark.xdist_group("sparrow_mahjong")
