@@ -1,4 +1,5 @@
 PYTHON ?= python3
+NEWEST_PYTHON ?= python3.12
 BIN := .venv/bin
 # XLA compiles faster with jemalloc, so the tests use it where it is installed.
 JEMALLOC := $(firstword $(wildcard /usr/lib/*/libjemalloc.so.2))
@@ -7,7 +8,7 @@ PYTEST := LD_PRELOAD="$(JEMALLOC) $$LD_PRELOAD" $(BIN)/pytest -q -n auto --maxpr
 # Without bytecode, every process that a test starts would compile JAX's source again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test test-thorough compiler-h100 compiler-v5e lint generated
+.PHONY: demo test test-thorough compiler-h100 compiler-v5e newest lint generated
 
 demo: .venv/installed
 	run=runs/demo-$$(date +%Y%m%d-%H%M%S) && \
@@ -30,6 +31,12 @@ compiler-h100: .venv/installed-dev
 compiler-v5e: .venv/installed-dev
 	$(BIN)/pip install --quiet --no-deps --upgrade --target .venv/compilers/v5e \
 		"$$($(BIN)/python -c 'from importlib.metadata import requires; print(next(r.split(";")[0] for r in requires("jax") if r.startswith("libtpu")))')"
+
+# The newest JAX needs a later Python than mjenv does. The tests bring their own copy of mjenv.
+newest:
+	$(NEWEST_PYTHON) -m venv .venv/newest
+	.venv/newest/bin/pip install --quiet --no-compile --upgrade --upgrade-strategy eager .
+	.venv/newest/bin/pip uninstall --quiet --yes mjenv
 
 generated: .venv/installed-dev
 	$(BIN)/python -m tests.support.api_reference > docs/api.md

@@ -11,7 +11,7 @@ import gymnasium
 import mjenv
 import mjenv_agents
 from mjenv.env.env import Env
-from mjenv.wrappers.seating import Policy
+from mjenv.wrappers.policies import Policy
 
 __all__: list[str] = []
 

@@ -11,7 +11,7 @@ from jax import Array
 from mjenv._util.validation import require
 from mjenv.env.env import Env
 from mjenv.env.tokens import Tokens
-from mjenv.wrappers import seating
+from mjenv.wrappers import policies
 from mjenv_agents.numpy_agent import NumpyAgent
 from mjenv_agents.policy import Policy
 
@@ -44,8 +44,8 @@ def export(
     require(tables is None or tables > 0, f"tables must be above 0, not {tables}")
     key = jax.ShapeDtypeStruct((2,), jnp.uint32)
     state = jax.eval_shape(env.init, key)
-    view = jax.eval_shape(partial(seating.view, env, agent), state)
-    memory = jax.eval_shape(partial(seating.initial_memory, agent))
+    view = jax.eval_shape(partial(policies.view, env, agent), state)
+    memory = jax.eval_shape(partial(policies.initial_memory, agent))
 
     def choose(observation: Any, mask: Array, key: Array, *leaves: list[Array]) -> Any:
         if memory is None:

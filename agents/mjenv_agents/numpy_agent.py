@@ -10,7 +10,7 @@ import numpy as np
 from jax import Array
 
 from mjenv._util.validation import require
-from mjenv.wrappers.seating import require_same_memory
+from mjenv.wrappers.policies import require_same_memory
 
 
 class NumpyAgent:

@@ -11,9 +11,9 @@ from jax import Array
 from mjenv._arrays import row, with_row
 from mjenv.env.env import Env
 from mjenv.env.state import State
-from mjenv.wrappers import seating
-from mjenv.wrappers.seating import Memories
-from mjenv_agents import stretches
+from mjenv.wrappers import policies
+from mjenv.wrappers.policies import Memories
+from mjenv_agents import agent_turns
 from mjenv_agents.numpy_agent import NumpyAgent
 from mjenv_agents.policy import Policy, random_policy, seed_key
 
@@ -25,17 +25,19 @@ class Player:
         self._policy, self._seats = policy, env.num_players
         self.is_compiled = not isinstance(policy, NumpyAgent)
         compiled: Any = jax.jit if self.is_compiled else lambda f: f
-        self._choose, self._rate = (compiled(partial(f, env, policy)) for f in (_choose, _rate))
-        self._stretch = jax.jit(partial(stretches.play, env, partial(_choose, env, policy)))
+        self._choose, self._probabilities = (
+            compiled(partial(f, env, policy)) for f in (_choose, _probabilities)
+        )
+        self._turns = jax.jit(partial(agent_turns.play, env, partial(_choose, env, policy)))
         self.start_episode()
 
     def start_episode(self) -> None:
-        self._memories = seating.new_memories(self._policy, self._seats)
+        self._memories = policies.new_memories(self._policy, self._seats)
         self._players: list[int] | None = None
 
     def start_hand(self, players: list[int] | None = None) -> None:
         """Begins a hand. If the seats have other `players`, their memories move with them."""
-        if seating.forgets_each_hand(self._policy):
+        if policies.forgets_each_hand(self._policy):
             self.start_episode()
         elif players and self._players:
             self._memories = row(self._memories, np.array([*map(self._players.index, players)]))
@@ -49,18 +51,18 @@ class Player:
     def play_on(
         self, words: Array, action: int, is_own: list[bool], key: Array
     ) -> tuple[list[tuple[int, Any]], Array]:
-        """Gives the moves of `stretches.play`, and the next key. The policy must be compiled."""
-        stretch = self._stretch(words, np.int32(action), np.array(is_own), key, self._memories)
-        self._memories = stretch.memories
-        return stretch.moves(), stretch.key
+        """Gives the moves of `agent_turns.play`, and the next key. The policy must be compiled."""
+        turns = self._turns(words, np.int32(action), np.array(is_own), key, self._memories)
+        self._memories = turns.memories
+        return turns.moves(), turns.key
 
     def suggest(self, state: State, key: Array) -> int:
         """Tells what `choose` would do, and remembers nothing of it."""
         return int(self._choose(state, key, self._memories)[0])
 
     def probabilities(self, state: State, remembers: bool = True) -> np.ndarray:
-        """Rates the current player's actions as float32[action]."""
-        chances, memories = self._rate(state, self._memories)
+        """Gives the current player's probabilities as float32[action]."""
+        chances, memories = self._probabilities(state, self._memories)
         self._memories = memories if remembers else self._memories
         return np.asarray(chances)
 
@@ -69,19 +71,21 @@ def _choose(
     env: Env, policy: Policy, state: State, key: Array, memories: Memories
 ) -> tuple[Array, Memories, Array]:
     key, choice_key = jax.random.split(key)
-    return *seating.act(env, policy, state, choice_key, memories), key
+    return *policies.act(env, policy, state, choice_key, memories), key
 
 
-def _rate(env: Env, policy: Policy, state: State, memories: Memories) -> tuple[Array, Memories]:
+def _probabilities(
+    env: Env, policy: Policy, state: State, memories: Memories
+) -> tuple[Array, Memories]:
     """An agent that has no `probabilities` is taken to be sure."""
     mask, rate = state.legal_action_mask, getattr(policy, "probabilities", None)
     if policy is random_policy:
         return mask / mask.sum(), memories
     if rate is None:
-        action, memories = seating.act(env, policy, state, seed_key(0), memories)
+        action, memories = policies.act(env, policy, state, seed_key(0), memories)
         return jax.nn.one_hot(action, len(mask), dtype=jnp.float32), memories
     if memories is None:
-        return rate(seating.view(env, policy, state), mask), None
+        return rate(policies.view(env, policy, state), mask), None
     seat = state.current_player
-    chances, memory = rate(seating.view(env, policy, state), mask, row(memories, seat))
+    chances, memory = rate(policies.view(env, policy, state), mask, row(memories, seat))
     return chances, with_row(memories, seat, memory)

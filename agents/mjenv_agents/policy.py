@@ -10,7 +10,7 @@ from jax import Array
 from mjenv._tracing import usual_promotion
 from mjenv._util.validation import InputError
 
-# (observation, legal_action_mask, key) -> action, for one table. See `mjenv.wrappers.seating`.
+# (observation, legal_action_mask, key) -> action, for one table. See `mjenv.wrappers.policies`.
 Policy = Callable[..., Any]
 
 

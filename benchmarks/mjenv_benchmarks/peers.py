@@ -1,10 +1,11 @@
 """Other projects' engines, where they are installed."""
 
 import importlib.util
-import multiprocessing
 import random
 import time
 from collections.abc import Callable
+
+import loky
 
 from mjenv._devices.cores import usable_cores
 from mjenv.env.env import Env
@@ -42,8 +43,8 @@ def installed_peers(envs: list[Env]) -> list[str]:
 def time_riichienv(seconds: float) -> Timing:
     """Times RiichiEnv's Rust engine and feature encoder, with one process on each core."""
     cores = usable_cores()
-    with multiprocessing.get_context("spawn").Pool(cores) as pool:
-        rounds = [pool.map(_riichienv_rate, [seconds] * cores, 1) for _ in range(1 + ROUNDS)]
+    with loky.ProcessPoolExecutor(cores, env={"JAX_PLATFORMS": "cpu"}) as pool:
+        rounds = [list(pool.map(_riichienv_rate, [seconds] * cores)) for _ in range(1 + ROUNDS)]
     return Timing([sum(rates) for rates in rounds[1:]])
 
 

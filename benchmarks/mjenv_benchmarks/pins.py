@@ -1,11 +1,13 @@
 """Seeded play whose digest is pinned to each game's version, on every platform."""
 
 import hashlib
+import itertools
 import json
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+import jax
 import numpy as np
 
 import mjenv
@@ -24,9 +26,10 @@ def pinned_env(env_id: str, preset: str | None = None) -> Env:
     return mjenv.make(env_id, preset=preset, **options)
 
 
-def pin(env: Env) -> str | None:
+def pin(env: Env, resets: bool = False) -> str | None:
+    """Gives the digest of `pinned_env`, or with `resets` that of `trajectory_with_resets`."""
     name = f"{env.id} {env.options['preset']} {env.version}"
-    return _pins()["digests"].get(name)
+    return _pins()["with_resets" if resets else "digests"].get(name)
 
 
 def _pins() -> dict[str, Any]:
@@ -53,3 +56,11 @@ def trajectory(env: Env, state: Any, step: Callable[..., Any]) -> tuple[str, Any
         actions = np.where(seen["legal_action_mask"], liking, -1).argmax(-1)
         state = step(state, actions.astype(np.int32))
     return digest.hexdigest()[:16], state
+
+
+def trajectory_with_resets(env: Env) -> str:
+    """Plays single hands under `auto_reset`, several at each table, and returns a digest."""
+    step = jax.jit(jax.vmap(mjenv.auto_reset(env.step, env.init)))
+    keys = (KEYS + number for number in itertools.count(2 * TABLES, 2 * TABLES))
+    first = jax.jit(jax.vmap(env.init))(KEYS)
+    return trajectory(env, first, lambda state, actions: step(state, actions, next(keys)))[0]

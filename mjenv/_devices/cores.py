@@ -1,14 +1,11 @@
 """Gives JAX a CPU device for each core that this process may use."""
 
-import math
 import os
 import re
-from contextlib import suppress
-from pathlib import Path
+import sys
 
 import jax
-
-_CGROUP = Path("/sys/fs/cgroup")
+import loky
 
 
 def use_all_cores() -> int:
@@ -44,8 +41,7 @@ def use_all_cores() -> int:
 
 def usable_cores() -> int:
     """The cores that the affinity, a container's quota and the user's choice of devices allow."""
-    own = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return min(limit for limit in (own or 1, _quota(), _chosen_devices()) if limit)
+    return min(loky.cpu_count(), _chosen_devices() or sys.maxsize)
 
 
 def _chosen_devices() -> int | None:
@@ -53,12 +49,3 @@ def _chosen_devices() -> int | None:
         return count
     flag = re.search(r"host_platform_device_count=(\d+)", os.environ.get("XLA_FLAGS", ""))
     return int(flag[1]) if flag else None
-
-
-def _quota() -> int | None:
-    """Reads a container's share of CPU time, in cores, under either version of cgroups."""
-    for files in (["cpu.max"], ["cpu/cpu.cfs_quota_us", "cpu/cpu.cfs_period_us"]):
-        with suppress(OSError, ValueError):  # An unlimited quota is "max", or -1.
-            quota, period = map(int, " ".join((_CGROUP / x).read_text() for x in files).split())
-            return math.ceil(quota / period) if quota > 0 else None
-    return None

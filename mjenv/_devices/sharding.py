@@ -25,7 +25,7 @@ def sharded(function: Callable[..., Any], mesh: Mesh, takes: Any, gives: Any) ->
     return jax.shard_map(function, mesh=mesh, in_specs=takes, out_specs=gives, check_vma=False)
 
 
-def spread(batch: T, mesh: Mesh) -> T:
+def put_on_mesh(batch: T, mesh: Mesh) -> T:
     """Puts a batch on the mesh, in shares if they come out even. One that is on a mesh stays."""
     leaves = jax.tree.leaves(batch)
     if all(isinstance(x, jax.core.Tracer) or is_on_a_mesh(x) for x in leaves):

@@ -17,13 +17,13 @@ from mjenv import _plain, _rarely, _ways
 F = TypeVar("F", bound=Callable[..., Any])
 
 _FAST = "mjenv._fast"
-_NEWEST_TRIED_JAX = (0, 12, 2)
+NEWEST_TRIED_JAX = (0, 12, 2)
 
 
 @functools.cache
-def fast_package() -> ModuleType | None:
+def _fast_package() -> ModuleType | None:
     """Imports the optional package, which rests on what JAX and XLA do not promise to keep."""
-    if jax.__version_info__ <= _NEWEST_TRIED_JAX and importlib.util.find_spec(_FAST):
+    if jax.__version_info__ <= NEWEST_TRIED_JAX and importlib.util.find_spec(_FAST):
         return importlib.import_module(_FAST)
     cause = f"mjenv has no tuned kernels for JAX {jax.__version__}"
     warnings.warn(f"{cause}: its games are the same, but slower", stacklevel=1)
@@ -33,7 +33,7 @@ def fast_package() -> ModuleType | None:
 def _tunable(plain: F) -> F:
     @functools.wraps(plain)
     def call(*arguments: Any, **keywords: Any) -> Any:
-        fast = _ways.in_use.value not in _ways.PLAIN and fast_package()
+        fast = _ways.in_use.value not in _ways.PLAIN and _fast_package()
         return (getattr(fast, plain.__name__) if fast else plain)(*arguments, **keywords)
 
     return cast(F, call)

@@ -36,7 +36,7 @@ class _Report:
     unsupported: list[dict[str, str]] = field(default_factory=list)
     unreadable: list[dict[str, str]] = field(default_factory=list)
 
-    def load(self, game: sources.Game, options: dict[str, Any]) -> Record | None:
+    def load(self, game: sources.UnreadGame, options: dict[str, Any]) -> Record | None:
         """The game's record, counted; or None, with the reason noted."""
         try:
             record = read(game, options)
@@ -95,7 +95,7 @@ class _Replayer:
                 self._report.mismatches.append(where | mismatch._asdict())
 
 
-def _replay(games: Iterable[sources.Game], options: dict[str, Any]) -> _Report:
+def _replay(games: Iterable[sources.UnreadGame], options: dict[str, Any]) -> _Report:
     report = _Report()
     replayer = _Replayer(report)
     for game in games:
@@ -160,9 +160,9 @@ class Convert(RuleFlags):
         print("\n".join([*report.problems(), f"wrote {report.games} games to {self.out}"]))
         return report.require_all_read()
 
-    def _targets(self) -> dict[Path, sources.Game]:
+    def _targets(self) -> dict[Path, sources.UnreadGame]:
         source, out = home_path(self.path), home_path(self.out)
-        targets: dict[Path, sources.Game] = {}
+        targets: dict[Path, sources.UnreadGame] = {}
         for game in self._games():
             name = game.path.relative_to(source) if game.path != source else game.path.name
             number = "" if game.number is None else f"-{game.number:06}"
@@ -180,7 +180,7 @@ class Convert(RuleFlags):
         require(targets, f"there are no files in {source}")
         return targets
 
-    def _games(self) -> Iterator[sources.Game]:
+    def _games(self) -> Iterator[sources.UnreadGame]:
         """Finds the games, but not those of an earlier conversion into a folder inside them."""
         source, out = home_path(self.path).resolve(), home_path(self.out).resolve()
         files = sources.find_files(self.path)

@@ -57,8 +57,8 @@ def new_match(rules: Rules, key: Any) -> Match:
 
 def deal(rules: Rules, match: Match, ledger: Any) -> Table:
     """Deal hand `match.hand_number`. The first hand also draws lots for the dealer."""
-    tiles, lot = shuffle(rules, match, ledger)
-    match = when(match.dealer == NOBODY, rules.first_deal(match, lot), match)
+    tiles, random_seat = shuffle(rules, match, ledger)
+    match = when(match.dealer == NOBODY, rules.first_deal(match, random_seat), match)
     return deal_wall(rules, match, ledger, tiles, can_win=not rules.flow.automatic_wins)
 
 
@@ -68,17 +68,19 @@ def shuffle(rules: Rules, match: Match, ledger: Any) -> tuple[Array, Array]:
 
     def attempt(carry: tuple[Array, Array, Array, Array]) -> tuple[Array, Array, Array, Array]:
         number = carry[0]
-        lots = random_words(match.key, u32(match.hand_number), number, len(flow.tiles.tiles) + 1)
-        tiles, is_good = wall.shuffle(flow.tiles, lots)
+        words = random_words(match.key, u32(match.hand_number), number, len(flow.tiles.tiles) + 1)
+        tiles, is_good = wall.shuffle(flow.tiles, words)
         if flow.automatic_wins:
             is_good &= deal_wall(rules, replace(match, dealer=i32(0)), ledger, tiles).phase == TURN
-        return number + 1, tiles, i32(lots[-1] % flow.seats), is_good
+        return number + 1, tiles, i32(words[-1] % flow.seats), is_good
 
     start = u32(0), jnp.zeros(len(flow.tiles.tiles), jnp.uint8), i32(0), jnp.bool_(False)
     start = varying_as(match.key[0] == 0, start)
     attempts = 3 if flow.automatic_wins else 1
-    _, tiles, lot, _ = short_loop(lambda carry: ~carry[-1], attempt, start, usually=attempts)
-    return tiles, lot
+    _, tiles, random_seat, _ = short_loop(
+        lambda carry: ~carry[-1], attempt, start, usually=attempts
+    )
+    return tiles, random_seat
 
 
 def deal_wall(rules: Rules, match: Match, ledger: Any, tiles: Array, can_win: bool = True) -> Table:

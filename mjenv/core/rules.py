@@ -119,9 +119,9 @@ class Rules(ABC):
 
     # Who sits where.
 
-    def first_deal(self, match: Match, lot: Array) -> Match:
-        """Chooses the first dealer. `lot` is a random seat."""
-        return replace(match, dealer=lot)
+    def first_deal(self, match: Match, random_seat: Array) -> Match:
+        """Chooses the first dealer."""
+        return replace(match, dealer=random_seat)
 
     def seating(self, match: Match, ledger: Any) -> Array | None:
         """The player in each seat, as int32[..., seat]; None if each has their own number."""

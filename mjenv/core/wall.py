@@ -14,15 +14,15 @@ from mjenv.hand import packed
 from mjenv.tiles.kinds import RED, TileSet, kind_of
 
 
-def shuffle(tile_set: TileSet, lots: Array) -> tuple[Array, Array]:
-    """The wall that random uint32 `lots` give, one for each tile, and whether it is fair.
+def shuffle(tile_set: TileSet, words: Array) -> tuple[Array, Array]:
+    """The wall that random uint32 `words` give, one for each tile, and whether it is fair.
 
-    Each place takes the tile numbered by its lot's rank, which is several times faster to count
-    than to sort for. It fails only when two lots tie, so drawing again until the wall is fair
+    Each place takes the tile numbered by the rank of its word. Counting ranks is several times
+    faster than sorting. It fails only when two words tie, so drawing again until the wall is fair
     makes every order equally likely.
     """
     size = len(tile_set.tiles)
-    ranks = once(i32(sum(i32(lot < lots) for lot in columns(lots[:size]))))[:size]
+    ranks = once(i32(sum(i32(word < words) for word in columns(words[:size]))))[:size]
     return row(tile_set.tiles, ranks), sum_of(ranks) == size * (size - 1) // 2
 
 

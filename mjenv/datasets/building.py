@@ -25,7 +25,7 @@ from mjenv.env.env import Env
 from mjenv.records.formats import sources
 from mjenv.records.reading import Repeats, departures
 from mjenv.registry import BUILT_IN
-from mjenv.wrappers.seating import Policy
+from mjenv.wrappers.policies import Policy
 
 _GAMES_AT_ONCE = 100
 

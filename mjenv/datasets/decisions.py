@@ -15,7 +15,7 @@ from mjenv.env.env import Env
 from mjenv.env.state import State
 
 
-class Seen(NamedTuple):
+class Unsettled(NamedTuple):
     """Some decisions, before it is known how their game ends."""
 
     rows: np.ndarray
@@ -31,10 +31,12 @@ def layout_of(env: Env, tokens: bool, hidden: bool) -> Layout:
     return Layout(*env.observation_shape, env.num_actions, length, 5 * env.num_players * hidden)
 
 
-def look(env: Env, layout: Layout, states: State, actions: np.ndarray, lanes: np.ndarray) -> Seen:
+def look(
+    env: Env, layout: Layout, states: State, actions: np.ndarray, lanes: np.ndarray
+) -> Unsettled:
     """Notes the decisions at some `lanes` of a batch."""
     fields, points = jax.tree.map(lambda x: np.asarray(x)[lanes], _viewer(env, layout)(states))
-    return Seen(layout.pack(**fields, action=actions[lanes]), points)
+    return Unsettled(layout.pack(**fields, action=actions[lanes]), points)
 
 
 @functools.cache
@@ -53,19 +55,23 @@ def _viewer(env: Env, layout: Layout) -> Callable[[State], Any]:
     return jax.jit(jax.vmap(view))
 
 
-def joined(parts: list[Seen], dtype: np.dtype) -> Seen:
+def joined(parts: list[Unsettled], dtype: np.dtype) -> Unsettled:
     """Puts decisions one after another. Rows are copied as plain bytes, which is faster."""
     rows = [np.zeros(0, dtype), *(part.rows for part in parts)]
     points = np.concatenate([np.zeros(0, np.int32), *(part.points for part in parts)])
-    return Seen(np.concatenate([x.view(f"V{dtype.itemsize}") for x in rows]).view(dtype), points)
+    return Unsettled(
+        np.concatenate([x.view(f"V{dtype.itemsize}") for x in rows]).view(dtype), points
+    )
 
 
-def by_lane(steps: list[tuple[np.ndarray, Seen]], count: int, dtype: np.dtype) -> list[Seen]:
+def by_lane(
+    steps: list[tuple[np.ndarray, Unsettled]], count: int, dtype: np.dtype
+) -> list[Unsettled]:
     """Sorts the decisions of each step's lanes into each lane's own, in order."""
     lanes = np.concatenate([np.zeros(0, int), *(lanes for lanes, _ in steps)])
     (rows, points), order = joined([x for _, x in steps], dtype), np.argsort(lanes, kind="stable")
     rows, ends = rows.view(f"V{dtype.itemsize}")[order].view(dtype), np.bincount(lanes, None, count)
-    return list(map(Seen, *(np.split(x, np.cumsum(ends)[:-1]) for x in (rows, points[order]))))
+    return list(map(Unsettled, *(np.split(x, np.cumsum(ends)[:-1]) for x in (rows, points[order]))))
 
 
 class Ending(NamedTuple):
@@ -76,7 +82,7 @@ class Ending(NamedTuple):
     placement_rewards: np.ndarray
 
 
-def settled(env: Env, seen: Seen, ending: Ending) -> np.ndarray:
+def settled(env: Env, seen: Unsettled, ending: Ending) -> np.ndarray:
     """Fills in what the decisions of one game earned, as the `reward` of `env` counts it."""
     rows, reward = seen.rows, internals.rules_of(env).reward
     per_point = (reward != "placement") / env.reward_scale

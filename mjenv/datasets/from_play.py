@@ -16,8 +16,8 @@ from mjenv.datasets.layout import Entry, Layout
 from mjenv.env import internals
 from mjenv.env.env import Env
 from mjenv.env.state import State
-from mjenv.wrappers import seating
-from mjenv.wrappers.seating import Memories, Policy
+from mjenv.wrappers import policies
+from mjenv.wrappers.policies import Memories, Policy
 
 _TABLES = 128
 _DATASET_STREAM = 0xDA7A  # keeps these deals apart from those of evaluation and training
@@ -54,15 +54,15 @@ def entries(env: Env, layout: Layout, agent: Policy, games: range, seed: int) ->
 @usual_promotion()
 def _begin(env: Env, agent: Policy, key: Array, number: Array) -> tuple[State, Array, Memories]:
     deal_key, choice_key = jax.random.split(jax.random.fold_in(key, number))
-    return env.init(deal_key), choice_key, seating.new_memories(agent, env.num_players)
+    return env.init(deal_key), choice_key, policies.new_memories(agent, env.num_players)
 
 
 @usual_promotion()
 def _move(env: Env, agent: Policy, state: State, key: Array, memories: Memories) -> Any:
     key, choice_key = jax.random.split(key)
-    action, memories = seating.act(env, agent, state, choice_key, memories)
+    action, memories = policies.act(env, agent, state, choice_key, memories)
     after = env.step(state, action)
-    return (after, key, seating.after_step(agent, memories, state, after)), action
+    return (after, key, policies.after_step(agent, memories, state, after)), action
 
 
 @usual_promotion()

@@ -14,14 +14,14 @@ from mjenv._util.validation import InputError, require
 from mjenv.core.rules import Rules
 from mjenv.core.table import Table, with_scores
 from mjenv.datasets import decisions
-from mjenv.datasets.decisions import Ending, Seen
+from mjenv.datasets.decisions import Ending, Unsettled
 from mjenv.datasets.layout import Entry, Layout
 from mjenv.env.env import Env
 from mjenv.env.internals import for_one_hand, rules_of, table_of
 from mjenv.env.state import State
 from mjenv.records import events, reading, record
 from mjenv.records.events import Fields
-from mjenv.records.formats.sources import Game
+from mjenv.records.formats.sources import UnreadGame
 from mjenv.records.hands import RecordedHand
 from mjenv.records.live import own_log
 from mjenv.records.playback import Playback, take
@@ -35,7 +35,7 @@ _LANES = 256
 class _Hand(NamedTuple):
     """A hand that has been played. Its `player` is a seat, and its lists are by seat."""
 
-    seen: Seen
+    seen: Unsettled
     seats: list[int]  # where each player sat in the game's first hand
     scores_before: list[int]
     scores_after: list[int]
@@ -53,7 +53,7 @@ class Converter:
     players: tuple[str, ...] | None
     min_rating: float | None
 
-    def __call__(self, games: list[Game]) -> list[Entry]:
+    def __call__(self, games: list[UnreadGame]) -> list[Entry]:
         opened = list(map(self.open, games))
         waiting: dict[Env, list[tuple[Record, RecordedHand]]] = defaultdict(list)
         for each in opened:
@@ -67,7 +67,7 @@ class Converter:
                     played[id(owner)].append(hand)
         return [self._entry(game, x, played[id(x)]) for game, x in zip(games, opened, strict=True)]
 
-    def open(self, game: Game) -> Record | str:
+    def open(self, game: UnreadGame) -> Record | str:
         """Reads a game, or says why it is of no use."""
         try:
             found = reading.read_for(self.env, game, self.options)
@@ -106,7 +106,7 @@ class Converter:
             after = scores[lane]
             if hand.payments and not is_forfeit:  # What was recorded stands, whatever we would pay.
                 after = after - paid[lane] + hand.payments
-            legal = Seen(*(each[: len(each) - is_forfeit] for each in seen[lane]))
+            legal = Unsettled(*(each[: len(each) - is_forfeit] for each in seen[lane]))
             ends = hand.start["scores"], after.tolist(), partial(take, tables, lane)
             found.append(_Hand(legal, game._first_seats(hand), *ends, script.fault(is_over[lane])))
         return found
@@ -124,7 +124,7 @@ class Converter:
             found.append(_Hand(seen, seats, before, after, partial(table_of, last)))
         return found
 
-    def _entry(self, game: Game, opened: Record | str, hands: list[_Hand]) -> Entry:
+    def _entry(self, game: UnreadGame, opened: Record | str, hands: list[_Hand]) -> Entry:
         about: dict[str, Any] = {"source": str(game)}
         try:
             if isinstance(opened, str):

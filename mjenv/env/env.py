@@ -19,7 +19,7 @@ from mjenv.core import deal, seating
 from mjenv.core.resample.worlds import Beliefs, resample
 from mjenv.core.rules import Rules
 from mjenv.core.table import Match
-from mjenv.env import episode, given, tokens
+from mjenv.env import checks, episode, tokens
 from mjenv.env.outcome import Outcome, read_outcome
 from mjenv.env.state import State
 from mjenv.env.tokens import Tokens
@@ -142,7 +142,7 @@ class Env(pgx.Env):
         Returns:
             The first `State`.
         """
-        given.one_key(key, "init")
+        checks.one_key(key, "init")
         return self._init(key)
 
     def step(self, state: State, action: ArrayLike, key: Array | None = None) -> State:
@@ -157,8 +157,8 @@ class Env(pgx.Env):
         Returns:
             The next `State`. A finished one stays as it is, and pays nothing.
         """
-        given.one_table(state, "step")
-        return self._step(state, given.action(action), None)
+        checks.one_table(state, "step")
+        return self._step(state, checks.action(action))
 
     def observe(self, state: State, player_id: ArrayLike | None = None) -> Array:
         """Shows what a player may know.
@@ -227,12 +227,12 @@ class Env(pgx.Env):
             >>> bool((env.observe(other, 0) == env.observe(state, 0)).all())
             True
         """
-        given.one_key(key, "resample")
+        checks.one_key(key, "resample")
         beliefs = Beliefs(
-            None if tenpai is None else given.marks(tenpai, (self.num_players,), "tenpai"),
+            None if tenpai is None else checks.marks(tenpai, (self.num_players,), "tenpai"),
             None
             if weights is None
-            else given.odds(weights, (self.num_players, len(self.kind_names))),
+            else checks.odds(weights, (self.num_players, len(self.kind_names))),
         )
         return self._resample(state, self._player(state, player_id, "resample"), beliefs, key)
 
@@ -246,7 +246,7 @@ class Env(pgx.Env):
 
     def outcome(self, state: State) -> Outcome:
         """Reads a state's latest `Outcome`. In a match it stands until the next hand ends."""
-        given.one_table(state, "outcome")
+        checks.one_table(state, "outcome")
         return self._outcome(state)
 
     def wall(self, state: State) -> Array:
@@ -294,7 +294,7 @@ class Env(pgx.Env):
         }
         start, ledger = self._situation(key, **progress, **situation)
         start = seating.seated(self._rules, start, ledger)
-        return self._init_from(start, ledger, given.wall(wall, self._rules.flow.tiles))
+        return self._init_from(start, ledger, checks.wall(wall, self._rules.flow.tiles))
 
     def _situation(
         self,
@@ -310,17 +310,17 @@ class Env(pgx.Env):
         start, ledger = self._new_match(np.zeros(2, np.uint32) if key is None else key)
         start = replace(
             start,
-            dealer=given.player(dealer, self.num_players),
-            dealer_rotations=given.counts(passes, (), "passes"),
-            hand_number=given.counts(
+            dealer=checks.player(dealer, self.num_players),
+            dealer_rotations=checks.counts(passes, (), "passes"),
+            hand_number=checks.counts(
                 passes if hands_played is None else hands_played, (), "hands_played"
             ),
         )
         if scores is not None:
-            start = replace(start, scores=given.points(scores, self.num_players))
+            start = replace(start, scores=checks.points(scores, self.num_players))
         for name, value in situation.items():
             shape = np.shape(getattr(ledger, choose(name, rules.situation, f"{self.id} situation")))
-            ledger = replace(ledger, **{name: given.counts(value, shape, name)})
+            ledger = replace(ledger, **{name: checks.counts(value, shape, name)})
         return start, ledger
 
     def _init_seated(self, wall: Any, start: dict[str, Any], players: list[int], key: Any) -> State:
@@ -347,9 +347,14 @@ class Env(pgx.Env):
         return episode.start(self._rules, key)
 
     @jit_method
-    def _step(self, state: State, action: ArrayLike, reset_key: Array | None) -> State:
+    def _step(self, state: State, action: ArrayLike) -> State:
+        return self._advance(state, action)
+
+    def _advance(
+        self, state: State, action: ArrayLike, reset_key: Array | None = None, observes: bool = True
+    ) -> State:
         require(state._rules == self._rules, "this state belongs to an env with other rules")
-        return episode.step(state, i32(action), reset_key)
+        return episode.step(state, i32(action), reset_key, observes)
 
     @jit_method
     def _outcome(self, state: State) -> Outcome:
@@ -380,9 +385,9 @@ class Env(pgx.Env):
         return episode.with_table(state, table)
 
     def _player(self, state: State, player_id: ArrayLike | None, method: str) -> Array:
-        given.one_table(state, method)
+        checks.one_table(state, method)
         is_current = player_id is None
-        return given.player(state.current_player if is_current else player_id, self.num_players)
+        return checks.player(state.current_player if is_current else player_id, self.num_players)
 
     def _seat(self, state: State, player_id: ArrayLike) -> Array:
         return seating.seat_of(self._rules, state._table, i32(player_id))

@@ -69,9 +69,14 @@ def as_sequel(before: State, dealt: State) -> State:
     return replace(dealt, rewards=before.rewards, _step_count=before._step_count, _table=table)
 
 
-def step_and_reset(env: Env, state: State, action: ArrayLike, key: Array) -> State:
-    """Steps, and in the same pass starts a new episode from `key` if that one ends."""
-    return env._step(state, action, key)
+def step_and_reset(
+    env: Env, state: State, action: ArrayLike, key: Array, observes: bool = True
+) -> State:
+    """Steps, and in the same pass starts a new episode from `key` if that one ends.
+
+    The env must be a plain `Env`.
+    """
+    return env._advance(state, action, key, observes)
 
 
 def unobserved(state: State) -> State:
@@ -82,11 +87,6 @@ def unobserved(state: State) -> State:
 def observed(env: Env, state: State) -> State:
     """Undoes `unobserved`. A compiled program skips this if nothing reads the result."""
     return replace(state, observation=env.observe(state))
-
-
-def step_unobserved(env: Env, state: State, action: Array, key: Array) -> State:
-    """Does what `step_and_reset` does, but builds no observation. The env must be a plain `Env`."""
-    return episode.step(state, action, key, observes=False)
 
 
 def packed_observation(env: Env, state: State) -> list[Array]:

@@ -83,7 +83,7 @@ class PgxEnv(Env):
         return episode.bare_state(rules, table, start.scores)
 
     @jit_method
-    def _step(self, state: State, action: ArrayLike, reset_key: None) -> State:
+    def _step(self, state: State, action: ArrayLike) -> State:
         table, action = state._table, i32(action)
         action = jnp.where(action < 0, action + self.num_actions, action)
         is_live = ~(state.terminated | state.truncated | table.match.is_over)
@@ -93,7 +93,7 @@ class PgxEnv(Env):
         loan = wall.split_reds(self._rules.flow, jnp.where(is_illegal & is_kind, action, NO_TILE))
         lent = wall.give(self._rules.flow, table, table.turn, *loan)
         any_kind = jnp.full_like(state._legal, u32(2**self.num_actions - 1))
-        after = super()._step(replace(state, _table=lent, _legal=any_kind), action, None)
+        after = self._advance(replace(state, _table=lent, _legal=any_kind), action)
 
         after = rarely(self._forfeit, is_illegal, after, table, action, one_in=64)
         observation = jnp.where(is_live, after.observation, state.observation)

@@ -15,7 +15,7 @@ from mjenv._util.files import home_path, write_atomically
 from mjenv._util.validation import require
 from mjenv.core.rules import Rules
 from mjenv.core.table import Table
-from mjenv.env import given
+from mjenv.env import checks
 from mjenv.render import svg, text
 from mjenv.render.scene import scene_of
 
@@ -96,7 +96,7 @@ class State(pgx.State):
             table = jax.tree.map(lambda x, index=index: np.asarray(x)[index], tables)
             seat = None
             if player_id is not None:
-                player = int(given.player(players[index], table.num_seats))
+                player = int(checks.player(players[index], table.num_seats))
                 seat = rules.players(table).index(player)
             scenes.append((scene_of(rules.for_one_hand, table, seat), seat or 0))
         return scenes

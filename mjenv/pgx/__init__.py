@@ -1,10 +1,10 @@
 """pgx's own API, which here also knows mjenv's games: `import mjenv.pgx as pgx`."""
 
-import importlib
+import sys
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from types import FunctionType
 from typing import Any
+from unittest import mock
 
 import jax
 import jax.numpy as jnp
@@ -107,12 +107,9 @@ def make_baseline_model(model_id: str, download_dir: str = "baselines") -> Calla
 
 def api_test(env: Any, num: int = 100, use_key: bool = True) -> None:
     """Runs pgx's checks on `num` random games at one table, and as many at several."""
-    # Copies of the checks get our ids, and a helper for random actions that takes a single table.
-    module = importlib.import_module("pgx._src.api_test")
-    names = dict(vars(module))
-    for name, check in vars(module).items():
-        if isinstance(check, FunctionType) and check.__module__ == module.__name__:
-            names[name] = FunctionType(check.__code__, names, name, check.__defaults__)
-    names["act_randomly"] = jax.jit(experimental.act_randomly)
-    names["get_args"] = lambda _: available_envs()
-    names["api_test"](env, num, use_key)
+    # The checks get our ids, and a helper for random actions that takes a single table.
+    act, ids = jax.jit(experimental.act_randomly), available_envs()
+    with mock.patch.multiple(
+        sys.modules[pgx.api_test.__module__], act_randomly=act, get_args=lambda _: ids
+    ):
+        pgx.api_test(env, num, use_key)

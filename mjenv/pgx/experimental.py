@@ -7,6 +7,7 @@ import pgx.experimental
 from jax import Array
 
 import mjenv
+from mjenv.wrappers.reset import without_jit
 
 __all__ = ["act_randomly", "auto_reset"]
 
@@ -24,5 +25,7 @@ def act_randomly(rng: Array, legal_action_mask: Array) -> Array:
 
 def auto_reset(step_fn: Callable[..., Any], init_fn: Callable[..., Any]) -> Callable[..., Any]:
     """Gives the results of pgx's wrapper, and for mjenv's games gives them faster."""
-    is_ours = isinstance(getattr(step_fn, "__self__", None), mjenv.Env | mjenv.SingleAgentEnv)
+    is_ours = isinstance(
+        getattr(without_jit(step_fn), "__self__", None), mjenv.Env | mjenv.SingleAgentEnv
+    )
     return (mjenv.auto_reset if is_ours else pgx.experimental.auto_reset)(step_fn, init_fn)

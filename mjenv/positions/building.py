@@ -16,12 +16,12 @@ from mjenv.core import claims, deal, seating, wall
 from mjenv.core.rules import Rules
 from mjenv.core.table import CLAIMS, TURN, HostTable, Source, Table
 from mjenv.core.turn import look_at_draw
-from mjenv.env import episode, given, internals
+from mjenv.env import checks, episode, internals
 from mjenv.env.env import Env
 from mjenv.env.state import State
 from mjenv.positions import laying, order, typed
 from mjenv.positions.order import Turn
-from mjenv.positions.typed import ByPlayer, Side, is_bonus
+from mjenv.positions.typed import ByPlayer, TypedSeat, is_bonus
 from mjenv.tiles import notation
 from mjenv.tiles.kinds import EAST, NO_TILE, NORTH, RANKS, RED
 
@@ -73,7 +73,7 @@ def position(
         True
     """
     rules, key = internals.rules_of(env), jax.random.PRNGKey(0) if key is None else key
-    given.one_key(key, "position")
+    checks.one_key(key, "position")
     flow, rng = rules.flow, np.random.default_rng(np.asarray(jax.random.key_data(key)))
     start, ledger = internals.situation(
         env, key, dealer=dealer, scores=scores, passes=passes, **situation
@@ -124,7 +124,7 @@ class _Stock:
         return taken
 
 
-def _check_sizes(rules: Rules, own: list[int], sides: list[Side]) -> bool:
+def _check_sizes(rules: Rules, own: list[int], sides: list[TypedSeat]) -> bool:
     """Returns whether the hand is full."""
     shapes = rules.flow.shapes
     for seat, side in enumerate(sides):
@@ -136,9 +136,9 @@ def _check_sizes(rules: Rules, own: list[int], sides: list[Side]) -> bool:
     return size > waiting
 
 
-def _declared(rules: Rules, sides: list[Side], riichi: Iterable[int]) -> set[int]:
+def _declared(rules: Rules, sides: list[TypedSeat], riichi: Iterable[int]) -> set[int]:
     seats, name = (
-        {int(given.player(x, len(sides))) for x in riichi},
+        {int(checks.player(x, len(sides))) for x in riichi},
         rules.traits.tenpai_declaration,
     )
     for seat, side in enumerate(sides):
@@ -167,7 +167,7 @@ def _lay_out(
     rules: Rules,
     table: HostTable,
     own: list[int],
-    sides: list[Side],
+    sides: list[TypedSeat],
     turns: list[Turn],
     stock: _Stock,
     is_own_turn: bool,

@@ -12,7 +12,7 @@ from mjenv.core.host_table import concealed_tiles
 from mjenv.core.table import CLAIMS, HostTable
 from mjenv.hand import packed
 from mjenv.positions.order import Turn
-from mjenv.positions.typed import Meld, Side, is_bonus
+from mjenv.positions.typed import Meld, TypedSeat, is_bonus
 from mjenv.tiles.kinds import FIRST_BONUS, RANKS, RED
 
 
@@ -20,7 +20,7 @@ def lay_hand(flow: Flow, table: HostTable, seat: int, tiles: Sequence[int]) -> N
     table.hands[seat], table.reds[seat] = _packed(flow, tiles), _packed(flow, _reds(tiles))
 
 
-def lay_side(flow: Flow, table: HostTable, seat: int, side: Side) -> None:
+def lay_side(flow: Flow, table: HostTable, seat: int, side: TypedSeat) -> None:
     for meld in side.melds:
         low = _packed(flow, [min(tile % RED for tile in meld.tiles)])
         table.melds.alike[seat] += meld.digit * low
@@ -72,7 +72,7 @@ def _swaps(meld: Meld, claimed: int) -> list[int]:
 
 
 def count_draws(
-    flow: Flow, table: HostTable, sides: list[Side], turns: list[Turn], is_own_turn: bool
+    flow: Flow, table: HostTable, sides: list[TypedSeat], turns: list[Turn], is_own_turn: bool
 ) -> None:
     """Works out how many tiles have left the wall."""
     movers = [turn.seat for turn in turns] + [0] * is_own_turn

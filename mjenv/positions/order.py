@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from mjenv._util.validation import InputError, require
-from mjenv.positions.typed import Meld, Side, Thrown
+from mjenv.positions.typed import Meld, Thrown, TypedSeat
 from mjenv.tiles.kinds import NO_TILE
 
 _MOST_STAGES = 100_000
@@ -26,7 +26,7 @@ class _Stage(NamedTuple):
     has_turn: bool  # player 0 may be the one to discard
 
 
-def find(sides: list[Side], least: list[int], dealer: int, is_own_turn: bool) -> list[Turn]:
+def find(sides: list[TypedSeat], least: list[int], dealer: int, is_own_turn: bool) -> list[Turn]:
     """Finds the shortest order that ends with a decision of player 0.
 
     A river that was not given gets at `least` so many discards. A claimed tile may be marked in its
@@ -59,7 +59,7 @@ def find(sides: list[Side], least: list[int], dealer: int, is_own_turn: bool) ->
 
 
 def _search(
-    sides: list[Side],
+    sides: list[TypedSeat],
     melds: list[Meld],
     wanted: tuple[int, ...],
     may_be_longer: set[int],
@@ -81,7 +81,7 @@ def _search(
     return None
 
 
-def _check_marks(sides: list[Side], melds: list[Meld]) -> None:
+def _check_marks(sides: list[TypedSeat], melds: list[Meld]) -> None:
     for seat, side in enumerate(sides):
         for place, thrown in enumerate(side.river or (), 1):
             is_taken = any(_may_claim(meld, seat, len(sides), thrown.tile) for meld in melds)
@@ -95,7 +95,7 @@ def _may_claim(meld: Meld, seat: int, seats: int, tile: int) -> bool:
 
 
 def _next_turns(
-    sides: list[Side],
+    sides: list[TypedSeat],
     melds: list[Meld],
     wanted: tuple[int, ...],
     may_be_longer: bool,

@@ -36,7 +36,7 @@ class Meld(NamedTuple):
 
 
 @dataclass
-class Side:
+class TypedSeat:
     """What lies before one player."""
 
     melds: list[Meld] = field(default_factory=list)
@@ -46,9 +46,9 @@ class Side:
 
 def read(
     flow: Flow, hand: str, melds: ByPlayer | None, rivers: ByPlayer | None
-) -> tuple[list[int], list[Side]]:
+) -> tuple[list[int], list[TypedSeat]]:
     """Gives the concealed tiles of player 0, with the drawn one last, and each player's side."""
-    sides = [Side() for _ in range(flow.seats)]
+    sides = [TypedSeat() for _ in range(flow.seats)]
     require(isinstance(hand, str), f"write the hand as text such as 123m456p, not {hand!r:.40}")
     require(len(hand) <= notation.MAX_CHARACTERS, "the hand's text is far too long")
     for group in re.findall(_BRACKETED, hand):
@@ -78,7 +78,7 @@ def _by_player(flow: Flow, given: ByPlayer | None, what: str) -> list[tuple[int,
     return [(player, text) for player, text in texts.items() if text is not None]
 
 
-def _lay(flow: Flow, side: Side, owner: int, group: str) -> None:
+def _lay(flow: Flow, side: TypedSeat, owner: int, group: str) -> None:
     tiles = notation.parse(group.strip("[]()"), flow.tiles)
     if all(map(is_bonus, tiles)) or tiles == [flow.extractable_kind]:
         side.set_aside += tiles

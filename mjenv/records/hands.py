@@ -94,7 +94,7 @@ class _HandReader:
         self._rules, self._flow, self._first_event = rules, rules.flow, first_event
         begins = situation(rules, start)
         dealt = [start.read_tiles(hand) for hand in start.by_seat("tehais")]
-        self._seen = walls.Seen(dealt[begins["dealer"] :] + dealt[: begins["dealer"]])
+        self._seen = walls.ShownTiles(dealt[begins["dealer"] :] + dealt[: begins["dealer"]])
         self.hand = RecordedHand(begins, [Counter(hand) for hand in dealt])
         self.hand.players = start.players() if "players" in start.event else None
         self.hand.shows_every_claim = "wall" in start.event or rules.traits.speaks_botzone

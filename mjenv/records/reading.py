@@ -13,7 +13,7 @@ from mjenv.env.env import Env
 from mjenv.env.internals import for_one_hand
 from mjenv.records import record
 from mjenv.records.events import is_shown
-from mjenv.records.formats.sources import Game
+from mjenv.records.formats.sources import UnreadGame
 from mjenv.records.hands import RecordedHand
 from mjenv.records.playback import HANDS_AT_ONCE, Playback, Step
 from mjenv.records.record import Record
@@ -26,7 +26,7 @@ def departures(env: Env) -> dict[str, Any]:
     return {name: value for name, value in env.options.items() if value != usual.get(name)}
 
 
-def read_for(env: Env, game: Game, options: dict[str, Any]) -> Record:
+def read_for(env: Env, game: UnreadGame, options: dict[str, Any]) -> Record:
     """Reads a game that an agent of `env` can follow. `options` replace some of its rules."""
     found = record.unchecked(game, options, env.id)
     is_alike = (found.env.plane_names, found.env.action_names) == (
@@ -67,7 +67,7 @@ class Repeats:
 
 
 def playbacks(
-    env: Env, games: Iterable[Game], options: dict[str, Any]
+    env: Env, games: Iterable[UnreadGame], options: dict[str, Any]
 ) -> Iterator[tuple[Env, Iterator[Step]]]:
     """Yields the steps of batches of hands, each with its env. It warns of all that is left out."""
     waiting: dict[Env, list[tuple[str, RecordedHand]]] = defaultdict(list)
@@ -82,8 +82,8 @@ def playbacks(
 
 
 def _usable(
-    env: Env, games: Iterable[Game], options: dict[str, Any]
-) -> Iterator[tuple[Game, Record]]:
+    env: Env, games: Iterable[UnreadGame], options: dict[str, Any]
+) -> Iterator[tuple[UnreadGame, Record]]:
     repeats = Repeats()
     for game in games:
         try:

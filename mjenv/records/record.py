@@ -16,7 +16,7 @@ import numpy as np
 from mjenv._util.files import home_path, require_format, write_atomically
 from mjenv._util.validation import InputError, require
 from mjenv.core.table import Result
-from mjenv.env import given, internals
+from mjenv.env import checks, internals
 from mjenv.env.env import Env
 from mjenv.env.internals import rules_of, table_of
 from mjenv.env.state import State
@@ -93,7 +93,7 @@ class Record:
         live = LiveGame(env, state, names)
         for action in actions:
             require(np.ndim(action) == 0, "a game is one table: pick a lane of the actions")
-            live.act(int(given.action(np.asarray(action))))
+            live.act(int(checks.action(np.asarray(action))))
             if live.is_over:
                 return Record(live.events)
             if live.is_between_hands:
@@ -176,12 +176,14 @@ class Record:
         return np.array(words, np.uint32)
 
 
-def read(game: sources.Game, options: dict[str, Any]) -> Record:
+def read(game: sources.UnreadGame, options: dict[str, Any]) -> Record:
     """Reads a whole game, and checks that its hands can be played."""
     return checked(game, unchecked(game, options))
 
 
-def unchecked(game: sources.Game, options: dict[str, Any], env_id: str | None = None) -> Record:
+def unchecked(
+    game: sources.UnreadGame, options: dict[str, Any], env_id: str | None = None
+) -> Record:
     """Reads a game's events and its rules, of which `options` replace some."""
     with naming(game):
         record = Record(game.read())
@@ -207,14 +209,14 @@ def first_env(paths: sources.Paths, options: dict[str, Any]) -> Env:
     raise InputError(f"no record could be read: {reason}")
 
 
-def checked(game: sources.Game, record: Record) -> Record:
+def checked(game: sources.UnreadGame, record: Record) -> Record:
     with naming(game):
         _ = record._hands, record._players, record._key
     return record
 
 
 @contextlib.contextmanager
-def naming(game: sources.Game) -> Iterator[None]:
+def naming(game: sources.UnreadGame) -> Iterator[None]:
     """Puts a game's name before a complaint about it."""
     try:
         yield

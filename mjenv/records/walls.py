@@ -13,7 +13,7 @@ from mjenv.tiles.kinds import RED, TileSet
 
 
 @dataclass
-class Seen:
+class ShownTiles:
     """The tiles that a record shows, each list in the order of the wall."""
 
     hands: list[list[int]]  # from the dealer on
@@ -24,7 +24,7 @@ class Seen:
     hidden_indicators: list[int] = field(default_factory=list)  # the ura, if a winner showed them
 
 
-def rebuild(rules: Rules, seen: Seen) -> np.ndarray:
+def rebuild(rules: Rules, seen: ShownTiles) -> np.ndarray:
     """A wall that gives the recorded tiles. Those that nobody saw fill the gaps."""
     tile_set = rules.flow.tiles
     last = len(tile_set.tiles) - 1

@@ -5,7 +5,7 @@ from typing import Any
 
 from mjenv._util.validation import choose
 from mjenv.env.env import Env
-from mjenv.wrappers.seating import Policy
+from mjenv.wrappers.policies import Policy
 from mjenv.wrappers.stepping import RENDER_MODES
 
 

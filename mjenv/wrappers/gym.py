@@ -8,7 +8,7 @@ from gymnasium.error import ResetNeeded
 
 from mjenv.env.env import Env
 from mjenv.wrappers import stepping
-from mjenv.wrappers.seating import Policy
+from mjenv.wrappers.policies import Policy
 from mjenv.wrappers.single import SingleAgentEnv, SingleAgentState
 
 

@@ -18,7 +18,7 @@ from mjenv._util.validation import InputError, require
 from mjenv.env.env import Env
 from mjenv.env.internals import rules_of
 from mjenv.wrappers import stepping
-from mjenv.wrappers.seating import Policy
+from mjenv.wrappers.policies import Policy
 from mjenv.wrappers.single import SingleAgentEnv, SingleAgentState
 
 Tables = tuple[SingleAgentState, Array]  # with each one's key for its later episodes

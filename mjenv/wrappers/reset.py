@@ -12,7 +12,7 @@ from jax.typing import ArrayLike
 from mjenv._ops import rarely
 from mjenv._tracing import jit_method, usual_promotion
 from mjenv._util.validation import require
-from mjenv.env import given, internals
+from mjenv.env import checks, internals
 from mjenv.env.env import Env
 from mjenv.env.internals import rules_of
 from mjenv.env.state import State
@@ -28,7 +28,7 @@ def auto_reset(
     It gives the same results as pgx's `auto_reset`, but under `vmap` it deals only where needed.
 
     Args:
-        step_fn: An env's `step`.
+        step_fn: An env's `step`, jitted or not.
         init_fn: That env's `init`.
 
     Returns:
@@ -41,7 +41,13 @@ def auto_reset(
         >>> step = mjenv.auto_reset(env.step, env.init)
         >>> state = step(state, state.legal_action_mask.argmax(), jax.random.key(1))
     """
-    return _AutoReset(step_fn, init_fn)
+    return _AutoReset(without_jit(step_fn), without_jit(init_fn))
+
+
+def without_jit(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Gives the function that `jax.jit` wrapped. Any other wrapper may change it, and so stays."""
+    is_jitted = isinstance(function, jax.stages.Wrapped)
+    return getattr(function, "__wrapped__", function) if is_jitted else function
 
 
 @dataclass(frozen=True)
@@ -53,8 +59,8 @@ class _AutoReset:
 
     def __call__(self, state: State, action: ArrayLike, key: Array | None = None) -> State:
         require(key is not None, "auto_reset needs a key: call it as step(state, action, key)")
-        given.one_table(state, "step")
-        return self._advance(state, given.action(action), key)
+        checks.one_table(state, "step")
+        return self._advance(state, checks.action(action), key)
 
     @jit_method
     def _advance(self, state: State, action: Array, key: Array) -> State:

@@ -10,14 +10,14 @@ from flax import struct
 from jax import Array, lax
 from jax.sharding import PartitionSpec
 
-from mjenv._devices.sharding import TABLES, is_on_a_mesh, mesh_of, prepared, sharded, spread
+from mjenv._devices.sharding import TABLES, is_on_a_mesh, mesh_of, prepared, put_on_mesh, sharded
 from mjenv._tracing import reaches_result
 from mjenv._util.validation import require
 from mjenv.env.env import Env
 from mjenv.env.state import State
-from mjenv.wrappers import seating
+from mjenv.wrappers import policies
+from mjenv.wrappers.policies import Memories
 from mjenv.wrappers.reset import KEPT_BY_A_RESET, auto_reset, step_then_reset
-from mjenv.wrappers.seating import Memories
 
 _Table = tuple[State, Memories]
 
@@ -106,17 +106,17 @@ def rollout(
     require(isinstance(steps, int) and steps > 0, f"steps must be above 0, not {steps!r}")
     mesh = mesh_of(jax.local_devices() if devices is None else devices)
     step = auto_reset(env.step, env.init)
-    has_memory = seating.initial_memory(policy) is not None
+    has_memory = policies.initial_memory(policy) is not None
 
     def play_table(table: _Table, key: Array, arguments: tuple[Any, ...]) -> tuple[_Table, Any]:
         def decide(table: _Table, keys: Array) -> tuple[_Table, Any]:
             before, memories = table
-            action, memories = seating.act(env, policy, before, keys[0], memories, *arguments)
+            action, memories = policies.act(env, policy, before, keys[0], memories, *arguments)
             if final_states and _looks_at_the_table(keep, before, action):
                 shown, after = step_then_reset(env.step, env.init, before, action, keys[1])
             else:
                 shown = after = step(before, action, keys[1])
-            memories = seating.after_step(policy, memories, before, after)
+            memories = policies.after_step(policy, memories, before, after)
             return (after, memories), keep(before, action, shown)
 
         return lax.scan(decide, table, jax.random.split(key, (steps, 2)))
@@ -134,7 +134,7 @@ def rollout(
         if has_memory and isinstance(states, _RememberingState):
             memories = states._memories
         else:
-            memories = seating.new_memories(policy, len(states.terminated), env.num_players)
+            memories = policies.new_memories(policy, len(states.terminated), env.num_players)
         return State(**_fields(states)), memories
 
     @jax.jit
@@ -151,6 +151,6 @@ def rollout(
         """Makes first states like those that a call returns, so that one program takes both."""
         if is_on_a_mesh(states.terminated) and has_memory == isinstance(states, _RememberingState):
             return states
-        return spread(_joined(*seated(states)), mesh)
+        return put_on_mesh(_joined(*seated(states)), mesh)
 
     return prepared(play, like_its_own)

@@ -15,12 +15,12 @@ from mjenv._arrays import i32
 from mjenv._tracing import jit_method, while_loop
 from mjenv._util.validation import require
 from mjenv.core.rules import Rules
-from mjenv.env import given
+from mjenv.env import checks
 from mjenv.env.env import Env
 from mjenv.env.internals import rules_of
 from mjenv.env.state import State
-from mjenv.wrappers import seating
-from mjenv.wrappers.seating import Memories, Policy
+from mjenv.wrappers import policies
+from mjenv.wrappers.policies import Memories, Policy
 
 AGENT = 0  # any number would do, since the first dealer is random
 
@@ -115,7 +115,7 @@ class SingleAgentEnv(pgx.Env):
         choices = jax.random.bits(jax.random.fold_in(key, 1), (2,), jnp.uint32)
         seen = game.observation, game.rewards[:1], no, no, game.legal_action_mask
         start = SingleAgentState(i32(AGENT), *seen, i32(0), game, choices, jnp.float32(0))
-        memories = seating.new_memories(self._opponent, self._env.num_players)
+        memories = policies.new_memories(self._opponent, self._env.num_players)
         state = self._play_on(replace(start, _memories=memories), i32(0), no)
         owed = state.rewards[0]
         return replace(state, rewards=start.rewards, terminated=no, _step_count=i32(0), _owed=owed)
@@ -124,8 +124,8 @@ class SingleAgentEnv(pgx.Env):
         self, state: SingleAgentState, action: ArrayLike, key: Array | None = None
     ) -> SingleAgentState:
         """Plays the agent's action, then the others' until it is asked again. `key` is ignored."""
-        given.one_table(state, "step")
-        return self._play_on(state, given.action(action), jnp.bool_(True))
+        checks.one_table(state, "step")
+        return self._play_on(state, checks.action(action), jnp.bool_(True))
 
     def observe(self, state: SingleAgentState, player_id: ArrayLike | None = None) -> Array:
         """Shows what the agent may know, as `bool[kind, plane]`. `player_id` is ignored."""
@@ -144,9 +144,9 @@ class SingleAgentEnv(pgx.Env):
         def move(carry: Carry) -> Carry:
             before, key, earned, memories, acts = carry
             key, choice_key = jax.random.split(jax.random.wrap_key_data(key, impl="threefry2x32"))
-            theirs, memories = seating.act(self._env, self._opponent, before, choice_key, memories)
+            theirs, memories = policies.act(self._env, self._opponent, before, choice_key, memories)
             game = self._env.step(before, jnp.where(acts, action, theirs))
-            memories = seating.after_step(self._opponent, memories, before, game)
+            memories = policies.after_step(self._opponent, memories, before, game)
             earned += game.rewards[AGENT]
             return game, jax.random.key_data(key), earned, memories, acts & False
 

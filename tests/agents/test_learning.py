@@ -18,8 +18,8 @@ from mjenv_agents.policy import sample
 from mjenv_agents.training import checkpoint
 from mjenv_agents.training.decisions import Decisions, decide
 from mjenv_agents.training.gae import gae
+from mjenv_agents.training.importance import importance_sample
 from mjenv_agents.training.losses import Minibatch
-from mjenv_agents.training.thinning import thinned
 from tests.support.runs import read_metrics
 
 ENV = mjenv.make("sparrow_mahjong")
@@ -65,7 +65,9 @@ def test_thinning_prefers_large_advantages_and_keeps_every_expectation():
     advantage, log_probability = rng.normal(size=size), np.log(rng.random(size))
     decisions = Decisions(None, log_probability, None, None, None)
     every = Minibatch(None, decisions, advantage, np.float32(np.arange(size) % 5 > 0))
-    weight = np.asarray(jax.jit(thinned, static_argnums=1)(every, 0.25, jax.random.key(0)).weight)
+    weight = np.asarray(
+        jax.jit(importance_sample, static_argnums=1)(every, 0.25, jax.random.key(0)).weight
+    )
     assert not weight[~every.counts].any()
     assert (weight > 0).sum() == pytest.approx(0.25 * every.weight.sum(), rel=0.02)
     assert np.abs(advantage[weight > 0]).mean() > 1.3 * np.abs(advantage).mean()

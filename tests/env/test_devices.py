@@ -1,6 +1,6 @@
 """The same games on any number of devices, and programs that accelerators can run."""
 
-import os
+import functools
 import pickle
 import re
 import subprocess
@@ -123,29 +123,31 @@ def test_the_step_lowers_for_accelerators_without_callbacks_or_64_bit_types(env)
     assert not re.search(r"tensor<(\d+x)*(u?i|f)64>", operations)
 
 
-@pytest.mark.parametrize(
-    ("name", "way"),
-    [
-        pytest.param(name, way, marks=[pytest.mark.xdist_group(name), pytest.mark.thorough])
-        for name, way in [
-            *((name, "chunk") for name in FULLEST),
-            ("riichi-match", "loop"),
-        ]
-    ],
-    indirect=["way"],
-)
-def test_64_bit_mode_and_the_accelerators_ways_change_no_result(name, way, full):
-    env = FULLEST[name]
-    with _ways.in_use(None):
-        moves = [move for move, _ in zip(games.playout(env, seed=1), range(200), strict=False)]
-    assert moves[-1][2]._table.match.result.hands.all()
-    with jax.enable_x64():
-        assert_same(jax.jit(jax.vmap(env.init))(keys(1)), moves[0][0])
-        step = jax.jit(jax.vmap(env.step))
-        for before, actions, after in moves[:: 1 if full else 3]:
-            ours = step(before, actions.astype(np.int64))
-            assert_same(ours, after)
-        assert_same(*(jax.tree.map(lambda x: x.dtype.name, state) for state in (ours, after)))
+@over(FULLEST, thorough=FULLEST)
+def test_a_gpus_way_and_64_bit_mode_change_no_result(env):
+    """Compares 4,096 moves from real play, as they come and then only those that end a hand."""
+    moves = [move for move, _ in zip(games.playout(env, seed=1), range(200), strict=False)]
+    before, actions, after = jax.tree.map(lambda *x: np.concatenate(x), *moves)
+    ends_hand = before._table.match.result.hands != after._table.match.result.hands
+    rng, tables = np.random.default_rng(0), 4096
+    actions[rng.random(len(actions)) < 0.005] = 99  # This ends even a match, which is then reset.
+    going_on = np.flatnonzero(~before.terminated)
+    batches = [rng.choice(rows, tables) for rows in (going_on, np.flatnonzero(ends_hand))]
+    assert tables > 2 * _ways.chunk_size(tables / env._rules.flow.hand_ends_one_in)
+    step_keys = rng.integers(2**32, size=(tables, 2), dtype=np.uint32)
+
+    def played():
+        step = stepper(env)
+        return [step(lane(before, rows), actions[rows], step_keys) for rows in batches]
+
+    with _ways.in_use("loop"):
+        plain = played()
+    with _ways.in_use("chunk"), jax.enable_x64():
+        actions = actions.astype(np.int64)
+        ours, first = played(), jax.jit(jax.vmap(env.init))(keys(1))
+    assert_same((ours, first), (plain, moves[0][0]))
+    assert_same(*(jax.tree.map(lambda x: x.dtype.name, states) for states in (ours, plain)))
+    assert plain[0].terminated.any() and after._table.match.result.winners[batches[1]].any()
 
 
 @over(FULLEST, thorough=[f"{name}-match" for name in ALIKE])
@@ -221,6 +223,18 @@ def test_gradients_pass_a_step_and_auto_reset_can_be_pickled(way):
     assert after.rewards.min() == -1
 
 
+def test_auto_reset_sees_through_jit_but_no_other_wrapper():
+    plain, key = mjenv.auto_reset(SPARROW.step, SPARROW.init), keys(0)[0]
+    assert mjenv.auto_reset(jax.jit(SPARROW.step), jax.jit(SPARROW.init)) == plain
+
+    @functools.wraps(jax.jit(SPARROW.step))
+    def doubled(state, action, key):
+        after = SPARROW.step(state, action)
+        return after.replace(rewards=2 * after.rewards)
+
+    assert mjenv.auto_reset(doubled, SPARROW.init)(SPARROW.init(key), 99, key).rewards.min() == -2
+
+
 @pytest.mark.xdist_group("sparrow_mahjong")
 def test_only_a_large_batch_beside_idle_cores_is_left_to_threads(monkeypatch):
     before, actions, after = next(games.playout(SPARROW, seed=1))
@@ -236,23 +250,9 @@ def test_only_a_large_batch_beside_idle_cores_is_left_to_threads(monkeypatch):
     assert_same(threaded.compile()(before, actions), after)
 
 
-@pytest.mark.parametrize(
-    ("files", "expected"),
-    [
-        ({"cpu.max": "150000 100000\n"}, 2),
-        ({"cpu.max": "max 100000\n"}, 3),
-        ({"cpu/cpu.cfs_quota_us": "50000\n", "cpu/cpu.cfs_period_us": "100000\n"}, 1),
-        ({"cpu/cpu.cfs_quota_us": "-1\n", "cpu/cpu.cfs_period_us": "100000\n"}, 3),
-    ],
-)
-def test_cores_keep_to_a_containers_quota_and_the_users_devices(
-    files, expected, tmp_path, monkeypatch
-):
-    (tmp_path / "cpu").mkdir()
-    for name, text in files.items():
-        (tmp_path / name).write_text(text)
-    monkeypatch.setattr(cores, "_CGROUP", tmp_path)
-    monkeypatch.setattr(os, "sched_getaffinity", lambda _: range(8), raising=False)
+@pytest.mark.parametrize(("usable", "expected"), [(2, 2), (8, 3)])
+def test_cores_keep_to_the_machine_and_the_users_devices(usable, expected, monkeypatch):
+    monkeypatch.setattr("loky.cpu_count", lambda: usable)
     assert cores.usable_cores() == expected  # These tests give JAX three devices.
 
 

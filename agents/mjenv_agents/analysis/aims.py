@@ -18,7 +18,7 @@ from mjenv.hand import packed
 from mjenv.hand.chances import DRAW, chances
 from mjenv.hand.packed import RUN
 from mjenv.tiles.kinds import RANKS
-from mjenv_agents.analysis.afterwards import Afterwards
+from mjenv_agents.analysis.after_moves import AfterMoves
 from mjenv_agents.analysis.moves import KEEP
 
 # What a missing tile costs: a particular one, one that anybody may supply, and one of several.
@@ -34,7 +34,7 @@ class _Plan(NamedTuple):
     knitted: Array  # a set
 
 
-def chances_by_name(after: Afterwards, aims: Sequence[Aim]) -> dict[str, Array]:
+def chances_by_name(after: AfterMoves, aims: Sequence[Aim]) -> dict[str, Array]:
     """Computes the chances of the nearest aims of each name, as float32[slot]."""
     families = {name: [*each] for name, each in groupby(aims, lambda aim: aim.name)}
     plans = {name: _nearest(after, family) for name, family in families.items()}
@@ -50,7 +50,7 @@ def chances_by_name(after: Afterwards, aims: Sequence[Aim]) -> dict[str, Array]:
     return {name: chance(name) for name in families}
 
 
-def chance_of_enough(after: Afterwards, minimum: Minimum, by_name: dict[str, Array]) -> Array:
+def chance_of_enough(after: AfterMoves, minimum: Minimum, by_name: dict[str, Array]) -> Array:
     """Adds up `chances_by_name`, each by how likely it is to be worth enough, as float32[slot]."""
     seen, valued = after.seen, packed.pack(after.seen.valued)
     held = {
@@ -67,7 +67,7 @@ def chance_of_enough(after: Afterwards, minimum: Minimum, by_name: dict[str, Arr
     return sum((by_name[name] * minimum.luck**x for name, x in shortfalls.items()), jnp.float32(0))
 
 
-def _nearest(after: Afterwards, family: list[Aim]) -> _Plan:
+def _nearest(after: AfterMoves, family: list[Aim]) -> _Plan:
     """Picks those of one name's aims that the hand, with any tile on offer, has most of."""
     fields = [[aim.kinds, aim.chows, aim.knitted] for aim in family]
     plans = _Plan(
@@ -99,7 +99,7 @@ def _set_aside(plan: _Plan, hand: Array, melded_chows: Array) -> tuple[Array, Ar
     return packed.among(hand, plan.kinds) - held, wanted - held, sets
 
 
-def _of_sets(after: Afterwards, plan: _Plan) -> Array:
+def _of_sets(after: AfterMoves, plan: _Plan) -> Array:
     flow, suit = rules_of(after.seen.env).flow, once(after.moves.kind // RANKS)
     rests, missing, sets = _set_aside(plan, after.hand, after.chows)
     sets = once(jnp.where(any_of(after.melded & ~plan.kinds), -1, 4 - after.melds - sets))
@@ -111,20 +111,20 @@ def _of_sets(after: Afterwards, plan: _Plan) -> Array:
     return found * _cost(_NEEDED, packed.total(missing), is_live)
 
 
-def _of_pungs(after: Afterwards, kinds: Array) -> Array:
+def _of_pungs(after: AfterMoves, kinds: Array) -> Array:
     groups = 5 - packed.size(after.triplets)
     pairs = jnp.minimum(packed.size(after.live_pairs), groups)
     return _cost(_FOR_A_PUNG, 2 * groups - pairs - 1, ~any_of(after.chows))
 
 
-def _of_pairs(after: Afterwards, kinds: Array) -> Array:
+def _of_pairs(after: AfterMoves, kinds: Array) -> Array:
     pairs = packed.size(packed.at_least(after.hand, 2)) + packed.size(
         packed.at_least(after.hand, 4)
     )
     return _cost(_ONE_OF_SEVERAL, 7 - pairs, after.melds == 0) / 2
 
 
-def _of_singles(after: Afterwards, kinds: Array) -> Array:
+def _of_singles(after: AfterMoves, kinds: Array) -> Array:
     held = packed.size(packed.kinds(after.hand) & kinds)
     return _cost(2 * _ONE_OF_SEVERAL, 14 - held, after.melds == 0)
 

@@ -8,7 +8,7 @@ from jax import Array
 from mjenv._arrays import i32, row
 from mjenv._ops.bit_planes import pack_bits
 from mjenv._tracing import usual_promotion
-from mjenv.env import given
+from mjenv.env import checks
 from mjenv.env.env import Env
 from mjenv.env.internals import traits_of
 from mjenv.hand import packed
@@ -49,7 +49,7 @@ def prospects(env: Env, observation: Array) -> Prospects:
         >>> found.shanten.shape, found.useful.shape, found.ukeire.shape
         ((11,), (11, 11), (11,))
     """
-    given.observation(observation, env.observation_shape)
+    checks.observation(observation, env.observation_shape)
     with usual_promotion():
         return _BY_ENCODING[traits_of(env).encoding](env, observation)
 

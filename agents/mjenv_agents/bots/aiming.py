@@ -5,7 +5,7 @@ from jax import Array
 
 from mjenv._arrays import row
 from mjenv.core.traits import Minimum
-from mjenv_agents.analysis.afterwards import Afterwards
+from mjenv_agents.analysis.after_moves import AfterMoves
 from mjenv_agents.analysis.aims import chance_of_enough, chances_by_name
 from mjenv_agents.analysis.moves import CALLS, KEEP, KONG, Moves
 from mjenv_agents.analysis.observed import Observed
@@ -18,7 +18,7 @@ def judge(seen: Observed, moves: Moves, minimum: Minimum) -> tuple[Array, Array,
 
     A call is worth making if its rating is above zero.
     """
-    after = Afterwards(seen, moves)
+    after = AfterMoves(seen, moves)
     chance = chance_of_enough(after, minimum, chances_by_name(after, minimum.aims))
     # The chances know little of the tiles that are gone, so a dead wait is marked down here.
     is_dead = (moves.shanten == 0) & (moves.ukeire == 0)

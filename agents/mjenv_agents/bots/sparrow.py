@@ -11,7 +11,7 @@ from jax.typing import ArrayLike
 from mjenv._arrays import either, i32, iota, row, sum_of
 from mjenv._ops import once
 from mjenv._tracing import usual_promotion
-from mjenv.env import given
+from mjenv.env import checks
 from mjenv.env.env import Env
 from mjenv.variants.sparrow import scoring
 from mjenv_agents.analysis.sparrow import SHAPES, hand_and_unseen, shape_worth
@@ -72,7 +72,7 @@ def greedy(env: Env) -> Policy:
 
     @usual_promotion()
     def policy(observation: Array, mask: Array, key: Array) -> Array:
-        given.observation(observation, env.observation_shape)
+        checks.observation(observation, env.observation_shape)
         seen = observation.astype(jnp.int32)
         hand, unseen = hand_and_unseen(env, observation, counts_copies=False)
         reds = jnp.where(_RED_COPIES == 4, hand, seen[:, plane("hand/red")])

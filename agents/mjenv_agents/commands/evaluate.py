@@ -140,11 +140,11 @@ class Eval(AgentFlags):
         require(0 < tables <= most, f"--tables must be between 1 and {most}, not {tables}")
         save = None if output is None else host_arena.Save(output, games)
 
-        def side(name: str) -> host_arena.Side:
+        def side(name: str) -> host_arena.Entrant:
             agent = (
                 guest(name, env, self.timeout) if is_outside(name) else mjenv_agents.load(name, env)
             )
-            return host_arena.Side(env, name, agent)
+            return host_arena.Entrant(env, name, agent)
 
         sides = {name: side(name) for name in dict.fromkeys(names)}
         return [sides[name] for name in names], self.deals, self.seed, tables, save

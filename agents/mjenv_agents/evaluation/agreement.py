@@ -23,8 +23,8 @@ from mjenv.records.formats.sources import Paths, find_files, games_in
 from mjenv.records.playback import HANDS_AT_ONCE, take
 from mjenv.records.reading import departures, playbacks
 from mjenv.tiles.kinds import is_red, kind_of
-from mjenv.wrappers import seating
-from mjenv.wrappers.seating import Memories
+from mjenv.wrappers import policies
+from mjenv.wrappers.policies import Memories
 from mjenv_agents.policy import Policy, seed_key
 
 
@@ -86,7 +86,7 @@ def agree_under(
     with progress_bar(progress) as bar:
         games = games_in(bar.track(files, description=f"{len(files):,} files"))
         for theirs, steps in playbacks(env, games, options):
-            memories = seating.new_memories(agent, HANDS_AT_ONCE, env.num_players)
+            memories = policies.new_memories(agent, HANDS_AT_ONCE, env.num_players)
             for step in steps:
                 key, keys = _more_keys(key)
                 found, memories = asker(theirs)(step.before, step.actions, keys, memories)
@@ -126,7 +126,7 @@ def _ask(
     discards = mask & Move(actions, every).is_discard
 
     def act(mask: Array) -> tuple[Array, Memories]:
-        return seating.act(env, agent, replace(state, legal_action_mask=mask), key, memories)
+        return policies.act(env, agent, replace(state, legal_action_mask=mask), key, memories)
 
     chosen, after = jax.vmap(act)(jnp.stack([mask, jnp.where(discards.any(), discards, mask)]))
     allowed = (mask & (by_tile == every[:, None])).any(-1)

@@ -10,7 +10,7 @@ from mjenv.env.env import Env
 from mjenv_agents.evaluation import arena, host_arena
 from mjenv_agents.evaluation.games import game_keys
 from mjenv_agents.evaluation.hands import Hands, Playing
-from mjenv_agents.evaluation.host_arena import Game, Side
+from mjenv_agents.evaluation.host_arena import Entrant, GameStart
 from mjenv_agents.evaluation.report import interval, require_legal_play
 
 
@@ -32,7 +32,7 @@ def seatings(env: Env) -> list[tuple[int, ...]]:
 
 def play(
     env: Env,
-    sides: Sequence[Side],
+    sides: Sequence[Entrant],
     walls: int,
     seed: int,
     tables: int,
@@ -41,10 +41,10 @@ def play(
     """Yields each wall's hands. The walls take the round winds in turn."""
     key, orders = arena.deals_key(seed, walls), seatings(env)
 
-    def set_up(wall: int, number: int) -> Game:
+    def set_up(wall: int, number: int) -> GameStart:
         wall_key, choice_key = game_keys(key, wall, number)
         passes = env.num_players * (wall % 4)
-        return Game(
+        return GameStart(
             env.init_from(env.wall(env.init(wall_key)), passes=passes),
             choice_key,
             orders[number],

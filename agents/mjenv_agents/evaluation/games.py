@@ -20,8 +20,8 @@ from mjenv.core.actions import NO_ACTION
 from mjenv.env.env import Env
 from mjenv.env.internals import table_of
 from mjenv.env.state import State
-from mjenv.wrappers import seating
-from mjenv.wrappers.seating import Memories
+from mjenv.wrappers import policies
+from mjenv.wrappers.policies import Memories
 from mjenv_agents.evaluation import hands
 from mjenv_agents.evaluation.hands import Hands, UnderWay
 from mjenv_agents.networks.network import NetworkPolicy
@@ -84,7 +84,7 @@ def _begin(env: Env, pair: Pair, keys: Array, numbers: Array) -> Games:
         deal, player = divmod(number, env.num_players)
         deal_key, choice_key = game_keys(keys[player], deal, player)
         state = env.init(deal_key)
-        memories = [seating.new_memories(unwrapped(each), env.num_players) for each in pair]
+        memories = [policies.new_memories(unwrapped(each), env.num_players) for each in pair]
         return Games(state, choice_key, number, hands.begin(env, state), memories)
 
     return jax.vmap(game)(numbers)
@@ -96,7 +96,7 @@ def ask(env: Env, pair: Pair, games: Games) -> BySide:
 
     def question(side: int, game: Games) -> tuple[Any, Array, Any]:
         state = game.state
-        view = seating.view(env, unwrapped(pair[side]), state)
+        view = policies.view(env, unwrapped(pair[side]), state)
         mask = state.legal_action_mask & _is_asked(env, game, side)
         return view, mask, row(game.memories[side], state.current_player)
 
@@ -138,7 +138,7 @@ def _serve(env: Env, policy: Policy, games: Games, side: int, step: Array) -> An
     served = jnp.zeros(room, jnp.int32).at[jnp.where(is_served, place, room)].set(iota(tables))
 
     def act(state: State, key: Array, memories: Memories) -> tuple[Array, Memories]:
-        return seating.act(env, policy, state, jax.random.split(key)[1], memories)
+        return policies.act(env, policy, state, jax.random.split(key)[1], memories)
 
     found = jax.vmap(act)(*row((games.state, games.key, games.memories[side]), served))
     action, memories = row(found, place * is_served)
@@ -157,7 +157,7 @@ def _step(env: Env, pair: Pair, game: Games, moves: Array, action: Array) -> Gam
         number=game.number,
         hand=hands.note(env, game.hand, before, before.current_player, action),
         memories=[
-            seating.after_step(unwrapped(policy), each, before, going_on)
+            policies.after_step(unwrapped(policy), each, before, going_on)
             for policy, each in zip(pair, game.memories, strict=True)
         ],
     )

@@ -72,7 +72,7 @@ class Save(NamedTuple):
             )
 
 
-class Game(NamedTuple):
+class GameStart(NamedTuple):
     """What a game starts from."""
 
     state: State
@@ -81,17 +81,17 @@ class Game(NamedTuple):
     agent: int  # the player whom its `Hands` are about
 
 
-class Side:
+class Entrant:
     """An agent at one table, where it may take several seats."""
 
     def __init__(self, env: Env, name: str, agent: Policy | OutsideBot) -> None:
         self.outside = agent if isinstance(agent, OutsideBot) else None
-        # A command is nobody else's business.
+        # A saved game names only the protocol, since a command may hold paths or secrets.
         self.name = f"{self.outside.protocol.partition('-')[0]} bot" if self.outside else name
         policy = random_policy if isinstance(agent, OutsideBot) else agent
         self.player = Player(internals.for_one_hand(env), policy)
 
-    def twin(self, running: ExitStack) -> "Side":
+    def twin(self, running: ExitStack) -> "Entrant":
         """Makes the side for another table, with its own memories and its own processes."""
         twin = copy.copy(self)
         twin.player = copy.copy(self.player)
@@ -100,29 +100,31 @@ class Side:
 
 
 def play(
-    env: Env, pair: Sequence[Side], deals: int, seed: int, tables: int, save: Save | None
+    env: Env, pair: Sequence[Entrant], deals: int, seed: int, tables: int, save: Save | None
 ) -> Playing:
     """Plays the deals and choices of `Arena.play` at several tables, and yields each deal."""
     key, players = arena.deals_key(seed, deals), range(env.num_players)
 
-    def set_up(deal: int, agent: int) -> Game:
+    def set_up(deal: int, agent: int) -> GameStart:
         deal_key, choice_key = _game_keys(key, deal, agent)
-        return Game(env.init(deal_key), choice_key, [int(each != agent) for each in players], agent)
+        return GameStart(
+            env.init(deal_key), choice_key, [int(each != agent) for each in players], agent
+        )
 
     return play_games(env, pair, set_up, deals, len(players), tables, save)
 
 
 def play_games(
     env: Env,
-    sides: Sequence[Side],
-    set_up: Callable[[int, int], Game],
+    sides: Sequence[Entrant],
+    set_up: Callable[[int, int], GameStart],
     deals: int,
     games_a_deal: int,
     tables: int,
     save: Save | None,
 ) -> Playing:
     """Plays each `set_up(deal, game)`, and yields the hands of each deal."""
-    free: queue.SimpleQueue[list[Side]] = queue.SimpleQueue()
+    free: queue.SimpleQueue[list[Entrant]] = queue.SimpleQueue()
 
     def play_game(number: int) -> tuple[LiveGame, Hands]:
         (deal, game), own_sides = divmod(number, games_a_deal), free.get()
@@ -158,7 +160,9 @@ def _in_order(
             yield started.popleft().result()
 
 
-def _play_game(env: Env, sides: list[Side], game: Game, deal: int) -> tuple[LiveGame, Hands]:
+def _play_game(
+    env: Env, sides: list[Entrant], game: GameStart, deal: int
+) -> tuple[LiveGame, Hands]:
     """Plays a game. Its hands number the players by their first seats, as its record does."""
     by_player, key, found = [sides[each] for each in game.sides], game.key, list[Hands]()
     live, by_seat = LiveGame(env, game.state, [x.name for x in by_player]), internals.by_seat(env)
@@ -175,7 +179,9 @@ def _play_game(env: Env, sides: list[Side], game: Game, deal: int) -> tuple[Live
     return live, jax.tree.map(lambda *rows: np.stack(rows), *found)
 
 
-def _play_hand(env: Env, live: LiveGame, seated: list[Side], key: Array) -> tuple[UnderWay, Array]:
+def _play_hand(
+    env: Env, live: LiveGame, seated: list[Entrant], key: Array
+) -> tuple[UnderWay, Array]:
     hand, lone = _begin(env, live.state), _lone_player(seated)
     is_own = [side.player is lone for side in seated]
     while not (live.is_between_hands or live.is_over):
@@ -197,7 +203,7 @@ def _play_hand(env: Env, live: LiveGame, seated: list[Side], key: Array) -> tupl
     return hand, key
 
 
-def _lone_player(seated: list[Side]) -> Player | None:
+def _lone_player(seated: list[Entrant]) -> Player | None:
     """Gives the player that may play on. Each would compile the step anew, so it must be alone."""
     ours = list({side.player for side in seated if not side.outside})
     return ours[0] if len(ours) == 1 and ours[0].is_compiled else None

@@ -57,11 +57,8 @@ class _ByKind(nn.Module):
         pooled = jnp.concatenate([by_kind.mean(0), nn.logsumexp(by_kind, 0)])
         summary = nn.relu(layer(2 * self.width, "summary")(pooled))
         plain, red, kong = head(3, "by_kind")(by_kind).T
-        parts = [
-            plain,
-            (plain + red)[np.array(actions.red_kinds, int)],
-            *[kong] * actions.has_kongs,
-        ]
+        parts = [plain, (plain + red)[np.array(actions.red_kinds, int)]]
+        parts += [kong] if actions.has_kongs else []
         parts += [head(len(actions.named), "named")(summary)] if actions.named else []
         return jnp.concatenate(parts), value_of(summary, critic_inputs)
 

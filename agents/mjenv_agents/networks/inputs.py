@@ -16,7 +16,7 @@ from mjenv._arrays import i32
 from mjenv._ops import unpack_bits
 from mjenv._ops.bit_planes import pack_bits
 from mjenv._util.validation import choose
-from mjenv.env import given, internals
+from mjenv.env import checks, internals
 from mjenv.env.env import Env
 from mjenv.env.episode import hand_planes
 from mjenv.env.state import State
@@ -28,7 +28,7 @@ from mjenv_agents.networks.features.common import Features, FeatureSet, Words, a
 _INPUTS, _CRITIC_INPUTS = ("planes", "tokens", "features"), ("hidden", "features")
 
 
-class Seen(NamedTuple):
+class PlayerView(NamedTuple):
     """What a player sees, from which every input is made."""
 
     words: Words
@@ -58,7 +58,7 @@ class Reader:
     def from_state(self, state: State) -> tuple[Any, Any]:
         """Reads the current player's inputs and the critic's, in their compact forms."""
         tokens = None if self.views == "planes" else self.env.observe_tokens(state)
-        seen = self._familiar(Seen(internals.packed_observation(self.env, state), tokens))
+        seen = self._familiar(PlayerView(internals.packed_observation(self.env, state), tokens))
         hands = internals.packed_hands(self.env, state)
         return (
             jax.tree.map(lambda each: self._read(each, seen), self.inputs),
@@ -70,9 +70,9 @@ class Reader:
         is_one = isinstance(self.views, str)
         parts = {self.views: view} if is_one else dict(zip(self.views, view, strict=True))
         if "planes" in parts:
-            given.observation(parts["planes"], self.env.observation_shape)
+            checks.observation(parts["planes"], self.env.observation_shape)
         words = pack_bits(jnp.asarray(parts["planes"], bool)) if "planes" in parts else []
-        seen = self._familiar(Seen(words, parts.get("tokens")))
+        seen = self._familiar(PlayerView(words, parts.get("tokens")))
         return jax.tree.map(lambda each: self._read(each, seen), self.inputs)
 
     def expand(self, inputs: Any, critic_inputs: Any, dtype: Any) -> tuple[Any, Any]:
@@ -93,14 +93,14 @@ class Reader:
 
         return jax.tree.map(expand, (self.inputs, self.critic_inputs), (inputs, critic_inputs))
 
-    def _read(self, name: Any, seen: Seen) -> Any:
+    def _read(self, name: Any, seen: PlayerView) -> Any:
         if callable(name):
             return name(self._planes(seen.words))
         if name == "features":
             return reading.features(self.env, seen.words, self.feature_set)
         return seen.words if name == "planes" else seen.tokens
 
-    def _read_hidden(self, name: Any, seen: Seen, hands: Array, reds: Array) -> Any:
+    def _read_hidden(self, name: Any, seen: PlayerView, hands: Array, reds: Array) -> Any:
         if callable(name):
             hidden = hand_planes(hands, reds, len(self.env.kind_names))
             return name(self._planes(seen.words), hidden)
@@ -111,12 +111,12 @@ class Reader:
     def _planes(self, words: Words) -> Array:
         return unpack_bits(words, len(self.env.plane_names))
 
-    def _familiar(self, seen: Seen) -> Seen:
+    def _familiar(self, seen: PlayerView) -> PlayerView:
         """Hides the match from a network that was trained on single hands."""
         if self.match_reads_as == "it_is":
             return seen
         hide = blinding.as_zeros if self.match_reads_as == "zero" else blinding.as_at_the_start
-        return Seen(*hide(self.env, *seen))
+        return PlayerView(*hide(self.env, *seen))
 
 
 def as_precision(tree: Any, dtype: Any) -> Any:

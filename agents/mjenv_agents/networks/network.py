@@ -13,7 +13,7 @@ from jax import Array
 from mjenv._tracing import reaches_result, usual_promotion
 from mjenv._util.validation import InputError, require
 from mjenv.env.env import Env
-from mjenv.wrappers import seating
+from mjenv.wrappers import policies
 from mjenv_agents.networks.features.common import FeatureSet
 from mjenv_agents.networks.inputs import Reader, as_precision
 from mjenv_agents.policy import best_legal
@@ -54,7 +54,7 @@ class Network:
 
     def initial_memory(self) -> Any:
         """One seat's first memory; None unless the module is recurrent."""
-        return seating.initial_memory(self.module)
+        return policies.initial_memory(self.module)
 
     @cached_property
     @usual_promotion()
@@ -90,7 +90,7 @@ class Network:
         if critic_inputs is None and has_critic:
             critic_inputs = jax.tree.map(jnp.zeros_like, self._input_types[1])
         inputs, critic_inputs = self.reader.expand(inputs, critic_inputs, dtype)
-        arguments = [inputs, *[as_precision(memory, dtype)] * self.is_recurrent]
+        arguments = [inputs, as_precision(memory, dtype)] if self.is_recurrent else [inputs]
         return arguments, {"critic_inputs": critic_inputs} if has_critic else {}
 
     @usual_promotion()
@@ -112,7 +112,7 @@ class Network:
         wanted = (self.env.num_actions,)
         require(logits == wanted, f"{owner} returned logits of shape {logits}, not {wanted}")
         require(value in ((), (1,)), f"{owner} returned a value of shape {value}, not ()")
-        seating.require_same_memory(memory, found[2] if self.is_recurrent else None, owner)
+        policies.require_same_memory(memory, found[2] if self.is_recurrent else None, owner)
         require("params" in weights, f"{owner} has no weights to train")
         if self.reader.critic_inputs is not None:
             leak = f"{owner} lets critic_inputs reach its logits or memory: only the value may"

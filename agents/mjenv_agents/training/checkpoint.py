@@ -15,6 +15,7 @@ import numpy as np
 
 from mjenv._util.array_files import read_arrays
 from mjenv._util.files import read_bytes, require_format
+from mjenv._util.overrides import override
 from mjenv._util.validation import InputError, require
 from mjenv.env.env import Env
 from mjenv.env.internals import rules_of
@@ -31,10 +32,24 @@ MAX_BYTES = 1 << 30
 
 _PROGRESS = "progress/"
 _ADDED_FIELDS = "/ledger/laid_in_riichi", "/ledger/shots"
-_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, LookupError, OSError, RuntimeError, TypeError)
+_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, LookupError, OSError, RuntimeError)
 
-Header = dict[str, Any]
 Arrays = dict[str, np.ndarray]
+
+
+@dataclass(frozen=True)
+class _Header:
+    """The keys of the header that loading reads. Format 1 lacks the last three."""
+
+    env: str = ""
+    version: str = ""
+    observation_shape: tuple[int, ...] = ()
+    num_actions: int = 0
+    config: dict[str, Any] = field(default_factory=dict)
+    steps: int = 0
+    features: str = "v1"
+    hooks: tuple[str, ...] = ()
+    network_module: str = ""
 
 
 @dataclass(frozen=True)
@@ -91,7 +106,7 @@ def with_added_fields(shapes: Any, arrays: Arrays) -> Arrays:
 
 def _fingerprint(env: Env) -> dict[str, Any]:
     """What tells whether weights make sense in an env. Other rule options may differ."""
-    shape = list(env.observation_shape)
+    shape = env.observation_shape
     return {"env": env.id, "observation_shape": shape, "num_actions": env.num_actions}
 
 
@@ -129,19 +144,15 @@ def load(path: Path, env: Env) -> Checkpoint:
     try:
         try:
             header, arrays = _unpack(data, env)
-            config, features = Config.from_dict(header["config"]), header["features"]
-            steps, hooks, home = (
-                int(header["steps"]),
-                list(header["hooks"]),
-                str(header["network_module"]),
-            )
-            require(features in FEATURE_SETS, f"its features, {features!r:.20}, need a newer mjenv")
         except _DAMAGE as error:
             cause = f"it lacks {error}" if isinstance(error, KeyError) else error
             raise InputError(f"it is damaged or is not a checkpoint ({cause})") from None
-        registry.require_registered(str(config.network), home)
-        config = replace(config, features=features)
-        network = design_of(config, hooks).build(env)
+        features = header.features
+        require(features in FEATURE_SETS, f"its features, {features!r:.20}, need a newer mjenv")
+        config = replace(Config.from_dict(header.config), features=features)
+        design = design_of(config, header.hooks)
+        registry.require_registered(design.name, header.network_module)
+        network = design.build(env)
         policy = NetworkPolicy(fill(network.check(), arrays), network)
     except ValueError as error:
         raise InputError(f"cannot load {path}: {error}") from error.__cause__
@@ -150,31 +161,31 @@ def load(path: Path, env: Env) -> Checkpoint:
         for name, array in arrays.items()
         if name.startswith(_PROGRESS)
     }
-    return Checkpoint(config, steps, policy, hooks, progress)
+    return Checkpoint(config, header.steps, policy, list(header.hooks), progress)
 
 
-def _unpack(data: bytes, env: Env) -> tuple[Header, Arrays]:
+def _unpack(data: bytes, env: Env) -> tuple[_Header, Arrays]:
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
         size = sum(member.file_size for member in archive.infolist())
         require(size <= MAX_BYTES, f"it unpacks to more than {MAX_BYTES >> 20} MiB")
-        header = json.loads(archive.read(HEADER))
-        require_format(header["format"], FORMAT)
+        stated = json.loads(archive.read(HEADER))
+        require(isinstance(stated, dict), f"it is damaged: {HEADER} must hold an object")
+        require_format(stated["format"], FORMAT)
+        is_first_format, names = stated["format"] < 2, [*vars(_Header())]
+        keys = {name: stated[name] for name in (names[:-3] if is_first_format else names)}
+        header = override(_Header(), keys, "it is damaged: its")
         for name, ours in _fingerprint(env).items():
-            require(header[name] == ours, f"it was trained for {name} {header[name]}, not {ours}")
+            theirs = getattr(header, name)
+            require(theirs == ours, f"it was trained for {name} {theirs}, not {ours}")
         # A corrected rule must not lock weights away.
-        if header["version"] not in (env.version, *rules_of(env).earlier_versions):
-            versions = f"{header['version']}, and {env.id} is now {env.version}"
+        if header.version not in (env.version, *rules_of(env).earlier_versions):
+            versions = f"{header.version}, and {env.id} is now {env.version}"
             warnings.warn(f"this checkpoint was trained under {versions}", stacklevel=1)
         arrays = read_arrays(archive)
-    return _from_format_1(header, arrays) if header["format"] < 2 else (header, arrays)
+    return header, {_renamed(name) if is_first_format else name: x for name, x in arrays.items()}
 
 
-def _from_format_1(header: Header, arrays: Arrays) -> tuple[Header, Arrays]:
-    """Format 1 knew one set of features, and had other names for two fields of a table."""
-
-    def renamed(name: str) -> str:
-        name = name.replace("/_table/extra", "/_table/ledger")
-        return name.replace("/_table/match/passes", "/_table/match/dealer_rotations")
-
-    added = {"features": "v1", "hooks": [], "network_module": ""}
-    return header | added, {renamed(name): x for name, x in arrays.items()}
+def _renamed(name: str) -> str:
+    """Format 1 had other names for two fields of a table."""
+    name = name.replace("/_table/extra", "/_table/ledger")
+    return name.replace("/_table/match/passes", "/_table/match/dealer_rotations")

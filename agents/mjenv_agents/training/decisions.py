@@ -8,8 +8,8 @@ import jax.numpy as jnp
 from jax import Array, lax
 
 from mjenv._arrays import any_of, iota, row, with_row
-from mjenv.wrappers import seating
-from mjenv.wrappers.seating import Memories
+from mjenv.wrappers import policies
+from mjenv.wrappers.policies import Memories
 from mjenv_agents.networks.network import Network, Output, Weights
 
 
@@ -33,21 +33,21 @@ class Decisions(NamedTuple):
     value: Array  # float32[...]
 
 
-def rate(network: Network, weights: Weights, at: Positions, memories: Memories) -> Output:
+def apply_at_table(network: Network, weights: Weights, at: Positions, memories: Memories) -> Output:
     """Runs the network at one table. The `memory` that it returns is that of all seats."""
     found = network.forward(weights, at.inputs, at.mask, at.critic_inputs, row(memories, at.player))
     return found._replace(memory=with_row(memories, at.player, found.memory))
 
 
-def rate_again(network: Network, weights: Weights, at: Positions, memories: Memories) -> Output:
+def apply_to_batch(network: Network, weights: Weights, at: Positions, memories: Memories) -> Output:
     """Runs the network over [decision], or if it has `memories` [table], through [step, table]."""
-    at_tables = jax.vmap(partial(rate, network, weights))
+    at_tables = jax.vmap(partial(apply_at_table, network, weights))
     if memories is None:
         return at_tables(at, None)
 
     def step(memories: Memories, at: Positions) -> tuple[Memories, Output]:
         found = at_tables(at, memories)
-        kept = jax.vmap(partial(seating.forget, network))(found.memory, at.ended)
+        kept = jax.vmap(partial(policies.forget, network))(found.memory, at.ended)
         return kept, found._replace(memory=None)
 
     return lax.scan(step, memories, at)[1]
@@ -58,7 +58,7 @@ def of_action(log_probabilities: Array, action: Array) -> Array:
     return jnp.where(is_action, log_probabilities, 0).sum(-1)
 
 
-def decide(log_probabilities: Array, key: Array) -> Array:
+def sample_actions(log_probabilities: Array, key: Array) -> Array:
     """Samples an action at each table. One product adds up the chances before each action."""
     chances, actions = jnp.exp(log_probabilities), iota(log_probabilities.shape[-1])
     is_before = (actions[:, None] < actions).astype(jnp.float32)

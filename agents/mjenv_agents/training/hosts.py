@@ -79,7 +79,7 @@ def gather(run: Run) -> Run:
     return jax.device_get(run)
 
 
-def spread(run: Run, mesh: Mesh) -> Run:
+def scatter(run: Run, mesh: Mesh) -> Run:
     """The inverse of `gather`."""
 
     def place(shares: jax.sharding.PartitionSpec, array: np.ndarray) -> jax.Array:

@@ -21,10 +21,10 @@ from mjenv.datasets.from_records import Converter
 from mjenv.env.tokens import Tokens
 from mjenv.records.formats import sources
 from mjenv.records.reading import departures, digest_of
-from mjenv.wrappers import seating
+from mjenv.wrappers import policies
 from mjenv_agents.networks.network import Network, Weights
 from mjenv_agents.training.config import Config
-from mjenv_agents.training.decisions import Positions, of_action, rate_again
+from mjenv_agents.training.decisions import Positions, apply_to_batch, of_action
 from mjenv_agents.training.optimiser import Optimiser, learned
 
 _BATCH = 512
@@ -96,8 +96,8 @@ def imitate_records(
         read = jax.vmap(network.reader.from_view)
         inputs = (jax.vmap(read) if network.is_recurrent else read)(batch.view)
         positions = Positions(inputs, None, batch.mask, batch.player, batch.player < 0)
-        memories = seating.new_memories(network, batch.action.shape[-1], network.env.num_players)
-        return rate_again(network, weights, positions, memories).log_probabilities
+        memories = policies.new_memories(network, batch.action.shape[-1], network.env.num_players)
+        return apply_to_batch(network, weights, positions, memories).log_probabilities
 
     @jax.jit
     @usual_promotion()
@@ -106,7 +106,7 @@ def imitate_records(
             chosen = of_action(log_probabilities(weights | trained, batch), batch.action)
             return -chosen.sum() / _BATCH
 
-        return optimiser.descend(weights, state, jax.grad(loss)(learned(weights)), rate)
+        return optimiser.update(weights, state, jax.grad(loss)(learned(weights)), rate)
 
     rng, state = np.random.default_rng(config.seed), optimiser.init(weights)
     task, rated = bar.add_task("reading records"), jax.jit(usual_promotion()(log_probabilities))

@@ -29,15 +29,15 @@ class Scale(NamedTuple):
     """What a whole minibatch's decisions are measured by. All are float32[]."""
 
     decisions: Array  # that count
-    centre: Array  # of the advantages
-    spread: Array  # likewise
+    mean: Array  # of the advantages
+    std: Array  # likewise
 
 
 def scale_of(advantage: Array, weight: Array) -> Scale:
     count = jnp.maximum(weight.sum(), 1)
-    centre = _weighed(advantage, weight) / count
-    spread = jnp.sqrt(_weighed((advantage - centre) ** 2, weight) / count)
-    return Scale(count, centre, spread + 1e-6)
+    mean = _weighed(advantage, weight) / count
+    std = jnp.sqrt(_weighed((advantage - mean) ** 2, weight) / count)
+    return Scale(count, mean, std + 1e-6)
 
 
 def _weighed(x: Array, weight: Array) -> Array:
@@ -56,22 +56,22 @@ def loss(
     def mean(x: Array) -> Array:
         return _weighed(x, part.weight) / scale.decisions
 
-    (log_probabilities, value, _), decisions, spread = found, part.decisions, scale.spread
+    (log_probabilities, value, _), decisions, std = found, part.decisions, scale.std
     probabilities = jnp.exp(log_probabilities)
     chosen = of_action(log_probabilities, decisions.action)
     log_ratio = jnp.where(part.counts & ~hyper.is_imitating, chosen - decisions.log_probability, 0)
     ratio = jnp.exp(log_ratio)
-    centred = part.advantage - scale.centre
+    centred = part.advantage - scale.mean
     clipped = jnp.clip(ratio, 1 - hyper.clip, 1 + hyper.clip)
-    surrogate = -mean(jnp.minimum(ratio * centred, clipped * centred)) / spread
+    surrogate = -mean(jnp.minimum(ratio * centred, clipped * centred)) / std
     metrics = {
         "policy_loss": jnp.where(hyper.is_imitating, -mean(chosen), surrogate),
         "value_loss": mean((value - decisions.value - part.advantage) ** 2),
         "entropy": -mean((probabilities * log_probabilities).sum(-1)),
         "kl": mean(ratio - 1 - log_ratio),
     }
-    # Over the spread, the critic's share of the gradient does not depend on the reward scale.
-    total = hyper.value_weight * metrics["value_loss"] / jnp.maximum(spread, 0.01)
+    # Dividing by `std` makes the critic's share of the gradient independent of the reward scale.
+    total = hyper.value_weight * metrics["value_loss"] / jnp.maximum(std, 0.01)
     total += metrics["policy_loss"] - hyper.entropy_weight * metrics["entropy"]
     if reference is not None:
         gaps = log_probabilities - reference.log_probabilities

@@ -63,7 +63,7 @@ def expected_placement(env: Env, standings: Standing, states: State) -> Array:
     tables, seats = table_of(states), env.num_players
     places = np.array([*itertools.permutations(range(seats))], np.int32)  # [order, player]
     hands_left = jnp.maximum(traits_of(env).match_length - standings.rotations, 1)
-    doubt = _spread_of_a_hand(env, tables) * jnp.sqrt(hands_left.astype(jnp.float32))
+    doubt = _payment_deviation(env, tables) * jnp.sqrt(hands_left.astype(jnp.float32))
     leads = standings.scores.astype(jnp.float32) - standings.scores.mean(
         -1, jnp.float32, keepdims=True
     )
@@ -71,7 +71,7 @@ def expected_placement(env: Env, standings: Standing, states: State) -> Array:
     return chances @ _rewards_by_place(env, row(tables, 0))[places]
 
 
-def _spread_of_a_hand(env: Env, tables: Table) -> Array:
+def _payment_deviation(env: Env, tables: Table) -> Array:
     """Estimates the standard deviation of a player's payment from each table's last hand."""
     result = tables.match.result
     squares = (result.payments.astype(jnp.float32) ** 2).mean(-1).sum()

@@ -30,7 +30,7 @@ class Optimiser:
     def init(self, weights: Weights) -> Any:
         return self._steps.init(learned(weights))
 
-    def descend(
+    def update(
         self, weights: Weights, state: Any, gradients: Weights, learning_rate: Array | float
     ) -> tuple[Weights, Any]:
         changes, state = self._steps.update(gradients, state, learned(weights))

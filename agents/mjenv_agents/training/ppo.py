@@ -23,11 +23,11 @@ from mjenv.env.state import State
 from mjenv_agents.networks.network import Network, Weights
 from mjenv_agents.training.config import Config
 from mjenv_agents.training.gae import gae
+from mjenv_agents.training.importance import importance_sample
 from mjenv_agents.training.losses import Metrics, Minibatch
 from mjenv_agents.training.optimiser import Optimiser
 from mjenv_agents.training.rollout import ByOwner, Rollout, SelfPlay, Tables
 from mjenv_agents.training.schedule import Hyperparameters, hyperparameters_at
-from mjenv_agents.training.thinning import thinned
 from mjenv_agents.training.update import Update
 
 
@@ -156,7 +156,11 @@ class PPO:
         is_learned = self.games.is_learner(at.player) | hyper.is_imitating
         weight = (is_known & is_learned).astype(jnp.float32)
         every = Minibatch(at, played.decisions, advantage, weight)
-        return every if config.learned_share == 1 else thinned(every, config.learned_share, key)
+        return (
+            every
+            if config.learned_share == 1
+            else importance_sample(every, config.learned_share, key)
+        )
 
     def _remember(self, run: Run, hyper: Hyperparameters) -> Run:
         """Moves the reference and adds to the pool. Both start from the end of the warm start."""

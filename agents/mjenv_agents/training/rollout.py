@@ -12,14 +12,20 @@ from mjenv._arrays import iota
 from mjenv.env import internals
 from mjenv.env.env import Env
 from mjenv.env.state import State
-from mjenv.wrappers import seating
+from mjenv.wrappers import policies
+from mjenv.wrappers.policies import Memories
 from mjenv.wrappers.reset import cleared, step_then_reset
-from mjenv.wrappers.seating import Memories
 from mjenv_agents.networks.network import Network, Output, Weights
 from mjenv_agents.policy import Policy
 from mjenv_agents.training import matches
 from mjenv_agents.training.config import Config
-from mjenv_agents.training.decisions import Decisions, Positions, decide, describe, rate
+from mjenv_agents.training.decisions import (
+    Decisions,
+    Positions,
+    apply_at_table,
+    describe,
+    sample_actions,
+)
 from mjenv_agents.training.hooks import Hooks
 
 ByOwner = dict[str, Memories]  # the learner's, the teacher's and the opponent's
@@ -63,7 +69,9 @@ class SelfPlay:
         if self.network.plays_matches:
             states = matches.stagger(env, states, jax.random.fold_in(keys[0], 1))
         owners, batch = self._owners.items(), (len(keys), env.num_players)
-        return Tables(states, {name: seating.new_memories(owner, *batch) for name, owner in owners})
+        return Tables(
+            states, {name: policies.new_memories(owner, *batch) for name, owner in owners}
+        )
 
     def is_learner(self, players: Array) -> Array:
         """Whether `players[..., table]` learn. Against others, that is one seat at each table."""
@@ -79,7 +87,7 @@ class SelfPlay:
             choice_key, reset_key = jax.random.split(key)
             states = jax.vmap(partial(internals.observed, self.env))(tables.states)
             tables = tables._replace(states=states)
-            at, found = self._rate(weights, tables)
+            at, found = self._apply(weights, tables)
             action, memories = self._choose(rival, tables, at, found, choice_key)
             action, memories = self._teach(is_taught, tables, action, memories, choice_key)
             with jax.named_scope("env"):
@@ -99,13 +107,13 @@ class SelfPlay:
             )
         return tables, played
 
-    def _rate(self, weights: Weights, tables: Tables) -> tuple[Positions, Output]:
+    def _apply(self, weights: Weights, tables: Tables) -> tuple[Positions, Output]:
         states = tables.states
         with jax.named_scope("inputs"):
             inputs = jax.vmap(self.network.reader.from_state)(states)
         at = Positions(*inputs, states.legal_action_mask, states.current_player, states.terminated)
         with jax.named_scope("forward"):
-            return at, jax.vmap(partial(rate, self.network, weights))(
+            return at, jax.vmap(partial(apply_at_table, self.network, weights))(
                 at, tables.memories["learner"]
             )
 
@@ -115,9 +123,9 @@ class SelfPlay:
         """Samples the learner's actions in its seats, and asks the opponent in the others."""
         is_own, memories = self.is_learner(at.player), dict(tables.memories)
         if rival is not None:
-            theirs = jax.vmap(partial(rate, self.network, rival))(at, memories["learner"])
+            theirs = jax.vmap(partial(apply_at_table, self.network, rival))(at, memories["learner"])
             own = jax.tree.map(partial(jax.vmap(jnp.where), is_own), own, theirs)
-        action, memories["learner"] = decide(own.log_probabilities, key), own.memory
+        action, memories["learner"] = sample_actions(own.log_probabilities, key), own.memory
         if self.opponent is not None:
             others, memories["opponent"] = self._ask("opponent", tables, key)
             action = jnp.where(is_own, action, others)
@@ -135,14 +143,14 @@ class SelfPlay:
 
     def _ask(self, name: str, tables: Tables, key: Array) -> tuple[Array, Memories]:
         keys = jax.random.split(jax.random.fold_in(key, 1), len(tables.states.terminated))
-        act = partial(seating.act, self.env, self._owners[name])
+        act = partial(policies.act, self.env, self._owners[name])
         return jax.vmap(act)(tables.states, keys, tables.memories[name])
 
     def _step(self, state: State, action: Array, key: Array) -> tuple[State, Array]:
         """Steps and resets one table. Also returns the rewards to train on."""
         env, shape, start = self.env, self.hooks.shape_rewards, self.hooks.start_state
         if type(env) is Env and not (shape or start):
-            after = internals.step_unobserved(env, cleared(state), action, key)
+            after = internals.step_and_reset(env, cleared(state), action, key, observes=False)
             return after, after.rewards
         final, after = step_then_reset(env.step, start or env.init, state, action, key)
         rewards = shape(cleared(state), action, final) if shape else final.rewards
@@ -150,6 +158,6 @@ class SelfPlay:
 
     def _forget(self, memories: ByOwner, before: State, after: State) -> ByOwner:
         return {
-            name: seating.after_step(owner, memories[name], before, after)
+            name: policies.after_step(owner, memories[name], before, after)
             for name, owner in self._owners.items()
         }

@@ -68,7 +68,7 @@ class Trainer:
             warnings.warn("another release laid out these tables: dealing afresh", stacklevel=1)
             fresh = hosts.gather(self.ppo.start(run.key, start.weights))
             tables = {name: getattr(fresh, name) for name in tables}
-        return hosts.spread(replace(run, weights=start.weights, **tables), self.ppo.mesh)
+        return hosts.scatter(replace(run, weights=start.weights, **tables), self.ppo.mesh)
 
     def _finish(self, run: Run) -> Weights:
         """Starts each iteration before it reads the last one's metrics, so no device waits."""

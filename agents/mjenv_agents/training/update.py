@@ -12,10 +12,10 @@ from mjenv._arrays import i32, iota, u32
 from mjenv._devices.sharding import TABLES
 from mjenv._ops import once, with_plain_products
 from mjenv._util.validation import require
-from mjenv.wrappers.seating import Memories
+from mjenv.wrappers.policies import Memories
 from mjenv_agents.networks.network import Network, Weights
 from mjenv_agents.training.config import Config
-from mjenv_agents.training.decisions import rate_again
+from mjenv_agents.training.decisions import apply_to_batch
 from mjenv_agents.training.losses import Metrics, Minibatch, Scale, loss, scale_of
 from mjenv_agents.training.optimiser import Optimiser, learned
 from mjenv_agents.training.schedule import Hyperparameters
@@ -68,10 +68,10 @@ class Update:
             part = jax.tree.map(lambda x: _take(x, rows, int(is_recurrent)), data)
             part = part._replace(weight=jnp.where(is_new, part.weight, 0))
             seen = part.positions, jax.tree.map(lambda x: _take(x, rows, 0), memories)
-            theirs = None if reference is None else rate_again(self.network, reference, *seen)
+            theirs = None if reference is None else apply_to_batch(self.network, reference, *seen)
 
             def of(trained: Weights) -> tuple[Array, Metrics]:
-                found = rate_again(self.network, weights | trained, *seen)
+                found = apply_to_batch(self.network, weights | trained, *seen)
                 return loss(found, theirs, part, scale, hyper)
 
             differentiate = jax.grad(of, has_aux=True)
@@ -91,23 +91,23 @@ class Update:
             else:
                 found = gradients(learner[0], rows, scale)
             changes, metrics = lax.pmean(found, TABLES)
-            return self.optimiser.descend(*learner, changes, hyper.learning_rate), metrics
+            return self.optimiser.update(*learner, changes, hyper.learning_rate), metrics
 
         is_useful = data.counts.any(0) if is_recurrent else data.counts
-        epochs = jax.vmap(self._deal, (None, 0))(
+        epochs = jax.vmap(self._minibatches, (None, 0))(
             is_useful, jax.random.split(key, self.config.epochs)
         )
         learner, metrics = lax.scan(update, learner, lax.collapse(epochs, 0, 2))
         return learner, jax.tree.map(jnp.mean, metrics)
 
-    def _deal(self, is_useful: Array, key: Array) -> Array:
-        """Deals rows as int32[minibatch, place]: first the useful ones, then any to fill up."""
+    def _minibatches(self, is_useful: Array, key: Array) -> Array:
+        """Shuffles rows into int32[minibatch, place]: the useful ones, then any to fill up."""
         minibatches = self.config.minibatches
-        # Each row's number rides in the low bits of its lot, which sorts faster than a pair.
+        # Each row's index goes in the low bits of its random key. That sorts faster than pairs do.
         numbers = np.uint32((1 << (len(is_useful) - 1).bit_length()) - 1)
-        lots = jax.random.bits(key, is_useful.shape, jnp.uint32) >> 1 & ~numbers
-        lots |= u32(~is_useful) << 31 | u32(iota(len(is_useful)))
-        order = i32(lax.sort(lots, is_stable=False) & numbers)
+        sort_keys = jax.random.bits(key, is_useful.shape, jnp.uint32) >> 1 & ~numbers
+        sort_keys |= u32(~is_useful) << 31 | u32(iota(len(is_useful)))
+        order = i32(lax.sort(sort_keys, is_stable=False) & numbers)
         return order[: minibatches * self._size].reshape(-1, minibatches).T
 
 

@@ -16,7 +16,7 @@ from mjenv.records.formats import sources
 from mjenv.records.record import naming, unchecked
 from mjenv_agents.loading import load
 from mjenv_agents.player import Player
-from mjenv_agents.web import film, html
+from mjenv_agents.web import html, replay_data
 
 
 @dataclass(frozen=True)
@@ -48,7 +48,7 @@ class View(AgentFlags):
         if self.agent is not None:
             agent = Player(for_one_hand(record.env), load(self.agent, record.env))
         with naming(game):
-            shown = film.of(record, agent) | {"agent": self.agent}
+            shown = replay_data.of(record, agent) | {"agent": self.agent}
         packed = gzip.compress(json.dumps(shown, separators=(",", ":")).encode(), mtime=0)
         title = f"{record.env.id}: {game.path.name}"
         page = html.page("view", title, rules_of(record.env), base64.b64encode(packed).decode())
@@ -56,7 +56,7 @@ class View(AgentFlags):
         write_atomically(out, page.encode(errors="replace"))
         print(f"Wrote {out}: open it in a browser")
 
-    def _game(self) -> sources.Game:
+    def _game(self) -> sources.UnreadGame:
         games = list(sources.find_games(self.record))
         require(games, f"{self.record} holds no record")
         is_named = len(games) == 1 if self.game is None else 0 < self.game <= len(games)

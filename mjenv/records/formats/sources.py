@@ -32,7 +32,7 @@ class File(NamedTuple):
     is_named: bool  # by the user, and not just found in a folder
 
 
-class Game(NamedTuple):
+class UnreadGame(NamedTuple):
     """One game, which is parsed only when it is asked for. It can be sent to another process."""
 
     path: Path  # An archive counts as a folder.
@@ -43,7 +43,7 @@ class Game(NamedTuple):
         return str(self.path) if self.number is None else f"{self.path}, game {self.number}"
 
 
-def find_games(paths: Paths) -> Iterator[Game]:
+def find_games(paths: Paths) -> Iterator[UnreadGame]:
     return games_in(find_files(paths))
 
 
@@ -71,7 +71,7 @@ def _is_left_out(name: str) -> bool:
     return name.startswith(".") or name.lower().endswith(_NOTES)
 
 
-def games_in(files: Iterable[File]) -> Iterator[Game]:
+def games_in(files: Iterable[File]) -> Iterator[UnreadGame]:
     """Yields the games in files. One that cannot be read says so when it is asked for."""
     for file in files:
         may_hold_records = file.is_named or not file.path.suffix or SUFFIXES.search(file.path.name)
@@ -87,7 +87,7 @@ def _pass_over(path: Path, cause: object = "it is not a record") -> None:
     warnings.warn(f"passed over {path}: {cause}", stacklevel=1)
 
 
-def _games_of(file: File, member: archives.Member) -> Iterator[Game]:
+def _games_of(file: File, member: archives.Member) -> Iterator[UnreadGame]:
     path, is_named = file.path.joinpath(*member.name), file.is_named and not member.name
     count, last = 0, None
     try:
@@ -98,22 +98,24 @@ def _games_of(file: File, member: archives.Member) -> Iterator[Game]:
         # Each game waits for the next, since one that is alone in its file has no number.
         for count, part in enumerate(_split(stream), 1):
             if last:
-                yield Game(path, count - 1, _packed(*last))
+                yield UnreadGame(path, count - 1, _packed(*last))
             last = part
         if last is None:
             raise texts.NoRecordError(texts.NO_RECORD)
     except InputError as error:
         if last:
-            yield Game(path, count, _packed(*last))
+            yield UnreadGame(path, count, _packed(*last))
         if isinstance(error, texts.NoRecordError) and not is_named:
             _pass_over(path, error)
         else:
-            yield Game(path, count + 1 if last else None, partial(_refuse, error))
+            yield UnreadGame(path, count + 1 if last else None, partial(_refuse, error))
         return
     if count > 1:
-        yield Game(path, count, _packed(*last))
+        yield UnreadGame(path, count, _packed(*last))
     else:
-        yield Game(path, None, partial(_read_again, path) if path.is_file() else _packed(*last))
+        yield UnreadGame(
+            path, None, partial(_read_again, path) if path.is_file() else _packed(*last)
+        )
 
 
 def _split(stream: io.BufferedReader) -> Iterator[texts.Part]:

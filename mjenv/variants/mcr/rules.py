@@ -124,10 +124,10 @@ class McrRules(FourSetRules):
     def new_ledger(self, previous: Ledger | None = None) -> Ledger:
         return Ledger(jnp.bool_(False))
 
-    def first_deal(self, match: Match, lot: Array) -> Match:
+    def first_deal(self, match: Match, random_seat: Array) -> Match:
         if self.round_wind == "by_round":
-            return super().first_deal(match, lot)
-        wind = lot if self.round_wind == "random" else i32(_WINDS.index(self.round_wind))
+            return super().first_deal(match, random_seat)
+        wind = random_seat if self.round_wind == "random" else i32(_WINDS.index(self.round_wind))
         return replace(match, dealer=i32(0), dealer_rotations=4 * wind)
 
     def seating(self, match: Match, ledger: Ledger) -> Array | None:

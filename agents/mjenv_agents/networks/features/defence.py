@@ -7,14 +7,14 @@ from mjenv._arrays import any_of, iota, row, sum_of
 from mjenv._ops import once
 from mjenv.hand import packed
 from mjenv.hand.packed import DIGIT, EVERY_RANK
-from mjenv_agents.analysis.afterwards import Afterwards
+from mjenv_agents.analysis.after_moves import AfterMoves
 from mjenv_agents.analysis.moves import Moves
 from mjenv_agents.analysis.observed import Observed
 from mjenv_agents.analysis.threats import Threats
 from mjenv_agents.networks.features.common import Named
 
 
-def of_moves(seen: Observed, moves: Moves, after: Afterwards, threats: Threats) -> Named:
+def of_moves(seen: Observed, moves: Moves, after: AfterMoves, threats: Threats) -> Named:
     """How each move's tile could be waited on, and the safe tiles that it leaves, as [slot]."""
     kind, safe = moves.named_kind, threats.ranked.safe
     tile = packed.one(kind, 4)

@@ -16,7 +16,7 @@ from mjenv.hand import packed
 from mjenv.hand.shanten import shanten as find_shanten
 from mjenv.tiles.kinds import EAST, RANKS
 from mjenv.variants.common.planes import NUM_KINDS
-from mjenv_agents.analysis.afterwards import Afterwards
+from mjenv_agents.analysis.after_moves import AfterMoves
 from mjenv_agents.analysis.moves import CALLS, KEEP, KONG, PUNG, SLOTS, Moves, candidate_moves
 from mjenv_agents.analysis.observed import FROM_EDGE, IS_HONOUR, IS_SIMPLE, Observed, total
 from mjenv_agents.analysis.threats import Threats
@@ -56,7 +56,7 @@ def describe(env: Env, words: Words, feature_set: FeatureSet) -> tuple[Features,
 
 def _groups(seen: Observed, moves: Moves, groups: tuple[str, ...]) -> tuple[Named, Named]:
     """Computes the features of the moves and of the table that a set adds to this file's."""
-    after, of_moves, of_table = Afterwards(seen, moves), Named(), Named()
+    after, of_moves, of_table = AfterMoves(seen, moves), Named(), Named()
     if "value" in groups:
         of_moves |= offence.value(seen, moves, after)
     if "waits" in groups:

@@ -10,7 +10,7 @@ from mjenv.hand import packed
 from mjenv.hand.packed import DIGIT, EVERY_RANK
 from mjenv.hand.readings import HONOURS, SIMPLES, SUITS
 from mjenv.tiles.kinds import RANKS
-from mjenv_agents.analysis.afterwards import Afterwards
+from mjenv_agents.analysis.after_moves import AfterMoves
 from mjenv_agents.analysis.aims import chance_of_enough, chances_by_name
 from mjenv_agents.analysis.moves import KEEP, SLOTS, Moves
 from mjenv_agents.analysis.observed import Observed
@@ -26,7 +26,7 @@ _USUAL_AIMS = (
 )
 
 
-def value(seen: Observed, moves: Moves, after: Afterwards) -> Named:
+def value(seen: Observed, moves: Moves, after: AfterMoves) -> Named:
     """Where each move leaves the hand's chance of winning, and of each pattern, as [slot]."""
     minimum = seen.traits.minimum
     chances = chances_by_name(after, minimum.aims if minimum else _USUAL_AIMS)
@@ -49,7 +49,7 @@ def value(seen: Observed, moves: Moves, after: Afterwards) -> Named:
     return found | _patterns(seen, after)
 
 
-def _patterns(seen: Observed, after: Afterwards) -> Named:
+def _patterns(seen: Observed, after: AfterMoves) -> Named:
     hand, valued = after.hand, packed.pack(seen.valued)
     pairs, triplets, live_pairs = packed.at_least(hand, 2), after.triplets, after.live_pairs
     twins = pairs & pairs >> DIGIT & pairs >> 2 * DIGIT & EVERY_RANK * (iota(4) < 3)

@@ -56,7 +56,7 @@ def act(
     seen = view(env, policy, state), state.legal_action_mask, key
     memory = row(memories, state.current_player)
     try:
-        answer = policy(*seen, *[memory] * (memory is not None), *arguments)
+        answer = policy(*seen, *arguments) if memory is None else policy(*seen, memory, *arguments)
     except _NOT_JAX as error:
         hint = "wrap a plain Python agent in mjenv_agents.NumpyAgent"
         raise InputError(f"a policy must be a function that JAX can trace: {hint}") from error

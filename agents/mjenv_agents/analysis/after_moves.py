@@ -13,7 +13,7 @@ from mjenv_agents.analysis.moves import KONG, PUNG, SLOTS, Moves
 from mjenv_agents.analysis.observed import Observed
 
 
-class Afterwards:
+class AfterMoves:
     """Arrays are uint32[slot, suit], packed, unless they say otherwise."""
 
     def __init__(self, seen: Observed, moves: Moves) -> None:

@@ -11,12 +11,12 @@ from mjenv._tracing import usual_promotion
 from mjenv.env.env import Env
 from mjenv.env.state import State
 from mjenv.records.live.game import flat_step
-from mjenv.wrappers.seating import Memories
+from mjenv.wrappers.policies import Memories
 
 _LONGEST = 8  # A longer run of an agent's moves takes a further call.
 
 
-class Stretch(NamedTuple):
+class Turns(NamedTuple):
     """A move of anyone's, and those of the agent that follow it."""
 
     length: Array  # int32[]: how many moves were made
@@ -37,7 +37,7 @@ def play(
     is_own: Array,
     key: Array,
     memories: Memories,
-) -> Stretch:
+) -> Turns:
     """Plays an action in a packed state, and goes on while a seat that `is_own` is to act."""
     flat, _, step = flat_step(env)
 
@@ -47,12 +47,12 @@ def play(
         rows = so_far.rows.at[so_far.length].set(jnp.append(action.astype(words.dtype), words))
         so_far, state = so_far._replace(length=so_far.length + 1, rows=rows), flat.unpack(words)[0]
 
-        def decide() -> tuple[Array, Stretch]:
+        def decide() -> tuple[Array, Turns]:
             action, memories, key = choose(state, so_far.key, so_far.memories)
             return action, so_far._replace(key=key, memories=memories)
 
         goes_on = is_own[state.current_player] & ~state.terminated & (so_far.length < _LONGEST)
         return goes_on, words, *lax.cond(goes_on, decide, lambda: (action, so_far))
 
-    empty = Stretch(jnp.int32(0), jnp.zeros((_LONGEST, 1 + len(words)), words.dtype), key, memories)
+    empty = Turns(jnp.int32(0), jnp.zeros((_LONGEST, 1 + len(words)), words.dtype), key, memories)
     return lax.while_loop(lambda carried: carried[0], move, (True, words, action, empty))[-1]

@@ -9,7 +9,7 @@ from mjenv_agents.training.losses import Minibatch, scale_of
 _ROUNDS = 4
 
 
-def thinned(played: Minibatch, share: float, key: Array) -> Minibatch:
+def importance_sample(played: Minibatch, share: float, key: Array) -> Minibatch:
     """Keeps about this `share` of the decisions, each by a chance that grows with its gradient.
 
     That is large where the advantage is, and where the action was unlikely. A decision that is kept
@@ -17,7 +17,7 @@ def thinned(played: Minibatch, share: float, key: Array) -> Minibatch:
     """
     scale = scale_of(played.advantage, played.weight)
     surprise = 1.25 - jnp.exp(played.decisions.log_probability)
-    size = jnp.abs(played.advantage - scale.centre) / scale.spread + 0.2
+    size = jnp.abs(played.advantage - scale.mean) / scale.std + 0.2
     chance = jnp.where(played.counts, surprise * size, 0)
     for _ in range(_ROUNDS):  # What a chance loses by stopping at 1 is shared among the others.
         chance = jnp.minimum(chance * share * scale.decisions / (chance.sum() + 1e-6), 1)

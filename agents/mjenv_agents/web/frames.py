@@ -24,14 +24,14 @@ from mjenv.render.scene import Scene, scene_of
 from mjenv.tiles.kinds import NO_TILE
 
 
-class Shot(NamedTuple):
+class Frame(NamedTuple):
     moment: Moment
     scene: Scene
     account: Account | None = None  # None if it is the same as before
 
 
 class Hand(NamedTuple):
-    shots: list[Shot]
+    frames: list[Frame]
     seats: list[int]  # where each player sat in the first hand
     scores: list[int]  # by seat, at its end
 
@@ -77,19 +77,19 @@ def _object_to(hand: int, mismatch: replay.Mismatch) -> None:
 
 def _hand(record: Record, hand: RecordedHand, moments: list[Moment]) -> Hand:
     rules, seats = rules_of(record.env).for_one_hand, record._first_seats(hand)
-    names, shots, latest = [record.names[seat] for seat in seats], list[Shot](), None
+    names, frames, latest = [record.names[seat] for seat in seats], list[Frame](), None
     books = Bookkeeper(rules, table_of(moments[0].state), hand.start["scores"], names)
     for place, moment in enumerate(moments):
         if place:
             books.step(table_of(moment.state))
         scene, account = scene_of(rules, books.table, names=names), books.account()
-        shots.append(Shot(moment, scene, None if account == latest else account))
+        frames.append(Frame(moment, scene, None if account == latest else account))
         latest = account
     if hand.foul:
         paid = [*account.payments, Payment("Foul", "", hand.payments or [0] * len(seats))]
         scene = replace(scene, status=f"Ended by a foul of {names[hand.foul.seat]}")
-        shots.append(Shot(moments[-1], scene, account := _adding_up(paid, len(seats))))
-    return Hand(shots, seats, np.add(hand.start["scores"], account.changes).tolist())
+        frames.append(Frame(moments[-1], scene, account := _adding_up(paid, len(seats))))
+    return Hand(frames, seats, np.add(hand.start["scores"], account.changes).tolist())
 
 
 def _adding_up(payments: list[Payment], seats: int) -> Account:
@@ -102,11 +102,11 @@ def of_own_log(record: Record, seat: int) -> Iterator[Hand]:
     rules, seats = rules_of(record.env).for_one_hand, list(range(record.env.num_players))
     for hand in own_log.hands(record, seat):
         moments = [Moment(jax.device_get(state), action) for state, action in hand.moments]
-        shots = [Shot(x, _own_scene(rules, x, seat, record.names)) for x in moments]
-        shots[0] = shots[0]._replace(account=_adding_up([], len(seats)))
+        frames = [Frame(x, _own_scene(rules, x, seat, record.names)) for x in moments]
+        frames[0] = frames[0]._replace(account=_adding_up([], len(seats)))
         if hand.results:
-            shots[-1] = _own_result(rules, shots[-1], hand, record.names)
-        yield Hand(shots, seats, hand.scores_after)
+            frames[-1] = _own_result(rules, frames[-1], hand, record.names)
+        yield Hand(frames, seats, hand.scores_after)
 
 
 def _own_scene(rules: Rules, moment: Moment, seat: int, names: Sequence[str]) -> Scene:
@@ -120,7 +120,7 @@ def _own_scene(rules: Rules, moment: Moment, seat: int, names: Sequence[str]) ->
     return scene
 
 
-def _own_result(rules: Rules, last: Shot, hand: OwnHand, names: Sequence[str]) -> Shot:
+def _own_result(rules: Rules, last: Frame, hand: OwnHand, names: Sequence[str]) -> Frame:
     payments, rest = [], np.subtract(hand.scores_after, hand.scores_before)
     for event in hand.results:
         result, title = Fields(rules.flow, event), "Nobody won"
@@ -135,4 +135,4 @@ def _own_result(rules: Rules, last: Shot, hand: OwnHand, names: Sequence[str]) -
     payments = [Payment("Deposits", "", rest.tolist())] * bool(rest.any()) + payments
     sides = [replace(x, points=n) for x, n in zip(last.scene.sides, hand.scores_after, strict=True)]
     scene = replace(last.scene, sides=sides, status=status)
-    return Shot(last.moment, scene, _adding_up(payments, len(names)))
+    return Frame(last.moment, scene, _adding_up(payments, len(names)))

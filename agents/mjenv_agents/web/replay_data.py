@@ -14,49 +14,51 @@ from mjenv.records.live.own_log import Moment
 from mjenv.records.record import Record
 from mjenv.render.layout import Layout
 from mjenv_agents.player import Player
-from mjenv_agents.web import html, shots
-from mjenv_agents.web.shots import Hand, Shot
+from mjenv_agents.web import frames, html
+from mjenv_agents.web.frames import Frame, Hand
 
 _CHOICES_SHOWN = 5  # and the move played
 
 
 def of(record: Record, agent: Player | None) -> dict[str, Any]:
     rules, owner = rules_of(record.env).for_one_hand, own_log.owner(record)
-    layout, frames, index = html.layout_of(rules.flow), list[Any](), list[Any]()
+    layout, listed, index = html.layout_of(rules.flow), list[Any](), list[Any]()
     changes: dict[int | str, list[tuple[int, Any]]] = {}
-    hands = shots.of_whole_record(record) if owner is None else shots.of_own_log(record, owner)
+    hands = frames.of_whole_record(record) if owner is None else frames.of_own_log(record, owner)
     count = sum(event["type"] == "start_kyoku" for event in record.events)
     with progress_bar() as bar:
         for hand in bar.track(hands, count, description="drawing hands"):
-            first, names = len(frames), [record.names[seat] for seat in hand.seats]
+            first, names = len(listed), [record.names[seat] for seat in hand.seats]
             if agent:
                 agent.start_hand(hand.seats)
-            for shot in hand.shots:
-                for slot, piece in _pieces(layout, shot, names).items():
+            for frame in hand.frames:
+                for slot, piece in _pieces(layout, frame, names).items():
                     so_far = changes.setdefault(slot, [])
-                    so_far += [] if so_far and so_far[-1][1] == piece else [(len(frames), piece)]
-                frames.append({"status": shot.scene.status} | _decision(rules, shot.moment, agent))
-            title, last = f"{shot.scene.title}: {shot.scene.status}", len(frames) - 1
+                    so_far += [] if so_far and so_far[-1][1] == piece else [(len(listed), piece)]
+                listed.append(
+                    {"status": frame.scene.status} | _decision(rules, frame.moment, agent)
+                )
+            title, last = f"{frame.scene.title}: {frame.scene.status}", len(listed) - 1
             index.append({"first": first, "last": last, "title": title, "seats": hand.seats})
     return {
         "names": record.names,
         "owner": owner,
         "holders": [layout.holders(seat) for seat in range(rules.flow.seats)],
         "changes": changes,
-        "frames": frames,
+        "frames": listed,
         "hands": index,
         "standings": html.places(record.names, _final_scores(record, hand)),
     }
 
 
-def _pieces(layout: Layout, shot: Shot, names: list[str]) -> dict[int | str, Any]:
+def _pieces(layout: Layout, frame: Frame, names: list[str]) -> dict[int | str, Any]:
     """Numbers the pieces of the picture, then each hand face down, and names the rest."""
-    flow, covered = layout.flow, shot.scene.sides
-    if table_of(shot.moment.state).phase != SETTLED:
+    flow, covered = layout.flow, frame.scene.sides
+    if table_of(frame.moment.state).phase != SETTLED:
         covered = [side.face_down(flow) for side in covered]
-    found: dict[int | str, Any] = {"set_aside": html.sides(flow, shot.scene)}
-    found |= enumerate([*layout.pieces(shot.scene), *map(layout.hand, covered)])
-    return found | ({"account": html.account(flow, shot.account, names)} if shot.account else {})
+    found: dict[int | str, Any] = {"set_aside": html.sides(flow, frame.scene)}
+    found |= enumerate([*layout.pieces(frame.scene), *map(layout.hand, covered)])
+    return found | ({"account": html.account(flow, frame.account, names)} if frame.account else {})
 
 
 def _final_scores(record: Record, last: Hand) -> list[int]:
