@@ -48,11 +48,11 @@ def test_careful_deals_in_less_than_greedy():
 
 @over(SHIPPED, thorough=("sanma", *CHINESE))
 def test_the_shipped_weights_come_from_their_recipe_and_win_hands(env):
-    file = Path(mjenv_agents.__file__).with_name("weights") / f"{env.id}.npz"
+    file = max(Path(mjenv_agents.__file__).with_name("weights").glob(f"*/{env.id}.npz"))
     name = LONG_RECIPES.get(env.id, f"{env.id}-cpu")
     recipe = mjenv_agents.Config.from_file(CONFIGS / f"{name}.toml")
     saved = checkpoint.load(file, env)
-    inherited = ("features", *("network", "hidden_sizes") * bool(recipe.start_from))
+    inherited = [key for key in ("features", "network", "hidden_sizes") if not getattr(recipe, key)]
     assert saved.config == replace(recipe, **{key: getattr(saved.config, key) for key in inherited})
     assert not recipe.records
     assert saved.steps == recipe.iterations * recipe.steps_per_iteration

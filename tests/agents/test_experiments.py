@@ -148,7 +148,7 @@ def test_a_folder_may_have_the_name_of_an_agent(name, tmp_path, monkeypatch):
 
 
 def test_a_checkpoint_that_lacks_an_array_names_it(tmp_path):
-    shipped = Path(mjenv_agents.__file__).with_name("weights") / "sparrow_mahjong.npz"
+    shipped = Path(mjenv_agents.__file__).with_name("weights") / "v1/sparrow_mahjong.npz"
     with zipfile.ZipFile(shipped) as whole, zipfile.ZipFile(tmp_path / "cut.npz", "w") as cut:
         for name in set(whole.namelist()) - {"params/value/bias.npy"}:
             cut.writestr(name, whole.read(name))
@@ -158,7 +158,7 @@ def test_a_checkpoint_that_lacks_an_array_names_it(tmp_path):
 
 @pytest.mark.parametrize("shape", [(10**13,), (10**7, 10**7), (10**30,)])
 def test_a_checkpoint_whose_array_claims_a_huge_shape_names_it(shape, tmp_path, refusal):
-    shipped = Path(mjenv_agents.__file__).with_name("weights") / "sparrow_mahjong.npz"
+    shipped = Path(mjenv_agents.__file__).with_name("weights") / "v1/sparrow_mahjong.npz"
     with zipfile.ZipFile(shipped) as whole, zipfile.ZipFile(tmp_path / "a.npz", "w") as odd:
         odd.writestr("header.json", whole.read("header.json"))
         with odd.open("params/value/bias.npy", "w") as file:

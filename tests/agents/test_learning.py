@@ -16,7 +16,7 @@ from mjenv._ops import with_plain_products
 from mjenv_agents import Config, evaluate, load, train
 from mjenv_agents.policy import sample
 from mjenv_agents.training import checkpoint
-from mjenv_agents.training.decisions import Decisions, decide
+from mjenv_agents.training.decisions import Decisions, sample_actions
 from mjenv_agents.training.gae import gae
 from mjenv_agents.training.importance import importance_sample
 from mjenv_agents.training.losses import Minibatch
@@ -86,7 +86,9 @@ def test_the_quicker_products_give_the_same_gradient():
     )
 
 
-@pytest.mark.parametrize("draw", [sample, lambda weights, key: decide(jnp.log(weights / 4), key)])
+@pytest.mark.parametrize(
+    "draw", [sample, lambda weights, key: sample_actions(jnp.log(weights / 4), key)]
+)
 def test_sampling_follows_the_weights(draw):
     weights = jnp.broadcast_to(jnp.array([0, 1, 0, 3, 0]), (20_000, 5))
     shares = np.bincount(draw(weights, jax.random.key(0)), minlength=5) / 20_000
@@ -108,7 +110,7 @@ def test_a_short_run_beats_random_and_loads_again(trained):
     assert [line["steps"] for line in lines] == [4096 * (i + 1) for i in range(98)]
     assert [line["steps"] for line in lines if "eval_mean" in line] == [4096 * 49, 4096 * 98]
     assert image.imread(folder / "curve.png").std() > 0
-    assert lines[-1]["points_won"] > 2 * lines[0]["points_won"]
+    assert np.mean([line["points_won"] for line in lines[-10:]]) > 2 * lines[0]["points_won"]
 
 
 def test_a_run_is_not_overwritten_unasked(trained, refusal):

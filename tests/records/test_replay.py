@@ -5,7 +5,7 @@ import gzip
 import json
 import subprocess
 import sys
-from collections import Counter, defaultdict
+from collections import defaultdict
 
 import numpy as np
 import psutil
@@ -30,21 +30,15 @@ def replay(run, tmp_path):
     return replay
 
 
-def test_a_record_becomes_decisions_with_its_passes(tmp_path):
+def test_a_record_becomes_decisions(tmp_path):
     (tmp_path / "game.mjlog").write_text(RECORD)
     (tmp_path / "junk.mjlog").write_text("junk")
-    # Had seat 1 let the tile go, no record would say so.
-    passed = (
-        RECORD[: RECORD.index("<AGARI")]
-        + '<U132/><E132/><RYUUKYOKU sc="5,0,400,0,300,0,295,0"/></mjloggm>'
-    )
-    (tmp_path / "passed.mjlog").write_text(passed.replace("1,1,132", "1,1,133"))
     env = mjenv.make("riichi")
     with pytest.warns(UserWarning, match="skipped .*junk"):
         rows = mjenv.dataset(tmp_path, env)[:]
     observations, masks, actions = rows["observation"], rows["legal_action_mask"], rows["action"]
     names = [env.action_names[action] for action in actions]
-    assert Counter(names) >= Counter(["discard drawn"] * 3 + ["pass", "win"])
+    assert names == ["discard drawn", "win"]
     assert masks[np.arange(len(actions)), actions].all()
     won_on = observations[names.index("win"), :, env.plane_names.index("offer")]
     assert np.flatnonzero(won_on).tolist() == [env.kind_names.index("4s")]

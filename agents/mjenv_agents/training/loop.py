@@ -101,8 +101,9 @@ def train_in(
             watching = curve, folder, bar, progress, on_metrics
             monitor = Monitor(config, *watching) if is_first else None
             key = seed_key(config.seed)
-            iteration = ppo.compile_iteration(key, start.weights)
-            weights = Trainer(ppo, key, folder, monitor, iteration).run_from(start, bar)
+            weights = Trainer(ppo, key, folder, monitor, ppo.compiling_iteration).run_from(
+                start, bar
+            )
     return NetworkPolicy(weights, ppo.network)
 
 

@@ -21,6 +21,7 @@ from mjenv._util.validation import require
 from mjenv.env.internals import rules_of
 from mjenv.env.state import State
 from mjenv_agents.networks.network import Network, Weights
+from mjenv_agents.policy import seed_key
 from mjenv_agents.training.config import Config
 from mjenv_agents.training.gae import gae
 from mjenv_agents.training.importance import importance_sample
@@ -104,9 +105,11 @@ class PPO:
         begin_all = sharded(begin, self.mesh, (_ALL, _ALL, _SHARED_OUT), LAYOUT)
         return begin_all(key, weights, jax.random.split(tables_key, config.tables))
 
-    def compile_iteration(self, key: Array, weights: Weights) -> Future[Compiled]:
+    @cached_property
+    def compiling_iteration(self) -> Future[Compiled]:
         """Compiles `iterate` on another thread, so that this one can compile `start` meanwhile."""
-        run = jax.eval_shape(self.start, key, weights)
+        key = seed_key(0)
+        run = jax.eval_shape(self.start, key, jax.eval_shape(self.network.init_params, key))
         run = jax.tree.map(
             lambda shares, x: x.update(sharding=NamedSharding(self.mesh, shares)),
             jax.tree.broadcast(LAYOUT, run),

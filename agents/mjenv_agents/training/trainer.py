@@ -37,7 +37,7 @@ class Trainer:
     key: Array
     folder: RunFolder
     monitor: Monitor | None
-    iteration: Future[Compiled]  # from `PPO.compile_iteration`
+    iteration: Future[Compiled]  # of `PPO.iterate`
 
     def run_from(self, start: StartingPoint, bar: Progress) -> Weights:
         ppo, weights = self.ppo, start.weights
