@@ -5,8 +5,9 @@ A policy is `policy(observation, legal_action_mask, key) -> action` for one tabl
 """
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, TypeAlias
 
+import chex
 import jax
 import jax.numpy as jnp
 from jax import Array, lax
@@ -18,7 +19,9 @@ from mjenv.env.internals import table_of
 from mjenv.env.state import State
 
 Policy = Callable[..., Any]
-Memories = Any  # a tree of [seat, ...] arrays; None for a policy without memory
+Memories: TypeAlias = (
+    chex.ArrayTree
+)  # a tree of [seat, ...] arrays; None for a policy without memory
 
 _VIEWS = ("planes", "tokens")
 _NOT_JAX = (jax.errors.TracerArrayConversionError, jax.errors.ConcretizationTypeError)

@@ -110,7 +110,7 @@ def test_an_observation_gives_the_dora_and_what_is_safe_against_riichi():
     @jax.jit
     def read(observation):  # of player 2, to whom the dealer is player 2
         view = Observed(RIICHI, pack_bits(observation))
-        return list(map(view.in_riichi, view.opponents)), view.dora, view.safe, view.open_to_runs
+        return list(map(view.in_riichi, view.opponents)), view.dora, view.furiten, view.open_to_runs
 
     in_riichi, dora, safe, open_to_runs = jax.device_get(read(game.state.observation))
 

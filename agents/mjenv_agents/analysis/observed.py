@@ -18,6 +18,7 @@ from mjenv.env.internals import rules_of, traits_of
 from mjenv.hand import packed
 from mjenv.tiles import bonus_tiles
 from mjenv.tiles.kinds import EAST, RANKS, WHITE_DRAGON
+from mjenv.variants.common import planes
 from mjenv.variants.common.planes import NUM_KINDS
 
 KINDS = np.arange(NUM_KINDS, dtype=np.int32)
@@ -114,7 +115,7 @@ class Observed:
 
     def extracted(self, player: int) -> Array:
         """How many tiles a player has set aside by choice, as int32[]."""
-        return lax.population_count(self.number(f"player{player}/status") >> 5)
+        return lax.population_count(self.number(f"player{player}/status") >> planes.FIRST_EXTRACTED)
 
     @cached_property
     def dora(self) -> Array:
@@ -160,12 +161,26 @@ class Observed:
         scoring = either(u32(wind == n) * bits for n, bits in enumerate(self.traits.scoring_bonus))
         return bonus_tiles.count(u32(self.number(f"player{player}/bonus")), scoring)
 
+    @property
+    def whose_turn(self) -> Array:
+        """The player whose turn it is, as int32[]."""
+        return sum_of(self.plane("turn")[: self.env.num_players] * iota(self.env.num_players))
+
+    @property
+    def drawn_is_red(self) -> Array:
+        """Whether this player has just drawn a red tile, as int32[]."""
+        return self.plane("turn")[planes.DRAWN_IS_RED]
+
+    def has_declared(self, player: int) -> Array:
+        """Whether a player has declared tenpai, as int32[]. Their discard may be yet to come."""
+        return self.number(f"player{player}/status") >> planes.HAS_DECLARED & 1
+
     def in_riichi(self, player: int) -> Array:
         """Whether a player has made their riichi discard, as bool[]."""
-        return self.number(f"player{player}/status") & 2 != 0
+        return self.number(f"player{player}/status") & 1 << planes.HAS_DISCARDED_SINCE != 0
 
     @cached_property
-    def safe(self) -> dict[int, Array]:
+    def furiten(self) -> dict[int, Array]:
         """The kinds that each opponent has thrown, or let pass in riichi."""
 
         def against(player: int) -> Array:
@@ -187,7 +202,7 @@ class Observed:
                 (around[:-6] * (rank > 2) + around[6:] * (rank < 6)) * is_number * (1 - safe)
             )
 
-        return {player: against(safe) for player, safe in self.safe.items()}
+        return {player: against(safe) for player, safe in self.furiten.items()}
 
     @cached_property
     def packed_hand(self) -> Array:

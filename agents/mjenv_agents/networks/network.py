@@ -18,7 +18,7 @@ from mjenv_agents.networks.features.common import FeatureSet
 from mjenv_agents.networks.inputs import Reader, as_precision
 from mjenv_agents.policy import best_legal
 
-Weights = Any  # flax's nested dict of arrays
+Weights = dict[str, Any]  # flax's nested dict of arrays
 
 _ILLEGAL = -1e9  # finite, so that its zero probability times its logarithm is still zero
 
@@ -74,7 +74,7 @@ class Network:
     @usual_promotion()
     def init_params(self, key: Array) -> Weights:
         arguments, keywords = self._arguments(None, None, self.initial_memory(), jnp.float32)
-        return self.module.init(key, *arguments, **keywords)
+        return dict(self.module.init(key, *arguments, **keywords))
 
     def _apply(self, weights: Weights, inputs: Any, critic_inputs: Any, memory: Any) -> Any:
         arguments, keywords = self._arguments(inputs, critic_inputs, memory, self.precision)

@@ -40,8 +40,8 @@ class Run:
     key: Array  # uint32[2]
     weights: Weights
     optimiser_state: Any
-    reference: Weights  # None without a pull towards it
-    pool: Weights  # [member]; None without one
+    reference: Weights | None  # None without a pull towards it
+    pool: Weights | None  # [member]; None without one
     states: State  # [table]
     memories: ByOwner  # [table, seat]
 

@@ -79,7 +79,7 @@ class SelfPlay:
         return (players == seats) | (self.config.opponent == "self")
 
     def play(
-        self, weights: Weights, rival: Weights, is_taught: Array, tables: Tables, key: Array
+        self, weights: Weights, rival: Weights | None, is_taught: Array, tables: Tables, key: Array
     ) -> tuple[Tables, Rollout]:
         """Plays `rollout_steps` at every table. `rival` is the pool's member, if there is one."""
 
@@ -118,7 +118,7 @@ class SelfPlay:
             )
 
     def _choose(
-        self, rival: Weights, tables: Tables, at: Positions, own: Output, key: Array
+        self, rival: Weights | None, tables: Tables, at: Positions, own: Output, key: Array
     ) -> tuple[Array, ByOwner]:
         """Samples the learner's actions in its seats, and asks the opponent in the others."""
         is_own, memories = self.is_learner(at.player), dict(tables.memories)

@@ -58,7 +58,7 @@ class Trainer:
         shapes = jax.eval_shape(self.ppo.start, self.key, start.weights)
         tables = {"states": shapes.states, "memories": shapes.memories}
         try:
-            rest = replace(shapes, weights=None, **dict.fromkeys(tables))
+            rest = replace(shapes, weights={}, **dict.fromkeys(tables))
             run = checkpoint.fill(rest, start.progress)
         except InputError as error:
             raise InputError(f"cannot resume {self.folder.checkpoint}: {error}") from None
@@ -137,7 +137,7 @@ class Trainer:
     def _save(self, run: Run) -> None:
         config, run = self.ppo.config, hosts.gather(run)
         is_finished = run.iteration == config.iterations
-        progress = {} if is_finished else checkpoint.named(replace(run, weights=None))
+        progress = {} if is_finished else checkpoint.named(replace(run, weights={}))
         steps = int(run.iteration) * config.steps_per_iteration
         self._write(self.folder.checkpoint, steps, run.weights, **progress)
 

@@ -54,7 +54,7 @@ class Update:
     def improve(
         self,
         learner: Learner,
-        reference: Weights,
+        reference: Weights | None,
         hyper: Hyperparameters,
         played: Minibatch,
         memories: Memories,

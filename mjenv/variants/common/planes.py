@@ -21,6 +21,11 @@ NUM_PLANES = 128
 _ROWS = padded(NUM_KINDS)  # planes are built this long, then cut
 _SEATS = 4  # a smaller table leaves the last player's planes empty
 
+# Rows of the plane `turn`. The first four mark whose turn it is, and the next the offer's source.
+_OFFER_SOURCE, _OFFER_IS_RED, DRAWN_IS_RED, _IS_REPLACEMENT = 4, 8, 9, 10
+# Rows of a player's plane `status`, in a game that has one. Each extracted tile takes a row.
+HAS_DECLARED, HAS_DISCARDED_SINCE, FIRST_EXTRACTED = 0, 1, 5
+
 _DISCARD = (
     *(f"number{place}" for place in range(7)),
     *("red", "drawn", "declared", "claimant0", "claimant1"),
@@ -116,9 +121,11 @@ def _private(flow: Flow, table: Table, seat: Array, own: list[Array]) -> Array:
     drawn = jnp.where(seat == table.turn, table.drawn, NO_TILE)
     offer = table.shown_offer
     is_offered = offer != NO_TILE
-    turn = 1 << table.places_after(seat, table.turn) | is_offered << 4 + table.offer_from
-    turn |= is_red(offer) << 8 | is_red(drawn) << 9
-    turn |= ((table.drawn != NO_TILE) & table.is_replacement) << 10
+    turn = (
+        1 << table.places_after(seat, table.turn) | is_offered << _OFFER_SOURCE + table.offer_from
+    )
+    turn |= is_red(offer) << _OFFER_IS_RED | is_red(drawn) << DRAWN_IS_RED
+    turn |= ((table.drawn != NO_TILE) & table.is_replacement) << _IS_REPLACEMENT
     planes = [
         of_kinds(reds),
         *map(one_hot, once([kind_of(drawn), kind_of(offer)])),

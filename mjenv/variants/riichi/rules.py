@@ -170,7 +170,7 @@ class RiichiRules(RiichiOptions, FourSetRules):
         ledger = ledger_of(table)
         status = (1 << ledger.stage) - 1 | ledger.is_double << 3 | ledger.has_ippatsu << 4
         if self.flow.extractable_kind is not None:
-            status |= (1 << table.extracted) - 1 << 5
+            status |= (1 << table.extracted) - 1 << planes.FIRST_EXTRACTED
         return [
             *map(planes.one_hot, columns(self.indicators(table))),
             *map(planes.binary, (ledger.honba, ledger.deposits, row(ledger.missed_win, seat))),

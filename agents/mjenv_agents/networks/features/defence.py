@@ -3,7 +3,7 @@
 import jax.numpy as jnp
 from jax import Array
 
-from mjenv._arrays import any_of, iota, row, sum_of
+from mjenv._arrays import any_of, iota, row
 from mjenv._ops import once
 from mjenv.hand import packed
 from mjenv.hand.packed import DIGIT, EVERY_RANK
@@ -58,7 +58,7 @@ def of_table(seen: Observed, threats: Threats) -> Named:
         "value": ranked.value.clip(0, 6) / 3,
         "dealer": (seen.seat_wind + ranked.place) % players == 0,
         "feeds_us": ranked.place == players - 1,
-        "has_turn": ranked.place == sum_of(seen.plane("turn")[:players] * iota(players)),
+        "has_turn": ranked.place == seen.whose_turn,
         "streak": ranked.streak.clip(0, 6) / 3,
         "simples_thrown": threats.simples_thrown / 6,
         "flush": any_of(threats.flush_kinds) * ranked.melds / 2,

@@ -136,7 +136,7 @@ def _dangers(seen: Observed) -> Named:
     """How exposed each kind is, to the players in riichi and to those with melds."""
     riichi = {player: i32(seen.in_riichi(player)) for player in seen.opponents}
     melds = {player: sum_of(seen.melded[player]) // 3 for player in seen.opponents}
-    unsafe = {player: 1 - safe for player, safe in seen.safe.items()}
+    unsafe = {player: 1 - safe for player, safe in seen.furiten.items()}
 
     def exposure(threats: dict[int, Array], kinds: dict[int, Array]) -> Array:
         return total([threats[player] * kinds[player] for player in seen.opponents])
@@ -229,7 +229,7 @@ def _of_table(seen: Observed, moves: Moves) -> Named:
         "dora": (sum_of(owned * seen.dora) + reds) / 3,
         "missed_win": seen.number("missed_win"),
         "dealer_rotations": seen.number("passes") / 8,
-        "drawn_red": seen.number("turn") >> 9 & 1,
+        "drawn_red": seen.drawn_is_red,
         **{name: seen.number(name) / 3 for name in ("honba", "deposits", "table_counters")},
     } | _of_players(seen)
 
@@ -238,7 +238,7 @@ def _of_players(seen: Observed) -> Named:
     """What everyone has declared or set aside, and how each opponent stands, as scalars."""
     env, found = seen.env, Named()
     for player in seen.players:
-        found[f"player{player}/riichi"] = seen.number(f"player{player}/status") & 1
+        found[f"player{player}/riichi"] = seen.has_declared(player)
         found[f"player{player}/scoring_bonus"] = seen.scoring_bonus(player) / 2
         found[f"player{player}/extracted"] = seen.extracted(player) / 2
     found["has_bonus"] = seen.number("player0/bonus") != 0
@@ -257,7 +257,7 @@ def _heads(seen: Observed, moves: Moves, pass_has_slot: bool) -> Array:
     named = {name: 2 * SLOTS + index for index, name in enumerate(own_heads(seen.env))}
     for slot, name in enumerate(CALLS):
         named |= {name: slot, f"{name} red": slot + SLOTS}
-    drawn = slots[seen.kind("drawn")] + SLOTS * seen.plane("turn")[9]
+    drawn = slots[seen.kind("drawn")] + SLOTS * seen.drawn_is_red
     parts = [slots, slots[np.array(actions.red_kinds, np.int32)] + SLOTS, jnp.full(NUM_KINDS, KONG)]
     named |= {"claim kong": KONG} | ({"pass": KEEP} if pass_has_slot else {})
     parts.append(jnp.array([drawn if n == "discard drawn" else named[n] for n in actions.named]))
