@@ -1,7 +1,7 @@
 // Seats kobalab's rule-based majiang-ai at a table of mjenv's:
 //
 //   npm install @kobalab/majiang-ai@1.0.13 @kobalab/majiang-core
-//   mjenv eval riichi --agent "mjai:node examples/majiang_ai.js" --opponent ppo --deals 800
+//   mjenv eval riichi --agent "mjai:node examples/majiang_ai.js" --opponent ppo_v2 --deals 800
 //
 // It turns each mjai event into a message of majiang-core, and each reply back into an event.
 const { createInterface } = require("node:readline");

@@ -14,15 +14,17 @@ WAYS = ("native", "chunk", "loop")
 CONDITIONAL = "conditional"  # This is for `checkify`, which cannot look inside the others.
 PLAIN = ("loop", CONDITIONAL)  # These use JAX's public API alone.
 
-_DEFAULTS = {"cpu": "native", "gpu": "chunk"}
+# From about this many tables, a GPU's kernels take longer than the round trips that `chunk` saves.
+_LARGE_BATCH = 1 << 17
 
 # `with in_use(way):` overrules the user's choice. None leaves it to the platform.
 in_use = jax.make_user_context(choose(os.environ[WAY], WAYS, WAY) if os.environ.get(WAY) else None)
 
 
-def chosen(platform: str) -> str:
-    """Gives the user's way if they named one, and otherwise the best known for a platform."""
-    return in_use.value or _DEFAULTS.get(platform, "loop")
+def chosen(platform: str, tables: int = 1) -> str:
+    """Gives the user's way if they named one, and otherwise the fastest for a device's batch."""
+    fastest = {"cpu": "native", "gpu": "chunk" if tables < _LARGE_BATCH else "loop"}
+    return in_use.value or fastest.get(platform, "loop")
 
 
 def chunk_size(expected: float) -> int:

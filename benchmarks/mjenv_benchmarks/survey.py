@@ -30,6 +30,7 @@ from mjenv_benchmarks import report, timing
 from mjenv_benchmarks.report import Finding, Row, Stop
 
 _COMPILING_SHARE = 0.6  # of the time, after which no compilation starts
+_WAITING_SHARE = 0.75  # after which the timing starts, even if a compilation is still running
 _SECONDS_TO_REPORT = 10
 _PPO_TABLES = 4096
 _CALLS_COMPARED = 12  # In so many, each table plays about two hands of riichi.
@@ -52,7 +53,7 @@ def findings(
     """
     context, started = multiprocessing.get_context("spawn"), time.time()
     news, deadline = context.Queue(), started + limit - _SECONDS_TO_REPORT
-    settings = news, env_ids, batches, with_peers, seconds, started + _COMPILING_SHARE * limit
+    settings = news, env_ids, batches, with_peers, seconds, started, limit
     worker = context.Process(target=_work, args=settings, daemon=True)
     worker.start()
     try:
@@ -100,7 +101,7 @@ def _plan(env_ids: Sequence[str], batches: Sequence[int], peers: Sequence[str]) 
             for tables in batches
             for name in env_ids
             for way in others
-            if way != _ways.chosen(jax.default_backend())
+            if way != _ways.chosen(jax.default_backend(), tables)
         ),
     ]
 
@@ -126,7 +127,8 @@ def _survey(
     batches: Sequence[int],
     with_peers: bool,
     seconds: float,
-    compiled_by: float,
+    began: float,
+    limit: float,
 ) -> Iterator[Finding]:
     from mjenv_benchmarks import peers  # Importing it starts JAX, which only this process may do.
 
@@ -138,13 +140,14 @@ def _survey(
     yield "plan", jobs
     yield "machine", report.machine(envs, others)
     pool, free = ThreadPoolExecutor(usable_cores()), Semaphore(usable_cores())
+    compiled_by = began + _COMPILING_SHARE * limit
     started: dict[Job, Future[Callable[[], Finding]]] = {}
     for job in jobs:
         if free.acquire(timeout=max(compiled_by - time.time(), 0)) and time.time() < compiled_by:
             started[job] = pool.submit(_lower(job, seconds))
             started[job].add_done_callback(lambda _: free.release())
     # A compilation that is still running would disturb the timing, so it gets a little longer.
-    wait(started.values(), timeout=(compiled_by - time.time()) + 60)
+    wait(started.values(), timeout=began + _WAITING_SHARE * limit - time.time())
     for job in jobs:
         try:
             is_ready = job in started and started[job].done()

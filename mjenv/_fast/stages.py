@@ -23,7 +23,7 @@ _MOST_KERNEL_TABLES = 512  # This holds only beside idle cores.
 
 
 def fused(function: Callable[..., T], *arguments: Any) -> T:
-    """A CPU runs a small batch as one kernel, and a GPU any batch as `usual_path` describes."""
+    """A CPU runs a small batch as one kernel, and a GPU most batches as `usual_path` describes."""
     whole, structure = trace(function, *arguments)
     inputs, given = jax.tree.leaves(arguments), list(whole.jaxpr.invars)
     # A result that is just an argument goes round the primitive, and so may carry a gradient.
@@ -44,7 +44,7 @@ def _lower(
 ) -> Callable[..., Leaves]:
     batch = batch_of(program, context.avals_in)
     size = math.prod(batch)
-    way, run = _ways.chosen(platform), on_tables(program, batch)
+    way, run = _ways.chosen(platform, size), on_tables(program, batch)
     if way == "chunk" and batch and size:
         return functools.partial(usual_path.run, program=program, replaces=replaces)
     is_native = (platform, way) == ("cpu", "native")

@@ -64,6 +64,14 @@ def test_tables_that_overflow_are_played_again(way):
     assert_same(found, {"number": numbers // (numbers & -numbers), "row": rows ** (1 + is_squared)})
 
 
+@pytest.mark.parametrize(("tables", "has_overflow"), [(16384, True), (262144, False)])
+def test_a_gpu_runs_a_large_batch_by_the_loop(tables, has_overflow):
+    table = {"number": np.zeros(tables, np.int32), "row": np.zeros((tables, 3), np.int32)}
+    traced = jax.jit(jax.vmap(lambda table: fused(toy_step, table))).trace(table)
+    program = traced.lower(lowering_platforms=("cuda",)).as_text(debug_info=True)
+    assert ("overflow/while" in program) == has_overflow
+
+
 def test_an_unknown_way_is_named():
     command, variables = (sys.executable, "-c", "import mjenv._ways"), {_ways.WAY: "chunks"}
     done = subprocess.run(command, env=os.environ | variables, capture_output=True, text=True)
