@@ -2,12 +2,12 @@
 
 import dataclasses
 import math
-import numbers
 import types
 import typing
 from collections.abc import Mapping
 from typing import Any, Literal, TypeVar
 
+import msgspec
 import numpy as np
 
 from mjenv._util.validation import InputError, choose
@@ -26,8 +26,8 @@ def override(defaults: T, changes: Mapping[str, Any], what: str) -> T:
     for name, value in changes.items():
         hint = hints[choose(name, names, what)]
         try:
-            checked[name] = _convert(value, hint)
-        except TypeError:
+            checked[name] = msgspec.convert(_plain(value), hint)
+        except ValueError:
             raise InputError(f"{what} {name!r} must be {_describe(hint)}, not {value!r}") from None
         except OverflowError:
             raise InputError(f"{what} {name!r} is too large") from None
@@ -37,30 +37,18 @@ def override(defaults: T, changes: Mapping[str, Any], what: str) -> T:
         raise InputError(str(error)) from None
 
 
-def _convert(value: Any, hint: Any) -> Any:
-    origin, arguments = typing.get_origin(hint), typing.get_args(hint)
-    if isinstance(value, np.generic | np.ndarray):
-        value = value.tolist()
-    is_flag = isinstance(value, bool)
-    if origin in (types.UnionType, typing.Union):
-        for alternative in arguments:
-            try:
-                return _convert(value, alternative)
-            except TypeError:
-                continue
-    elif origin is Literal:
-        if not is_flag and value in arguments:
-            return arguments[arguments.index(value)]
-    elif origin is tuple:
-        if isinstance(value, list | tuple):
-            return tuple(_convert(item, arguments[0]) for item in value)
-    elif hint in (int, float):
-        is_number = isinstance(value, numbers.Real) and not is_flag and math.isfinite(value)
-        if is_number and (hint is float or value == int(value)):
-            return hint(value)
-    elif isinstance(value, origin or hint):
-        return value
-    raise TypeError
+def _plain(value: Any) -> Any:
+    """Lets NumPy's numbers stand for Python's, and a float such as 1e6 for a whole number."""
+    match value:
+        case np.generic() | np.ndarray():
+            return _plain(value.tolist())
+        case list() | tuple():
+            return list(map(_plain, value))
+        case int() | float() if not math.isfinite(value):
+            raise ValueError(value)
+        case float() if value.is_integer():
+            return int(value)
+    return value
 
 
 def _describe(hint: Any) -> str:

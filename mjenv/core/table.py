@@ -158,7 +158,7 @@ class Table:
         return self.seat_after(self.turn, places.min())
 
 
-HostTable = Any  # a `Table` of NumPy arrays
+HostTable = Table  # one that holds NumPy arrays
 
 
 def end_hand(table: Table, ending: ArrayLike) -> Table:

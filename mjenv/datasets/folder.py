@@ -5,8 +5,9 @@ import os
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Annotated, Any, TypedDict
 
+import msgspec
 import numpy as np
 
 from mjenv._util.files import decode, read_bytes, require_format
@@ -30,6 +31,19 @@ _MAX_SIZE = 1 << 16  # of anything in a layout
 _NOTHING_YET = {"decisions": 0, "games": 0, "skipped": 0, "finished": False}
 _ENTRIES_AT_ONCE = 100
 
+_Count = Annotated[int, msgspec.Meta(ge=0)]
+
+
+class _Stated(TypedDict):
+    """The keys of a header that reading relies on."""
+
+    env: str
+    layout: Layout
+    decisions: _Count
+    games: _Count
+    skipped: _Count
+    finished: bool
+
 
 def holds_dataset(folder: Path) -> bool:
     return (folder / HEADER).is_file()
@@ -39,17 +53,11 @@ def read_header(folder: Path) -> Header:
     require(holds_dataset(folder), f"{folder} holds no dataset: it has no {HEADER}")
     text = decode(read_bytes(folder / HEADER, _MAX_HEADER_BYTES))
     try:
-        header = json.loads(text)
-        require_format(header["format"], FORMAT)
-        sizes = vars(Layout(**header["layout"])).values()
-        counts = [header[name] for name in ("decisions", "games", "skipped")]
-        is_sound = all(type(each) is int and each >= 0 for each in (*sizes, *counts))
-        require(is_sound and max(sizes) <= _MAX_SIZE, "a count is out of range")
-        require(isinstance(header["env"], str), "it names no env")
-        require(isinstance(header["finished"], bool), "`finished` must be true or false")
-    except KeyError as error:
-        raise InputError(f"{folder / HEADER}: it lacks {error}") from None
-    except (TypeError, ValueError, RecursionError) as error:
+        header = msgspec.convert(json.loads(text), Header)
+        require_format(header.get("format"), FORMAT)
+        header["layout"] = sizes = vars(msgspec.convert(header, _Stated)["layout"])
+        require(all(0 <= size <= _MAX_SIZE for size in sizes.values()), "a count is out of range")
+    except (ValueError, RecursionError) as error:
         raise InputError(f"{folder / HEADER}: {error}") from None
     return header
 
@@ -70,11 +78,10 @@ def read_games(folder: Path, header: Header) -> Iterator[dict[str, Any]]:
     with (folder / GAMES).open(encoding="utf-8-sig") as file:
         for number in range(1, header["games"] + header["skipped"] + 1):
             try:
-                about = json.loads(file.readline())
-                is_sound = "skipped" in about or about["decisions"] == int(about["decisions"]) >= 0
-            except (KeyError, TypeError, ValueError, RecursionError, OverflowError):
-                is_sound = False
-            require(is_sound, f"{folder / GAMES}: line {number} is missing or damaged")
+                about = msgspec.convert(json.loads(file.readline()), dict)
+                msgspec.convert(0 if "skipped" in about else about.get("decisions"), _Count)
+            except (ValueError, RecursionError):
+                raise InputError(f"{folder / GAMES}: line {number} is missing or damaged") from None
             yield about
 
 

@@ -37,7 +37,7 @@ class Bookkeeper:
         self._rules, self._names, self._first_scores = rules, names, np.array(scores)
         self._before = self._table = dealt
         self._payments: list[Payment] = []
-        self._note_payout(None, dealt.match.scores - self._first_scores)
+        self._note_payout(None, np.subtract(dealt.match.scores, scores))
 
     @property
     def table(self) -> HostTable:
@@ -50,14 +50,15 @@ class Bookkeeper:
     def step(self, after: HostTable) -> None:
         rules, before = self._rules, self._table
         self._before, self._table = before, after
-        changes = after.match.scores - before.match.scores
+        changes = np.subtract(after.match.scores, before.match.scores)
         if after.ending == ILLEGAL_ACTION:
             return self._note("Penalty", "An illegal action ended the game.", changes)
         if after.phase == SETTLED:
             changes = changes - after.match.result.payments
         if (staked := -changes.sum()) > 0:
             deposit = -staked * (np.arange(len(changes)) == before.turn)
-            title = f"Deposit for {rules.traits.tenpai_declaration}: {self._names[before.turn]}"
+            name = self._names[int(before.turn)]
+            title = f"Deposit for {rules.traits.tenpai_declaration}: {name}"
             self._note(title, "It lies on the table until somebody wins.", deposit)
             changes = changes - deposit
         self._note_payout(before, changes)

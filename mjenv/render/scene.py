@@ -70,7 +70,7 @@ def scene_of(
     def side(seat: int) -> Side:
         hand, drawn = host_table.concealed_tiles(table, seat), None
         if seat == table.turn and table.drawn in hand:
-            drawn = hand.pop(hand.index(table.drawn))
+            drawn = hand.pop(hand.index(int(table.drawn)))
         elif table.winners[seat] and table.ending == CLAIMED_WIN and table.offer != NO_TILE:
             drawn = int(table.offer)
         return Side(
@@ -111,7 +111,7 @@ def scene_of(
         ],
         face_up=table.wall[shown.face_up].tolist(),
         face_up_label=traits.indicators.label if traits.indicators else "",
-        latest=int(table.num_discards) * is_pointed_out,
+        latest=int(table.num_discards) if is_pointed_out else 0,
         status=status,
         details=details,
     )
@@ -134,14 +134,15 @@ def _notes(rules: Rules, shown: host_table.Public, seat: int | None) -> list[str
 
 
 def _progress(table: HostTable, viewer: int | None, names: Sequence[str]) -> str:
+    turn = int(table.turn)
     if table.phase != CLAIMS:
-        return f"{names[table.turn]} to play"
+        return f"{names[turn]} to play"
     if table.offer_from == FROM_BONUS:
-        return f"{names[table.turn]} may win with flowers"
+        return f"{names[turn]} may win with flowers"
     # Being asked tells something of a hand, so only its owner learns of it.
-    order = [(table.turn + places) % len(names) for places in range(len(names))]
-    asked = next((seat for seat in order if table.claims[seat]), table.turn)
-    tile = f"the tile from {names[table.turn]}"
+    order = [(turn + places) % len(names) for places in range(len(names))]
+    asked = next((seat for seat in order if table.claims[seat]), turn)
+    tile = f"the tile from {names[turn]}"
     return f"{names[asked] if viewer in (None, asked) else 'Others'} may claim {tile}"
 
 
@@ -153,7 +154,7 @@ def _result(rules: Rules, table: HostTable, names: Sequence[str]) -> tuple[str, 
     status = rules.endings[result.ending].replace("_", " ").capitalize()
     if winners:
         how = (
-            f"on a tile from {names[result.turn]}"
+            f"on a tile from {names[int(result.turn)]}"
             if result.ending == CLAIMED_WIN
             else "by self-draw"
         )

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 
 import mjenv
 from mjenv.records.events import as_seen_by
+from tests.support.botzone_hand import WIN, log
 from tests.support.records import RECORD as XML
 
 # Seat 0 throws 1m twice, and seat 2 calls the second.
@@ -238,12 +239,17 @@ def places(value):
 
 ODD_VALUES = [None, True, -1, 3, 60, 1e30, 10**400, float("nan"), "", "r60", "hora", "5mr", {}]
 ODD_VALUES += [[], [[]], ["E"]]
+BOTZONE_MATCH = {
+    "logs": log(WIN, [-8, 34, -18, -8], {3: "HU"}),
+    "players": [{"name": "A"}],
+    "initdata": {"walltiles": ""},
+}
 
 
-@settings(max_examples=600)
+@settings(max_examples=900)
 @given(data=st.data(), value=st.sampled_from(ODD_VALUES))
 def test_mutated_values_give_no_traceback(load, events, data, value):
-    game = json.loads(json.dumps(data.draw(st.sampled_from([events, TENHOU_JSON]))))
+    game = json.loads(json.dumps(data.draw(st.sampled_from([events, TENHOU_JSON, BOTZONE_MATCH]))))
     found = list(places(game))
     holder, key = found[data.draw(st.integers(0, len(found) - 1))]
     holder[key] = value

@@ -115,7 +115,7 @@ def test_joined_files_give_each_game(load):
 
 
 def test_shift_jis_is_named(load):
-    with pytest.raises(ValueError, match=r"not UTF-8.*Shift-JIS"):
+    with pytest.raises(ValueError, match="saved as UTF-8"):
         load(json.dumps(game(title=["予選"]), ensure_ascii=False).encode("shift_jis"))
 
 

@@ -4,6 +4,8 @@ import json
 from collections import defaultdict
 from dataclasses import dataclass, field
 
+import msgspec
+
 from mjenv._util.validation import InputError, require
 from mjenv.records import events
 from mjenv.records.live.botzone_client import PASS, answer_for, requests_for
@@ -102,9 +104,9 @@ class BotzoneGuest(OutsideBot):
         )
         if in_json:
             try:
-                output = json.loads(said)
+                output = msgspec.convert(json.loads(said), dict)
                 said = str(output["response"])
-            except (ValueError, LookupError, TypeError, RecursionError):
+            except (ValueError, KeyError, RecursionError):
                 raise InputError(f"it answered {said!r:.200}, not JSON with a 'response'") from None
         seat.data = output.get("data", "")
         self._global_data = output.get("globaldata", self._global_data)

@@ -9,6 +9,7 @@ from itertools import groupby
 from pathlib import Path
 from typing import Any
 
+import msgspec
 import numpy as np
 
 from mjenv._util import outputs, plots
@@ -54,10 +55,10 @@ def require_same(file: Path, study: Study) -> None:
 
 def _stored_study(file: Path) -> dict[str, Any]:
     try:
-        summary = json.loads(decode(read_bytes(file, _MAX_BYTES)))
+        summary = msgspec.convert(json.loads(decode(read_bytes(file, _MAX_BYTES))), dict)
         require_format(summary["format"], FORMAT)
-        return dict(summary["study"])
-    except (KeyError, TypeError, ValueError, RecursionError) as error:
+        return msgspec.convert(summary["study"], dict)
+    except (KeyError, ValueError, RecursionError) as error:
         raise InputError(f"cannot read {file}: {error}") from None
 
 

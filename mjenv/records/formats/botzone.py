@@ -4,7 +4,9 @@ import contextlib
 import json
 import re
 from collections.abc import Iterable, Iterator
-from typing import Any
+from typing import Any, TypedDict
+
+import msgspec
 
 from mjenv._util.validation import InputError, choose, require
 from mjenv.records import events
@@ -24,7 +26,30 @@ HAND_STARTS = re.compile(r"^(?=[ \t]*Match\s)", re.MULTILINE)  # in the data set
 
 _FAN = {fan.chinese: fan.name for fan in CALCULATOR.values()} | {"单钓": "single_wait"}
 _OWN_WALL, _DEALT = 34, 13
-_DAMAGE = (LookupError, TypeError, AttributeError, ValueError)
+
+
+class _Fan(TypedDict):
+    name: str
+    cnt: int
+
+
+class _Display(TypedDict, total=False):
+    """What the judge shows of a move."""
+
+    action: str
+    quan: Any  # the round's wind
+    player: Any
+    hand: list[list[str]]
+    tile: str | None
+    tileCHI: str | None
+    fan: list[_Fan]
+    fanCnt: int
+
+
+class _Output(TypedDict, total=False):
+    command: str
+    content: dict[str, Any]  # by seat: its request, or at the end its points
+    display: _Display
 
 
 def tile(code: str) -> str:
@@ -67,11 +92,10 @@ def move(verb: str, seat: int, code: str | None, last: Event) -> Event:
 
 
 def _value(total: Any, fan: Iterable[tuple[str, Any]]) -> Event:
-    names = ((name.removeprefix("独听・"), count) for name, count in fan)
-    return {
-        "points": int(total),
-        "patterns": {_FAN[choose(x, _FAN, "fan")]: int(n) for x, n in names},
-    }
+    counts = {name.removeprefix("独听・"): int(count) for name, count in fan}
+    for name in counts:
+        require(name in _FAN, f"unknown fan {name!r:.40}: is the file saved as UTF-8?")
+    return {"points": int(total), "patterns": {_FAN[name]: n for name, n in counts.items()}}
 
 
 def _game(names: list[str], played: list[Event]) -> list[Event]:
@@ -89,10 +113,15 @@ def read_data_set(text: str) -> list[Event]:
     for line in filter(str.strip, text.splitlines()):
         try:
             _take_line(played, line.split())
-        except _DAMAGE as error:
-            cause = error if isinstance(error, InputError) else "it is damaged"
-            raise InputError(f"the line {line.strip()!r:.80}: {cause}") from None
+        except (LookupError, ValueError) as error:
+            raise InputError(f"the line {line.strip()!r:.80}: {_cause(error)}") from None
     return _game([], played)
+
+
+def _cause(error: Exception) -> str:
+    if isinstance(error, InputError | msgspec.ValidationError):
+        return str(error)
+    return f"it lacks {error}" if isinstance(error, KeyError) else "it is damaged"
 
 
 def _take_line(played: list[Event], words: list[str]) -> None:
@@ -144,18 +173,19 @@ def read_log(match: dict[str, Any]) -> list[Event]:
     played, answers = list[Event](), dict[str, Any]()
     for count, entry in enumerate(match["logs"] if isinstance(match["logs"], list) else [], 1):
         try:
-            if "output" not in entry:
+            if "output" in msgspec.convert(entry, dict):
+                output = msgspec.convert(entry["output"], _Output, strict=False)
+                played += _shown(output, played, answers)
+            else:
                 answers = entry
-                continue
-            played += _shown(entry["output"], played, answers)
-        except _DAMAGE as error:
-            cause = error if isinstance(error, InputError) else "it is damaged"
-            raise InputError(f"entry {count} of the log: {cause}") from None
+        except (LookupError, ValueError) as error:
+            raise InputError(f"entry {count} of the log: {_cause(error)}") from None
     require(played, "the log holds no hand")
     try:
-        names = [str((player or {}).get("name") or "") for player in match.get("players") or []]
+        players = msgspec.convert(match.get("players") or [], list[dict[str, Any] | None])
+        names = [str((player or {}).get("name") or "") for player in players]
         played[0] |= _wall(match.get("initdata"))
-    except _DAMAGE as error:
+    except (ValueError, RecursionError) as error:
         raise InputError(f"the players or the initdata are damaged ({error})") from None
     return _game(names, played)
 
@@ -163,13 +193,14 @@ def read_log(match: dict[str, Any]) -> list[Event]:
 def _wall(initdata: Any) -> Event:
     """Lays the four walls out as `Env.init_from` takes them. Each is taken from its end."""
     given = json.loads(initdata) if initdata and isinstance(initdata, str) else initdata or {}
-    tiles = list(map(tile, given.get("walltiles", "").split()))
+    codes = msgspec.convert(msgspec.convert(given, dict).get("walltiles", ""), str)
+    tiles = list(map(tile, codes.split()))
     walls = [tiles[first : first + _OWN_WALL][::-1] for first in range(0, len(tiles), _OWN_WALL)]
     draws = [x for lap in zip(*(wall[_DEALT:] for wall in walls), strict=True) for x in lap]
     return {"wall": [x for wall in walls for x in wall[:_DEALT]] + draws} if tiles else {}
 
 
-def _shown(output: dict[str, Any], played: list[Event], answers: dict[str, Any]) -> list[Event]:
+def _shown(output: _Output, played: list[Event], answers: dict[str, Any]) -> list[Event]:
     """Reads what the judge shows after these `answers`."""
     shown = output["display"]
     action = shown["action"]
@@ -198,7 +229,8 @@ def _with_overruled(claim: Event, answers: dict[str, Any], offer: Event) -> Even
     """Adds the weaker claims. The judge does not check those, so one may make no sense."""
     weaker = []
     for seat in {0, 1, 2, 3} - {claim["actor"], offer["actor"]}:
-        verb, *codes = str(answers.get(str(seat), {}).get("response") or "PASS").split()
+        answer = msgspec.convert(answers.get(str(seat), {}), dict)
+        verb, *codes = str(answer.get("response") or "PASS").split()
         with contextlib.suppress(InputError):
             weaker.append(move(verb, seat, codes[0] if codes else None, offer))
     sound = [x for x in weaker if x["type"] != "chi" or len(x["consumed"]) == 2]

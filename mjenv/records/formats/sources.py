@@ -133,9 +133,9 @@ def _refuse(error: Exception) -> list[Event]:
 
 
 def _read_again(path: Path) -> list[Event]:
-    [game] = (part for member in archives.members(path) for part in _split(member.opened))
-    return texts.read(*game)
+    [(read, text)] = (part for member in archives.members(path) for part in _split(member.opened))
+    return read(text)
 
 
 def _read_packed(read: Reader, packed: bytes) -> list[Event]:
-    return texts.read(read, zlib.decompress(packed).decode())
+    return read(zlib.decompress(packed).decode())

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+import msgspec
+
 from mjenv._util.validation import require
 from mjenv.records import events
 from mjenv.records.events import Event, UnsupportedRulesError
@@ -105,15 +107,15 @@ def is_one_of(name: str, *names: str) -> bool:
 
 def ryukyoku(name: str, deltas: list[int]) -> Event:
     ending = next((ending for ending, names in ENDINGS.items() if is_one_of(name, *names)), None)
-    require(ending, f"no hand ends by {name!r:.40}")
+    require(ending, f"no hand ends by {name!r:.40}: is the file saved as UTF-8?")
     return {"type": "ryukyoku", "reason": events.REASONS.get(str(ending), ending), "deltas": deltas}
 
 
 def ratings(values: Any, seats: int) -> Event:
     """The field of `start_game` for the players' ratings, if there is a number for each."""
     try:
-        found = [float(value) for value in values[:seats]]
-    except (LookupError, TypeError, ValueError, OverflowError):
+        found = msgspec.convert(msgspec.convert(values, list)[:seats], list[float], strict=False)
+    except msgspec.ValidationError:
         return {}
     return {"ratings": found} if len(found) == seats and all(map(events.is_number, found)) else {}
 

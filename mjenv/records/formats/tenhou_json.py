@@ -7,6 +7,8 @@ from collections.abc import Iterator
 from typing import Any
 from urllib.parse import unquote, unquote_plus
 
+import msgspec
+
 from mjenv._util.json_text import json_values
 from mjenv._util.validation import InputError, require
 from mjenv.records import events
@@ -28,6 +30,16 @@ _DRAWN = 60
 _CALLS = {"c": "chi", "p": "pon", "m": "daiminkan"}
 _CODE = re.compile(r"((?:\d\d)*)([cpmakfr])(\d\d)((?:\d\d)*)")
 _YAKU = {name: ours for ours, *names in tenhou.YAKU for name in names}
+
+_Log = list[list[list[Any]]]  # by hand, then by its items
+
+
+class _Game(msgspec.Struct):
+    log: _Log
+    name: list[Any] = []
+    rule: dict[str, Any] | list[Any] | None = None
+    rate: Any = None
+    sc: list[Any] | None = None  # each seat's final points, then its result with uma
 
 
 def has_links(text: str) -> bool:
@@ -54,28 +66,31 @@ def from_links(text: str) -> list[dict[str, Any]]:
 def _goes_on(game: dict[str, Any], part: dict[str, Any]) -> bool:
     """Whether a link has the same players as a game, and a later hand by its number and honba."""
     try:
-        is_later = part["log"][0][0][:2] > game["log"][-1][0][:2]
-    except (LookupError, TypeError):
+        logs = msgspec.convert([game["log"], part["log"]], list[_Log])
+        places = [_with_numbers(hand[0][:2]) for hand in (logs[0][-1], logs[1][0])]
+        last, first = msgspec.convert(places, list[list[int]])
+    except (IndexError, msgspec.ValidationError):
         return False
-    return is_later and game.get("name") == part.get("name")
+    return first > last and game.get("name") == part.get("name")
 
 
-def read(game: dict[str, Any]) -> list[Event]:
+def read(stated: dict[str, Any]) -> list[Event]:
     found: list[Event] = []
     where = "its header"
     try:
-        seats = 4 if game["log"][0][13] else 3
-        for number, hand in enumerate(game["log"], 1):
+        game = msgspec.convert(stated, _Game)
+        seats = 4 if game.log[0][13] else 3
+        for number, hand in enumerate(game.log, 1):
             where = f"hand {number}"
             found += _hand(_with_numbers(hand), seats)
         where = "its header"
         found.insert(0, _start_game(game, seats, found))
-        where, final = "its final scores", list(_with_numbers(game.get("sc")) or [])[: 2 * seats]
+        where, final = "its final scores", _with_numbers(game.sc or [])[: 2 * seats]
     except UnsupportedRulesError:
         raise
     except ValueError as error:
         raise InputError(f"{where}: {error}") from None
-    except (LookupError, TypeError, AttributeError):
+    except LookupError:
         raise InputError(f"{where}: a value is missing or out of place") from None
     return tenhou.close(found, final[::2], final[1::2])
 
@@ -88,24 +103,24 @@ def _with_numbers(value: Any) -> Any:
     return (float if number[1] else int)(value) if number else value
 
 
-def _start_game(game: dict[str, Any], seats: int, hands: list[Event]) -> Event:
-    rule = game.get("rule") or {}
+def _start_game(game: _Game, seats: int, hands: list[Event]) -> Event:
+    rule = game.rule or {}
     if isinstance(rule, list):  # A lobby's has its dates, then the type, then rules of its own.
-        options, is_known = tenhou.options_of_type(int(rule[2], 16)), False
+        options, is_known = tenhou.options_of_type(int(msgspec.convert(rule[2], str), 16)), False
     else:
         options = _options(rule, seats)
         is_known = "rounds" in options and not tenhou.has_custom_start(hands)
         is_known &= not _OWN_RULES.search(rule.get("disp") or "")
     options |= {} if is_known else mjai.shown_below_zero(hands)
     options["red_fives"] |= mjai.shows_reds(hands)
-    env_id, names = "riichi" if seats == 4 else "sanma", list(game.get("name", []))[:seats]
+    env_id, names = "riichi" if seats == 4 else "sanma", game.name[:seats]
     start = events.start_game(env_id, options, names, **({} if is_known else {"assumed": True}))
-    return start | tenhou.ratings(game.get("rate"), seats)
+    return start | tenhou.ratings(game.rate, seats)
 
 
 def _options(rule: dict[str, Any], seats: int) -> dict[str, Any]:
     """Reads the rules from `disp`, which names a room, or is whatever the file's maker wrote."""
-    shown = rule.get("disp") or ""
+    shown = msgspec.convert(rule.get("disp") or "", str)
     reds = _with_numbers([rule.get(f"aka{x}") or 0 for x in ("", 51, 52, 53)])
     require(all(type(x) in (int, float, bool) for x in reds), "each `aka` must be a number")
     by_suit = reds[1 + (seats == 3) :]  # Sanma has no five of characters.
@@ -240,15 +255,19 @@ def _with_consequences(
 
 def _results(result: list[Any], hidden: list[str], seats: int) -> list[Event]:
     """Reads a hand's result, of which an editor may have written none."""
-    name, *rest = result or ["不明"]
+    first, *others = result or ["不明"]
+    name = msgspec.convert(first, str)
     if tenhou.is_one_of(name, "不明", "Unknown"):
         return []
     if not tenhou.is_one_of(name, "和了", "Agari"):
-        return [tenhou.ryukyoku(name, rest[0][:seats] if rest else [0] * seats)]
-    wins = []
-    for deltas, (winner, source, _, *texts) in zip(rest[::2], rest[1::2], strict=True):
+        deltas = msgspec.convert(others[0], list) if others else [0] * seats
+        return [tenhou.ryukyoku(name, deltas[:seats])]
+    rest, wins = msgspec.convert(others, list[list[Any]]), []
+    for deltas, about in zip(rest[::2], rest[1::2], strict=True):
+        require(all(map(events.is_number, deltas[:seats])), "a win's payments must be numbers")
+        winner, source = msgspec.convert(about[:2], tuple[int, int])
         win = {"type": "hora", "actor": winner, "target": source, "deltas": deltas[:seats]}
-        wins.append(win | {"ura_markers": hidden} | _value(texts))
+        wins.append(win | {"ura_markers": hidden} | _value(msgspec.convert(about[3:], list[str])))
     return wins
 
 

@@ -25,7 +25,7 @@ _SIGNS = re.compile(r'<mjloggm|"(type|logs?)"\s*:|#json=(\{|%7[Bb])')
 _STARTS_AS_JSON = re.compile(r"[\s\[]*\{")
 _GAME_IN_JSON = re.compile(r'"(?:start_game|log)"')
 _PLAY_IN_JSON = re.compile(r'"\s*(?:start_game|start_kyoku|tsumo|dahai)\s*"|"log"\s*:\s*\[', re.I)
-_UNDECODED = "\N{REPLACEMENT CHARACTER}"
+_NOT_WHOLE = "not Tenhou XML or whole JSON, saved as UTF-8"
 
 
 class NoRecordError(InputError):
@@ -66,7 +66,7 @@ def _split(blocks: Iterator[str]) -> Iterator[Part]:
         matches = botzone.split_logs(value for _, value in json_values(blocks))
         yield from ((_read_botzone_log, json.dumps(match)) for match in matches)
     elif tenhou_json.has_links(first) and not _STARTS_AS_JSON.match(first):
-        games = _explaining(first, lambda: tenhou_json.from_links("".join(blocks)))
+        games = tenhou_json.from_links("".join(blocks))
         yield from ((_read_json, json.dumps(game)) for game in games)
     elif is_whole and _PLAY_IN_JSON.search(first) and len(_GAME_IN_JSON.findall(first)) <= 1:
         yield _read_json, first  # It is parsed only once, and perhaps by another process.
@@ -89,26 +89,11 @@ def _games_in_json(first: str, blocks: Iterator[str]) -> Iterator[Any]:
     if not _PLAY_IN_JSON.search(first):
         require(_STARTS_AS_JSON.match(first) or not first.strip(), NO_RECORD)
         # A record that was cut short is refused here as damaged.
-        require(_explaining(first, lambda: list(islice(values, 1))), "the file holds nothing")
+        require(list(islice(values, 1)), "the file holds nothing")
         raise NoRecordError(NO_RECORD)
-    start = _explaining(first, lambda: next(values, None))
+    start = next(values, None)
     values = chain([start], values)
     yield from values if _is_tenhou_json(start) else mjai.split(values)
-
-
-def read(reader: Reader, text: str) -> list[Event]:
-    return _explaining(text, lambda: reader(text))
-
-
-def _explaining(text: str, use: Callable[[], Any]) -> Any:
-    """Adds the encoding to the causes of a refusal, if that may be what is wrong."""
-    try:
-        return use()
-    except InputError as error:
-        if _UNDECODED not in text and json.dumps(_UNDECODED)[1:-1] not in text:
-            raise
-        hint = "it is not UTF-8 text: if it is Shift-JIS or the like, save it as UTF-8"
-        raise type(error)(f"{hint} ({error})") from None
 
 
 def _read_botzone_log(text: str) -> list[Event]:
@@ -133,7 +118,7 @@ def _values(blocks: Iterable[str]) -> Iterator[Any]:
             hands += kind == "start_kyoku"
             yield value
     except JsonError as error:
-        place = f"hand {hands}, event {events + 1}" if events else "not Tenhou XML or whole JSON"
+        place = f"hand {hands}, event {events + 1}" if events else _NOT_WHOLE
         raise InputError(f"{place}: {error}") from None
 
 

@@ -169,7 +169,7 @@ class Follower:
         if seat == self.seat:
             hand = concealed_tiles(table, seat)
             require(all(hand.count(x) >= tiles.count(x) for x in tiles), "it uses tiles not held")
-            is_only = hand.count(table.drawn) == 1
+            is_only = hand.count(int(table.drawn)) == 1
             is_drawn = tiles == [table.drawn] and (is_drawn is not False or is_only)
         else:
             self._lend(seat, tiles)

@@ -121,10 +121,10 @@ class Narrator:
         if self._answers and not is_open:
             told[0]["overruled"], self._answers = self._answers, []
         if after.phase == SETTLED and after.ending != ILLEGAL_ACTION:
-            changes = after.match.result.payments
+            changes = np.asarray(after.match.result.payments)
         else:
             changes = np.zeros(rules.flow.seats, int)
-        changes = after.match.scores - before.match.scores - changes
+        changes = np.subtract(after.match.scores, before.match.scores) - changes
         changes[before.turn] += max(now.stakes - was.stakes, 0)
         if changes.any() and after.ending != ILLEGAL_ACTION:
             results = [event for event in told if event["type"] in ("hora", "ryukyoku")]
