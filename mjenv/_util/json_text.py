@@ -1,4 +1,7 @@
-"""JSON as people save it: many values to a file, with comments and trailing commas."""
+"""JSON as people save it: many values to a file, with comments and trailing commas.
+
+Python's own parser reads the values, so that a large file streams at the speed of C.
+"""
 
 import json
 import re
