@@ -152,8 +152,9 @@ def test_a_saved_dataset_is_read_without_jax(played, tmp_path):
     ("file", "change", "cause"),
     [
         ("dataset.json", lambda x: x.replace(b'"format": 1', b'"format": 9'), "newer mjenv"),
-        ("dataset.json", lambda x: x.replace(b'"kinds": 11', b'"kinds": 1e9'), "out of range"),
-        ("dataset.json", lambda x: x.replace(b'"layout"', b'"shape"'), "lacks 'layout'"),
+        ("dataset.json", lambda x: x.replace(b'"kinds": 11', b'"kinds": 1e9'), "int.*kinds"),
+        ("dataset.json", lambda x: x.replace(b'"kinds": ', b'"kinds": 9999'), "out of range"),
+        ("dataset.json", lambda x: x.replace(b'"layout"', b'"shape"'), "missing.*`layout`"),
         ("decisions.bin", lambda x: x[:-1], "cut short"),
         ("games.jsonl", lambda x: x[:-9], "line 150"),
     ],
