@@ -36,7 +36,7 @@ def test_a_sweep_has_the_peer_stops_where_memory_ends_and_is_kept(run, refusal, 
     found = json.loads(output)
     assert status == 0 and "Stopped at sparrow_mahjong play, 1,000,000 tables" in errors
     measured, stopped = (
-        [(row["engine"], row["devices"], row["tables"]) for row in report[key]]
+        [(row["engine"], row["devices"], row["tables"]) for row in found[key]]
         for key in ("results", "stopped")
     )
     assert measured == [("sparrow_mahjong", 2, 4), ("pgx", 2, 4)]
