@@ -1,27 +1,24 @@
 """A player's view as a padded sequence of tokens. docs/search.md lists what each role holds."""
 
+from functools import partial
 from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
-from jax import Array
+from jax import Array, lax
 from jax.typing import ArrayLike
 
-from mjenv._arrays import i32, iota, row
+from mjenv._arrays import i32, iota, row, sum_of
+from mjenv._ops import fused, once
 from mjenv._tracing import usual_promotion
 from mjenv.core import river
+from mjenv.core.flow import Flow
 from mjenv.core.rules import Rules
 from mjenv.core.table import NOWHERE, Table
 from mjenv.env import episode
-from mjenv.hand import melds, packed
-from mjenv.tiles.kinds import FIRST_BONUS, NO_TILE, RED, is_red, kind_of
-
-_ALIKE = {
-    "pung": melds.PUNG,
-    "claimed_kong": melds.CLAIMED_KONG,
-    "added_kong": melds.ADDED_KONG,
-    "concealed_kong": melds.CONCEALED_KONG,
-}
+from mjenv.hand import packed
+from mjenv.hand.melds import Melds
+from mjenv.tiles.kinds import FIRST_BONUS, NO_TILE, RANKS, RED, is_red, kind_of
 
 
 class Tokens(NamedTuple):
@@ -41,13 +38,12 @@ class Tokens(NamedTuple):
 
 
 class _Group(NamedTuple):
-    """Candidate tokens of one role. The fields broadcast together."""
+    """Room for the tokens of one role, in their order. The fields broadcast together."""
 
-    is_there: ArrayLike = True
+    used: ArrayLike | None = None  # int32[]: how many of the places hold a token; None for all
     seat: ArrayLike | None = None
     tile: ArrayLike = NO_TILE
     value: ArrayLike = 0
-    order: ArrayLike = 0  # within the group, before the place in the arrays
 
 
 @usual_promotion()
@@ -67,20 +63,35 @@ def tile_names(rules: Rules) -> tuple[str, ...]:
 
 
 def observe(rules: Rules, table: Table, seat: Array) -> Tokens:
+    return fused(partial(_observe, rules), table, seat)
+
+
+def _observe(rules: Rules, table: Table, seat: Array) -> Tokens:
+    """Lays the groups end to end, and reads past the places that each leaves empty."""
     flow, groups = rules.flow, _groups(rules, table, seat)
-    columns = []
-    for role, (is_there, owner, tile, value, order) in enumerate(groups.values(), 1):
+    words, values, counts = [], [], []
+    for role, (used, owner, tile, value) in enumerate(groups.values(), 1):
         player = 0 if owner is None else 1 + table.places_after(seat, owner)
-        place = jnp.where(is_there, role << 8 | i32(order), 1 << 30)
-        wide = jnp.broadcast_arrays(place, role, player, _tile_index(rules, i32(tile)), value)
-        columns.append([i32(field).ravel() for field in wide])
-    places, *fields = map(jnp.concatenate, zip(*columns, strict=True))
+        word = role << 16 | player << 8 | _tile_index(rules, i32(tile))
+        word, value = (i32(x).ravel() for x in jnp.broadcast_arrays(word, value))
+        words.append(word)
+        values.append(value)
+        counts.append(len(word) if used is None else used)
     # No tile of a hand or a draw makes more than two tokens, and only few make two.
-    heading = sum(len(column[0]) for column in columns[: list(groups).index("face_up") + 1])
+    heading = sum(map(len, words[: list(groups).index("face_up") + 1]))
     melded = 2 * flow.shapes.sets * flow.seats * flow.allows_melds
     length = heading + flow.shapes.hand_size + 3 + flow.num_draws + melded + len(flow.tiles.bonus)
-    kept = jnp.argsort(places)[:length]
-    return Tokens(*(field[kept] * (places[kept] < 1 << 30) for field in fields))
+    places, end = iota(length), i32(0)
+    sources = places
+    for word, count in zip(words, counts, strict=True):
+        end += count
+        if not isinstance(count, int):
+            sources += (len(word) - count) * (places >= end)
+    padding = jnp.zeros(1, jnp.int32)
+    sources = once(sources.clip(max=sum(map(len, words))))
+    word, value = (row(once(jnp.concatenate([*x, padding])), sources) for x in (words, values))
+    word = once(word)
+    return Tokens(word >> 16, word >> 8 & 0xFF, word & 0xFF, value)
 
 
 def _tile_index(rules: Rules, tile: Array) -> Array:
@@ -91,53 +102,97 @@ def _tile_index(rules: Rules, tile: Array) -> Array:
 
 def _groups(rules: Rules, table: Table, seat: Array) -> dict[str, _Group]:
     flow, seats = rules.flow, table.seat_after(seat, table.seats)
-    kinds, copies = iota(flow.tiles.num_kinds), iota(4)[:, None]
     places, offer = rules.face_up(table), table.shown_offer
     groups = {
         "dealer": _Group(seat=table.match.dealer, value=table.match.dealer_rotations),
         "hands_played": _Group(value=table.match.hand_number),
         "turn": _Group(seat=table.turn, value=flow.tiles_left(table)),
-        "score": _Group(seat=seats, value=table.match.scores[seats]),
+        "score": _Group(seat=seats, value=row(table.match.scores, seats)),
     }
     for name, entry in rules.visible_ledger(table, seat).items():
         by_seat = jnp.ndim(entry) > 0
-        groups[name] = _Group(seat=seats, value=entry[seats]) if by_seat else _Group(value=entry)
-    groups["face_up"] = _Group(places != NOWHERE, tile=i32(table.wall[places]))
+        groups[name] = (
+            _Group(seat=seats, value=row(entry, seats)) if by_seat else _Group(value=entry)
+        )
+    groups["face_up"] = _face_up(table, places) if len(places) else _Group(tile=places)
 
-    hand, reds = (packed.unpack(row(each, seat), len(kinds)) for each in (table.hands, table.reds))
+    used, _, kinds, copies = _list(row(table.hands, seat)[None], flow.shapes.hand_size + 1)
+    reds = packed.counts_of(row(table.reds, seat), kinds)
+    groups["hand"] = _Group(used, seat, kinds + RED * (copies < reds))
     has_drawn = (table.turn == seat) & (table.drawn != NO_TILE)
-    groups["hand"] = _Group(copies < hand, seat, kinds + RED * (copies < reds), order=kinds)
-    groups["drawn"] = _Group(has_drawn, seat, table.drawn, table.is_replacement)
+    groups["drawn"] = _Group(i32(has_drawn), seat, table.drawn, table.is_replacement)
     if flow.allows_melds:
-        groups |= _melds(table, seats, kinds)
+        groups |= _melds(flow, row(table.melds, seats), seats)
     if flow.hides_concealed_kongs:
-        known = jnp.where((seats == seat)[:, None], kinds, NO_TILE)
-        groups["concealed_kong"] = groups["concealed_kong"]._replace(tile=known)
-    if flow.tiles.bonus:
-        bits = iota(len(flow.tiles.bonus))
-        is_laid = (i32(table.bonus[seats])[:, None] >> bits) & 1 != 0
-        groups["bonus"] = _Group(is_laid, seats[:, None], FIRST_BONUS + bits)
+        kongs = groups["concealed_kong"]
+        known = jnp.where(kongs.seat == seat, kongs.tile, NO_TILE)
+        groups["concealed_kong"] = kongs._replace(tile=known)
+    if size := len(flow.tiles.bonus):
+        is_laid = i32(row(table.bonus, seats))[:, None] >> iota(size) & 1
+        used, index, _ = _repeat(is_laid.ravel(), size)
+        groups["bonus"] = _Group(used, row(seats, index // size), FIRST_BONUS + index % size)
     if (kind := flow.extractable_kind) is not None:
-        counts = table.extracted[seats]
-        groups["extracted"] = _Group(counts > 0, seats, kind, counts)
-
-    entries = i32(table.rivers)
-    tiles = iota(len(entries)) // 4 + RED * (entries & river.IS_RED != 0)
-    marks = entries // river.WAS_DRAWN & 0xF
-    groups["discard"] = _Group(
-        entries != 0, river.seat(entries), tiles, marks, river.number(entries)
-    )
-    groups["offer"] = _Group(offer != NO_TILE, table.turn, offer, table.offer_from)
+        counts = row(table.extracted, seats)
+        used, index, _ = _repeat(counts > 0, flow.seats)
+        groups["extracted"] = _Group(used, row(seats, index), kind, row(counts, index))
+    groups["discard"] = _discards(flow, table)
+    groups["offer"] = _Group(i32(offer != NO_TILE), table.turn, offer, table.offer_from)
     return groups
 
 
-def _melds(table: Table, seats: Array, kinds: Array) -> dict[str, _Group]:
-    shown, owners = row(table.melds, seats), seats[:, None]
-    chows, alike, reds = (
-        packed.unpack(x, len(kinds)) for x in (shown.chows, shown.alike, shown.reds)
-    )
-    return {
-        "chow": _Group(chows > 0, owners, kinds, chows),
-        **{name: _Group(alike == digit, owners, kinds) for name, digit in _ALIKE.items()},
-        "melded_red": _Group(reds > 0, owners, kinds + RED),
+def _face_up(table: Table, places: Array) -> _Group:
+    used, index, _ = _repeat(places != NOWHERE, len(places))
+    return _Group(used, tile=row(table.wall, row(places, index).clip(0)))
+
+
+def _melds(flow: Flow, shown: Melds, seats: Array) -> dict[str, _Group]:
+    sets = {
+        "chow": packed.kinds(shown.chows),
+        "pung": shown.pungs & ~shown.kongs,
+        "claimed_kong": shown.claimed_kongs,
+        "added_kong": shown.kongs & shown.alike,
+        "concealed_kong": shown.concealed_kongs,
+        "melded_red": packed.kinds(shown.reds),
     }
+    listing = jax.vmap(partial(_list, room=flow.shapes.sets * flow.seats))
+    groups = {}
+    for name, used, place, kinds, _ in zip(
+        sets, *listing(jnp.stack([*sets.values()])), strict=True
+    ):
+        groups[name] = _Group(used, row(seats, place), kinds + RED * (name == "melded_red"))
+        if name == "chow":
+            groups[name] = groups[name]._replace(value=packed.count(row(shown.chows, place), kinds))
+    return groups
+
+
+def _discards(flow: Flow, table: Table) -> _Group:
+    """Each discard follows a draw or a meld, and goes to the place that its number gives."""
+    room = flow.num_draws + flow.shapes.sets * flow.seats * flow.allows_melds
+    entries = i32(table.rivers)
+    filed = jnp.zeros(room + 1, jnp.int32).at[river.number(entries)]
+    entries = filed.set(
+        iota(len(entries)) // 4 << 16 | entries, mode="drop", wrap_negative_indices=False
+    )[1:]
+    tiles = (entries >> 16) + RED * (entries & river.IS_RED != 0)
+    return _Group(
+        table.num_discards, river.seat(entries & 0xFFFF), tiles, entries // river.WAS_DRAWN & 0xF
+    )
+
+
+def _repeat(counts: Array, room: int) -> tuple[Array, Array, Array]:
+    """Lists each index as often as its count. Returns how many, the indices and their copies."""
+    counts, places = once(i32(counts)), iota(room)
+    ends = once(sum_of(counts * (iota(len(counts)) <= iota(len(counts))[:, None])))
+    index = once(i32(ends[:-1, None] <= places).sum(0, dtype=jnp.int32))
+    return ends[-1], index, places - row(ends - counts, index)
+
+
+def _list(tiles: Array, room: int) -> tuple[Array, Array, Array, Array]:
+    """Lists packed uint32[seat, suit] tiles. Returns how many, their seats, kinds and copies."""
+    used, index, place = _repeat(packed.total(tiles.reshape(-1, 1)), room)
+    word, rank, end, copy = i32(row(tiles.ravel(), index)), i32(0), i32(0), place
+    for each in range(RANKS - 1):
+        end += word >> packed.DIGIT * each & 7
+        rank, copy = rank + (place >= end), jnp.where(place >= end, place - end, copy)
+    seat, suit = (op(index, i32(tiles.shape[1])) for op in (lax.div, lax.rem))
+    return used, seat, once(RANKS * suit + rank), copy

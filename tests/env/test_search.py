@@ -9,6 +9,7 @@ from scipy import stats
 
 from mjenv.core import host_table as host
 from mjenv.core.table import CLAIMS
+from mjenv.tiles.kinds import RED
 from tests.support import games
 from tests.support.envs import HANDS, over, some_games
 from tests.support.games import TABLES, assert_same, keys, lane, whole_games
@@ -83,6 +84,31 @@ def test_tokens_agree_with_the_table(env):
                 ((x.seat - seat) % env.num_players, name(x.tile)) for x in thrown
             ]
             assert not np.any([field[own.role == 0] for field in own])
+            if not env._rules.flow.allows_melds:
+                continue
+            seats = [(seat + place) % env.num_players for place in range(env.num_players)]
+            melds = [
+                (place, role_of(meld), name(min(tile % RED for tile in meld.tiles)))
+                for place, each in enumerate(seats)
+                for meld in host.melds_of(table, each, thrown)
+            ]
+            for role in ("chow", "pung", "claimed_kong", "added_kong", "concealed_kong"):
+                is_hidden = role == "concealed_kong" and env._rules.flow.hides_concealed_kongs
+                expected = {
+                    (place, "none" if is_hidden and place else lowest)
+                    for place, each, lowest in melds
+                    if each == role
+                }
+                assert set(of(role)) == expected
+            if "bonus" in env.token_roles:
+                laid = [host.set_aside(env._rules, table, each) for each in seats]
+                assert of("bonus") == [(p, name(x)) for p, tiles in enumerate(laid) for x in tiles]
+
+
+def role_of(meld):
+    if len(meld.tiles) == 3:
+        return "pung" if len({tile % RED for tile in meld.tiles}) == 1 else "chow"
+    return "added_kong" if meld.added else "claimed_kong" if meld.claimed else "concealed_kong"
 
 
 @pytest.mark.xdist_group("riichi")
