@@ -9,6 +9,7 @@ import jax
 import jax.numpy as jnp
 from jax import Array, lax
 from jax.custom_batching import custom_vmap
+from jax.typing import ArrayLike
 
 from mjenv import _ways
 from mjenv._arrays import Leaves, i32, iota, row, sum_of
@@ -104,8 +105,7 @@ def in_chunks(
         latest = dict(enumerate(leaves)) | dict(zip(changed, batch, strict=True))
         found = jax.vmap(changes)(*(take(x, lanes) for x in latest.values()))
         return waiting & (places >= chunk), [
-            leaf.at[lanes].set(new, mode="drop", wrap_negative_indices=False)
-            for leaf, new in zip(batch, found, strict=True)
+            put(leaf, lanes, new) for leaf, new in zip(batch, found, strict=True)
         ]
 
     return lax.while_loop(lambda carry: carry[0].any(), advance, (needed, old))[1]
@@ -113,6 +113,10 @@ def in_chunks(
 
 def take(array: Array, lanes: Array) -> Array:
     return array.at[lanes].get(mode="clip", wrap_negative_indices=False)
+
+
+def put(array: Array, lanes: Array, values: ArrayLike) -> Array:
+    return array.at[lanes].set(values, mode="drop", wrap_negative_indices=False)
 
 
 def line_up(needed: Array, length: int, on_gpu: bool = False) -> tuple[Array, Array]:

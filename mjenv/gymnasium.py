@@ -4,6 +4,7 @@
 `mjenv_agents.load`, and any keyword of `mjenv.make`.
 """
 
+import functools
 from typing import Any
 
 import gymnasium
@@ -11,14 +12,23 @@ import gymnasium
 import mjenv
 import mjenv_agents
 from mjenv.env.env import Env
-from mjenv.wrappers.policies import Policy
+from mjenv.wrappers.policies import Policy, constant
+from mjenv_agents.loading import is_built_in
 
 __all__: list[str] = []
 
 
 def _seated(game: str, opponent: Any, options: dict[str, Any]) -> tuple[Env, Policy]:
     env = mjenv.make(game, **options)
-    return env, opponent if callable(opponent) else mjenv_agents.load(opponent, env)
+    if callable(opponent):
+        return env, opponent
+    return env, (_built_in if is_built_in(opponent) else mjenv_agents.load)(opponent, env)
+
+
+@functools.lru_cache(maxsize=32)
+def _built_in(opponent: str, env: Env) -> Policy:
+    """Loads it once, so that the envs of one `make_vec` compile once between them."""
+    return constant(mjenv_agents.load(opponent, env))
 
 
 def _one(

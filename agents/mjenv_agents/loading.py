@@ -1,5 +1,6 @@
 """Agents by name."""
 
+import functools
 import warnings
 from collections.abc import Callable
 from pathlib import Path
@@ -10,6 +11,7 @@ from mjenv._util.files import home_path
 from mjenv._util.validation import choose, require
 from mjenv.env.env import Env
 from mjenv.env.internals import rules_of, traits_of
+from mjenv.wrappers.policies import constant
 from mjenv_agents.bots import four_sets, sparrow
 from mjenv_agents.networks.network import Network, NetworkPolicy
 from mjenv_agents.policy import Policy, random_policy
@@ -45,10 +47,16 @@ def _from_factory(agent: str, env: Env) -> Policy:
     return policy
 
 
+@functools.lru_cache(maxsize=32)
+def _bot(make: Callable[[Env], Policy], env: Env) -> Policy:
+    """Equal envs get the same bot, and so share the programs that hold it."""
+    return constant(make(env))
+
+
 _BY_NAME: dict[str, Callable[[Env], Policy]] = {
     "random": lambda env: random_policy,
-    "greedy": lambda env: _GREEDY[traits_of(env).encoding](env),
-    "careful": four_sets.careful,
+    "greedy": lambda env: _bot(_GREEDY[traits_of(env).encoding], env),
+    "careful": functools.partial(_bot, four_sets.careful),
     "ppo": lambda env: shipped("ppo", env).policy,
     "ppo_v1": lambda env: shipped("ppo_v1", env).policy,
     "ppo_v2": lambda env: shipped("ppo_v2", env).policy,
@@ -92,6 +100,10 @@ def find(agent: str | Path, env: Env) -> Policy:
         if file is None
         else _read(file, env).policy
     )
+
+
+def is_built_in(agent: str | Path) -> bool:
+    return isinstance(agent, str) and agent in _BY_NAME
 
 
 def file_of(agent: str | Path) -> Path | None:

@@ -9,6 +9,7 @@ from jax import Array
 
 from mjenv._tracing import usual_promotion
 from mjenv._util.validation import InputError
+from mjenv.wrappers.policies import constant
 
 # (observation, legal_action_mask, key) -> action, for one table. See `mjenv.wrappers.policies`.
 Policy = Callable[..., Any]
@@ -25,6 +26,7 @@ def sample(weights: Array, key: Array) -> Array:
     return chosen.astype(jnp.int32)
 
 
+@constant
 def random_policy(observation: Array, mask: Array, key: Array) -> Array:
     return sample(mask, key)
 

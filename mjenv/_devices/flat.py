@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 import jax
@@ -13,9 +13,12 @@ from jax import Array, lax
 from mjenv._ops import fused
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Flat:
-    """The layout of such trees. Each leaf takes a whole number of words."""
+    """The layout of such trees. Each leaf takes a whole number of words.
+
+    Trees of one layout get the same object from `of`, so that `jit` compares them at once.
+    """
 
     structure: Any
     leaves: tuple[tuple[np.dtype, tuple[int, ...]], ...]  # the type and the shape of each
@@ -23,13 +26,18 @@ class Flat:
     @staticmethod
     def of(tree: Any) -> "Flat":
         leaves, structure = jax.tree.flatten(tree)
-        return Flat(structure, tuple((np.dtype(x.dtype), tuple(x.shape)) for x in leaves))
+        return _flat(structure, tuple((np.dtype(x.dtype), tuple(x.shape)) for x in leaves))
 
     @cached_property
     def _places(self) -> list[tuple[int, int]]:
         sizes = [-(-dtype.itemsize * math.prod(shape) // 4) for dtype, shape in self.leaves]
         ends = np.cumsum(sizes).tolist()
         return [(end - size, end) for size, end in zip(sizes, ends, strict=True)]
+
+    @property
+    def size(self) -> int:
+        """The number of words."""
+        return self._places[-1][1]
 
     def pack(self, tree: Any) -> Array:
         return fused(self._pack, tree)
@@ -57,3 +65,6 @@ class Flat:
         data, each = np.asarray(words), zip(self.leaves, self._places, strict=True)
         views = (np.ndarray(shape, dtype, data, 4 * start) for (dtype, shape), (start, _) in each)
         return self.structure.unflatten(views)
+
+
+_flat = lru_cache(maxsize=256)(Flat)

@@ -34,16 +34,24 @@ def put_on_mesh(batch: T, mesh: Mesh) -> T:
     return jax.device_put(batch, NamedSharding(mesh, shares))
 
 
+def copied_to_mesh(tree: T, mesh: Mesh) -> T:
+    """Gives every device of the mesh a copy of each array, wherever that was."""
+    everywhere = NamedSharding(mesh, PartitionSpec())
+    return jax.tree.map(
+        lambda x: x if isinstance(x, jax.core.Tracer) else jax.device_put(x, everywhere), tree
+    )
+
+
 def is_on_a_mesh(array: Any) -> bool:
     return isinstance(getattr(array, "sharding", None), NamedSharding)
 
 
-def prepared(jitted: Any, prepare: Callable[[Any], Any]) -> Callable[..., Any]:
-    """Passes a jitted function's `states` through `prepare`, and keeps its methods."""
+def prepared(jitted: Any, prepare: Callable[..., tuple[Any, ...]]) -> Callable[..., Any]:
+    """Passes a jitted function's arguments through `prepare`, and keeps its methods."""
 
     @functools.wraps(jitted)
-    def call(states: Any, *arguments: Any, **keywords: Any) -> Any:
-        return jitted(prepare(states), *arguments, **keywords)
+    def call(*arguments: Any, **keywords: Any) -> Any:
+        return jitted(*prepare(*arguments, **keywords))
 
     for method in ("lower", "trace", "eval_shape", "clear_cache"):
         setattr(call, method, getattr(jitted, method))

@@ -82,6 +82,8 @@ def action(value: Any) -> Any:
 
     Call it before `jit`, which narrows a 64-bit argument in silence.
     """
+    if isinstance(value, int | np.integer):
+        return np.int32(value if -_NEVER_LEGAL <= int(value) <= _NEVER_LEGAL else _NEVER_LEGAL)
     require(np.ndim(value) == 0, "step takes one action: use jax.vmap for a batch of tables")
     if not isinstance(value, Array):
         is_number = isinstance(np.asarray(value).item(), int | float)

@@ -19,7 +19,7 @@ from mjenv.core import deal, seating
 from mjenv.core.resample.worlds import Beliefs, resample
 from mjenv.core.rules import Rules
 from mjenv.core.table import Match
-from mjenv.env import checks, episode, tokens
+from mjenv.env import checks, episode, packed_state, tokens
 from mjenv.env.outcome import Outcome, read_outcome
 from mjenv.env.state import State
 from mjenv.env.tokens import Tokens
@@ -47,7 +47,7 @@ class Env(pgx.Env):
         return isinstance(other, Env) and type(other) is type(self) and self._rules == other._rules
 
     def __hash__(self) -> int:
-        return hash(self._rules)
+        return hash(self._rules.id)  # Every step asks for this, and all the options take long.
 
     def __repr__(self) -> str:
         options = "".join(f", {name}={value!r}" for name, value in self.options.items())
@@ -158,7 +158,7 @@ class Env(pgx.Env):
             The next `State`. A finished one stays as it is, and pays nothing.
         """
         checks.one_table(state, "step")
-        return self._step(state, checks.action(action))
+        return packed_state.step(type(self)._step, self, state, checks.action(action))
 
     def observe(self, state: State, player_id: ArrayLike | None = None) -> Array:
         """Shows what a player may know.

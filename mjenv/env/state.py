@@ -16,6 +16,7 @@ from mjenv._util.validation import require
 from mjenv.core.rules import Rules
 from mjenv.core.table import Table
 from mjenv.env import checks
+from mjenv.env.packed_state import Packable
 from mjenv.render import svg, text
 from mjenv.render.scene import scene_of
 
@@ -23,7 +24,7 @@ Theme = Literal["light", "dark"] | None
 
 
 @struct.dataclass
-class State(pgx.State):
+class State(Packable, pgx.State):
     """One table, or under `jax.vmap` a batch. It has pgx's six fields; ask the env for the rest.
 
     Attributes:

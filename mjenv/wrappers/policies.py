@@ -5,7 +5,8 @@ A policy is `policy(observation, legal_action_mask, key) -> action` for one tabl
 """
 
 from collections.abc import Callable
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, TypeVar
+from weakref import WeakValueDictionary
 
 import chex
 import jax
@@ -25,6 +26,22 @@ Memories: TypeAlias = (
 
 _VIEWS = ("planes", "tokens")
 _NOT_JAX = (jax.errors.TracerArrayConversionError, jax.errors.ConcretizationTypeError)
+
+P = TypeVar("P", bound=Policy)
+_constants: WeakValueDictionary[int, Policy] = WeakValueDictionary()
+
+
+def constant(policy: P) -> P:
+    """Marks a policy whose play never changes, so that programs compiled for it can be reused.
+
+    Any other function may read weights that its user has replaced since it was last traced.
+    """
+    _constants[id(policy)] = policy
+    return policy
+
+
+def is_constant(policy: Policy) -> bool:
+    return id(policy) in _constants
 
 
 def view(env: Env, policy: Policy, state: State) -> Any:

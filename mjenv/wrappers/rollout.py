@@ -10,7 +10,15 @@ from flax import struct
 from jax import Array, lax
 from jax.sharding import PartitionSpec
 
-from mjenv._devices.sharding import TABLES, is_on_a_mesh, mesh_of, prepared, put_on_mesh, sharded
+from mjenv._devices.sharding import (
+    TABLES,
+    copied_to_mesh,
+    is_on_a_mesh,
+    mesh_of,
+    prepared,
+    put_on_mesh,
+    sharded,
+)
 from mjenv._tracing import reaches_result
 from mjenv._util.validation import require
 from mjenv.env.env import Env
@@ -147,10 +155,11 @@ def rollout(
         states = _joined(*jax.tree.map(lambda x: x[:tables], after))
         return states, jax.tree.map(lambda x: x[:, :tables], kept)
 
-    def like_its_own(states: State) -> State:
-        """Makes first states like those that a call returns, so that one program takes both."""
-        if is_on_a_mesh(states.terminated) and has_memory == isinstance(states, _RememberingState):
-            return states
-        return put_on_mesh(_joined(*seated(states)), mesh)
+    def placed(states: State, key: Array, *arguments: Any) -> tuple[Any, ...]:
+        """Lays a first call's arrays out as later ones will be, so that one program takes both."""
+        is_seated = has_memory == isinstance(states, _RememberingState)
+        if not (is_seated and is_on_a_mesh(states.terminated)):
+            states = put_on_mesh(_joined(*seated(states)), mesh)
+        return states, *copied_to_mesh((key, *arguments), mesh)
 
-    return prepared(play, like_its_own)
+    return prepared(play, placed)

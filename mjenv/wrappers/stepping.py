@@ -33,7 +33,7 @@ def next_key(rng: np.random.Generator) -> Array:
 
 def as_action(action: Any, env: Env) -> np.int32:
     """One out of range stays so, even where an env would count a negative one from the end."""
-    return checks.action(np.asarray(action if action >= 0 else env.num_actions))
+    return checks.action(np.asarray(action if action >= 0 else env.num_actions)[()])
 
 
 def render(state: State, render_mode: str | None) -> str | None:

@@ -17,13 +17,13 @@ import mjenv
 import mjenv.gymnasium
 import mjenv.pgx as pgx
 import mjenv_agents
-from tests.support import games
+from tests.support import games, own
 from tests.support.envs import HANDS
 from tests.support.games import assert_same
 
 pytestmark = pytest.mark.xdist_group("sparrow_mahjong")
 
-SPARROW, TABLES = HANDS["sparrow_mahjong"], 6
+SPARROW, TABLES = HANDS["sparrow_mahjong"], 21  # more than two chunks of the vector env
 RANDOM = mjenv_agents.load("random", SPARROW)
 
 
@@ -31,14 +31,8 @@ RANDOM = mjenv_agents.load("random", SPARROW)
 def test_the_vector_env_is_gymnasiums_own_over_single_envs(mode):
     ours = mjenv.to_gymnasium_vector(SPARROW, RANDOM, TABLES, autoreset_mode=mode)
     assert isinstance(ours, VectorEnv) and ours.metadata["autoreset_mode"] is mode
-    single = mjenv.to_gymnasium(SPARROW, RANDOM)
-
-    def another():
-        env = mjenv.to_gymnasium(SPARROW, RANDOM)
-        env._single = single._single  # It is then compiled once.
-        return env
-
-    theirs = SyncVectorEnv([another] * TABLES, autoreset_mode=mode)
+    singles = [lambda: mjenv.to_gymnasium(SPARROW, RANDOM)] * TABLES
+    theirs = SyncVectorEnv(singles, autoreset_mode=mode)
     ours = RecordEpisodeStatistics(ours)
     (seen, info), expected = ours.reset(seed=5), theirs.reset(seed=5)
     assert_same((seen, info), expected)
@@ -59,8 +53,21 @@ def test_the_vector_env_is_gymnasiums_own_over_single_envs(mode):
     before = seen
     seen, _ = ours.unwrapped.reset(options={"reset_mask": np.arange(TABLES) == 2})
     assert (seen != before).any((1, 2)).tolist() == [table == 2 for table in range(TABLES)]
-    with pytest.raises(ValueError, match="6 whole numbers"):
+    with pytest.raises(ValueError, match=f"{TABLES} whole numbers"):
         ours.step([0])
+
+
+@pytest.mark.thorough
+def test_the_vector_env_keeps_each_opponents_memory_through_resets():
+    def seen(opponent):
+        envs = mjenv.to_gymnasium_vector(SPARROW, opponent, TABLES)
+        found = [envs.reset(seed=1)]
+        for _ in range(12):
+            found.append(envs.step(found[-1][-1]["action_mask"].argmax(-1)))
+        assert any(step[2].any() for step in found[1:-3])
+        return [step[:-1] for step in found]
+
+    assert_same(seen(own.by_memory(SPARROW)), seen(own.by_tokens(SPARROW)))
 
 
 def test_every_game_has_an_id_and_needs_a_reset():
