@@ -1,7 +1,7 @@
 """Plays duplicate deals on the devices, many at once."""
 
 from collections.abc import Iterator
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any
 
 import jax
@@ -13,18 +13,19 @@ from jax.sharding import Mesh, NamedSharding, PartitionSpec
 from mjenv._devices.sharding import TABLES, mesh_of, sharded
 from mjenv._util.validation import require
 from mjenv.env.env import Env
+from mjenv.wrappers.policies import is_constant
 from mjenv_agents.evaluation.games import (
     Fixed,
     Games,
     Pair,
     advance,
+    as_entry,
     ask,
     collect,
     unwrapped,
     vacant,
 )
 from mjenv_agents.evaluation.hands import Hands, Playing, select, whole_deals
-from mjenv_agents.networks.network import NetworkPolicy
 from mjenv_agents.numpy_agent import NumpyAgent
 from mjenv_agents.policy import Policy, seed_key
 
@@ -58,7 +59,7 @@ class Arena:
         key, players = deals_key(seed, deals), self._env.num_players
         key = jnp.stack([key] * players) if is_duplicate else jax.random.split(key, players)
         games = deals * players
-        pair = tuple(p if isinstance(p, NetworkPolicy) else Fixed(p) for p in (agent, opponent))
+        pair = as_entry(agent), as_entry(opponent)
         pair, key = jax.device_get((pair, key))  # They may be bound to other devices.
         has_host = isinstance(agent, NumpyAgent) or isinstance(opponent, NumpyAgent)
         found = (self._with_host if has_host else self._on_devices)(pair, key, games)
@@ -70,7 +71,9 @@ class Arena:
         tables = min(games, _TABLES_ON_CPU if on_cpu else _TABLES_ON_ACCELERATOR)
         mesh = mesh_of(jax.local_devices()[: min(jax.local_device_count(), -(-games // tables))])
         start = vacant(self._env, pair, key, mesh.size * tables), np.zeros(mesh.size, np.int32)
-        play = partial(self._play, mesh, pair, key)
+        may_change = any(isinstance(x, Fixed) and not is_constant(x.policy) for x in pair)
+        program = self._play if may_change else _kept(self._env, jax.tree.structure(pair))
+        play = partial(program, mesh, pair, key)
         going, ended = play(*jax.device_put(start, NamedSharding(mesh, _SHARED_OUT)))
         while True:  # The devices go on while the host sorts what they have played.
             last, (going, ended) = ended, play(*going)
@@ -86,6 +89,12 @@ class Arena:
                 questions = jax.device_get(self._ask(pair, games))
                 answers = {n: unwrapped(pair[n])._answer(*asked) for n, asked in questions.items()}
                 games = self._advance(pair, games, taken + step, answers)
+
+
+@lru_cache(maxsize=8)
+def _kept(env: Env, pair_structure: Any) -> Any:
+    """Keeps the programs of the latest pairs for later arenas. They are large, so few are kept."""
+    return jax.jit(partial(_play, env), static_argnums=0)
 
 
 def deals_key(seed: int, deals: int) -> Array:

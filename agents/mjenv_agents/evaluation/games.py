@@ -12,6 +12,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
+from jax.tree_util import Partial
 from jax.typing import ArrayLike
 
 from mjenv._arrays import i32, iota, row, with_row
@@ -45,11 +46,21 @@ class Fixed:
         return id(self.policy)
 
 
-Pair = tuple[Fixed | NetworkPolicy, ...]  # the agent and its opponent
+Entry = Fixed | NetworkPolicy | Partial  # The last two are trees of their weights.
+Pair = tuple[Entry, ...]  # the agent and its opponent
 BySide = dict[int, Any]  # by place in the `Pair`
 
 
-def unwrapped(entry: Fixed | NetworkPolicy) -> Any:
+def as_entry(policy: Policy) -> Entry:
+    if isinstance(policy, Partial):
+        # JAX would drop attributes such as `inputs`, and would trace an argument that is a number.
+        are_arrays = {isinstance(x, Array | np.ndarray) for x in jax.tree.leaves(policy)}
+        if are_arrays == {True} and not vars(policy):
+            return policy
+    return policy if isinstance(policy, NetworkPolicy) else Fixed(policy)
+
+
+def unwrapped(entry: Entry) -> Any:
     return entry.policy if isinstance(entry, Fixed) else entry
 
 

@@ -1,6 +1,6 @@
 """A flax module for one table, as the trainer and a policy use it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -39,6 +39,21 @@ class Network:
     precision: str  # the dtype that it computes in; its weights are kept as float32
     sees_match: bool  # it was trained with scores, rounds and counters that varied
     plays_matches: bool
+
+    def __eq__(self, other: object) -> bool:
+        """Equal networks share their compiled programs, whichever files their weights came from."""
+        return isinstance(other, Network) and self._identity == other._identity
+
+    def __hash__(self) -> int:
+        return hash(self.name)
+
+    @cached_property
+    def _identity(self) -> Any:
+        try:
+            hash(self.module)
+        except TypeError:  # A module with a field such as an array cannot be compared.
+            return id(self)
+        return [getattr(self, each.name) for each in fields(self)]
 
     @property
     def env(self) -> Env:

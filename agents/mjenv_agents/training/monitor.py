@@ -31,7 +31,8 @@ class Monitor:
         self._config, self._curve, self._on_metrics = config, curve, on_metrics
         self._folder, self._bar, self._is_watched = folder, bar, is_watched
         self._task = bar.add_task("compiling", total=config.iterations)
-        self._started = time.monotonic() - (folder.lines or [{}])[-1].get("seconds", 0)
+        self._started = time.perf_counter() - (folder.lines or [{}])[-1].get("seconds", 0)
+        self._first: tuple[int, float] | None = None  # the steps and seconds of its first iteration
 
     def note_records(self, weights: Weights, accuracy: float) -> None:
         self._log(0, weights, {"stage": "imitation"}, accuracy)
@@ -60,7 +61,7 @@ class Monitor:
     def _show_status(self, iteration: int) -> None:
         lines = self._folder.lines
         steps, entropy = lines[-1]["steps"], lines[-1]["entropy"]
-        status = f"{steps:,} steps, {steps / self._seconds():,.0f}/s, entropy {entropy:.2f}"
+        status = f"{steps:,} steps{self._rate(steps)}, entropy {entropy:.2f}"
         if latest := next((line for line in reversed(lines) if "eval_mean" in line), None):
             status += f", {with_interval(latest['eval_mean'], latest['eval_ci95'], 2)}"
             status += f" against {self._config.evaluation_opponent}"
@@ -69,8 +70,15 @@ class Monitor:
         if self._bar.disable and is_printed:
             self._say(status)
 
+    def _rate(self, steps: int) -> str:
+        """Counts from the end of the first iteration, and so leaves its compiling out."""
+        if self._first is None:
+            self._first = steps, self._seconds()
+            return ""
+        return f", {(steps - self._first[0]) / (self._seconds() - self._first[1]):,.0f}/s"
+
     def _seconds(self) -> float:
-        return time.monotonic() - self._started
+        return time.perf_counter() - self._started
 
     def _say(self, text: str) -> None:
         if self._is_watched:
