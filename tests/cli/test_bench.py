@@ -46,7 +46,7 @@ def test_a_sweep_has_the_peer_stops_where_memory_ends_and_is_kept(run, refusal, 
         assert 0 < row["slowest"] <= row["steps_per_s"] <= row["fastest"]
         assert row["peak_bytes"] > 2 * row["bytes_per_table"] > 2 * 11 * 15
     assert found["versions"]["jax"] == jax.__version__ and found["format"] == 1
-    assert json.loads((tmp_path / "bench.json").read_text()) == report
+    assert json.loads((tmp_path / "bench.json").read_text()) == found
     assert image.imread(tmp_path / "bench.png").std() > 0
     assert "--overwrite" in refusal(*sweep, "--out", tmp_path)
 
