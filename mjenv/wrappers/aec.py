@@ -60,17 +60,22 @@ class AecEnv(AECEnv):
             self.render()
 
     def _read_state(self) -> None:
-        self.rewards = dict(zip(self.agents, self._state.rewards.tolist(), strict=True))
-        self.terminations = dict.fromkeys(self.agents, bool(self._state.terminated))
-        self.agent_selection = self.agents[int(self._state.current_player)]
+        """Reads through `np.asarray`, which is several times faster than JAX's own conversions."""
+        state = self._state
+        self._player, self._is_over = (
+            np.asarray(x).item() for x in (state.current_player, state.terminated)
+        )
+        self.rewards = dict(zip(self.agents, np.asarray(state.rewards).tolist(), strict=True))
+        self.terminations = dict.fromkeys(self.agents, self._is_over)
+        self.agent_selection = self.agents[self._player]
 
     def observe(self, agent: str) -> dict[str, np.ndarray]:
         """The mask is empty for a player who has nothing to decide."""
         state, player = self._state, self.possible_agents.index(agent)
-        is_asked = player == int(state.current_player) and not state.terminated
+        is_asked = player == self._player and not self._is_over
         view = state.observation if is_asked else self._env.observe(state, player)
-        mask = np.array(state.legal_action_mask, np.int8) * is_asked
-        return {"observation": np.array(view, np.int8), "action_mask": mask}
+        mask = np.asarray(state.legal_action_mask).view(np.int8) * is_asked
+        return {"observation": np.asarray(view).astype(np.int8), "action_mask": mask}
 
     def render(self) -> str | None:
         return stepping.render(self._state, self.render_mode)

@@ -37,17 +37,18 @@ class GymEnv(gymnasium.Env):
     def step(self, action: Any) -> tuple[np.ndarray, float, bool, bool, dict[str, Any]]:
         state = self._latest = self._single.step(self._state, stepping.as_action(action, self._env))
         view, info = self._look()
-        return view, state.rewards.item(), bool(state.terminated), False, info
+        reward, has_ended = (np.asarray(x).item() for x in (state.rewards, state.terminated))
+        return view, reward, has_ended, False, info
 
     def _look(self) -> tuple[np.ndarray, dict[str, Any]]:
         if self.render_mode == "human":
             self.render()
         mask = self.action_masks().astype(np.int8)  # `Discrete.sample` takes only this type.
-        return np.array(self._state.observation, np.int8), {"action_mask": mask}
+        return np.asarray(self._state.observation).astype(np.int8), {"action_mask": mask}
 
     def action_masks(self) -> np.ndarray:
         """The legal actions as bool[action], under the name that sb3-contrib calls."""
-        return np.array(self._state.legal_action_mask)
+        return np.asarray(self._state.legal_action_mask).copy()
 
     def render(self) -> Any:
         return stepping.render(self._state.game, self.render_mode)
