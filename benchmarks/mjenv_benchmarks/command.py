@@ -19,7 +19,21 @@ from mjenv_benchmarks.estimates import compiling
 from mjenv_benchmarks.estimates.chips import Chip
 from mjenv_benchmarks.report import Finding, Row
 
-Part = Literal["play", "step", "observation", "reset", "ppo", "bot", "pgx_reset", "python", "all"]
+Part = Literal[
+    "play",
+    "step",
+    "observation",
+    "tokens",
+    "resample",
+    "reset",
+    "ppo",
+    "bot",
+    "pgx_reset",
+    "python",
+    "pettingzoo",
+    "vector",
+    "all",
+]
 
 WRONG_PLAY = 1
 

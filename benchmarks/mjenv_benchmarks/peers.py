@@ -7,7 +7,6 @@ from collections.abc import Callable
 
 import loky
 
-from mjenv._devices.cores import usable_cores
 from mjenv.env.env import Env
 from mjenv.env.internals import traits_of
 from mjenv_benchmarks.timing import ROUNDS, Timing
@@ -40,9 +39,8 @@ def installed_peers(envs: list[Env]) -> list[str]:
     return [name for name in names if importlib.util.find_spec(name)]
 
 
-def time_riichienv(seconds: float) -> Timing:
-    """Times RiichiEnv's Rust engine and feature encoder, with one process on each core."""
-    cores = usable_cores()
+def time_riichienv(seconds: float, cores: int) -> Timing:
+    """Times RiichiEnv's Rust engine and feature encoder, with a process on each of some cores."""
     with loky.ProcessPoolExecutor(cores, env={"JAX_PLATFORMS": "cpu"}) as pool:
         rounds = [list(pool.map(_riichienv_rate, [seconds] * cores)) for _ in range(1 + ROUNDS)]
     return Timing([sum(rates) for rates in rounds[1:]])

@@ -10,10 +10,11 @@ import jax
 from jax.experimental.compilation_cache import compilation_cache
 
 import mjenv
+from mjenv._devices.cores import usable_cores
 from mjenv._devices.sharding import mesh_of
 from mjenv._util.progress import progress_bar
 from mjenv._util.validation import require
-from mjenv_benchmarks import peers, report, timing, workloads
+from mjenv_benchmarks import from_python, peers, report, timing, workloads
 from mjenv_benchmarks.report import Finding, Row, Stop
 from mjenv_benchmarks.timing import Timing
 from mjenv_benchmarks.workloads import Engine
@@ -60,17 +61,25 @@ class Sweep:
         for result in self._sweep(engines, plan):
             yield "results" if isinstance(result, Row) else "stopped", asdict(result)
 
+    def _parts(self) -> list[str]:
+        if "all" in self.part:
+            parts = *workloads.BATCHED, *from_python.PARTS
+            return [part for part in parts if not from_python.missing_extra(part)]
+        for part in self.part:
+            extra = from_python.missing_extra(part)
+            require(not extra, f"--part {part} needs mjenv's extra `{extra}`: pip install {extra}")
+        return list(dict.fromkeys(self.part))
+
     def _plan(self, ours: list[str], others: list[str]) -> Iterator[_Series]:
         usual = _CPU_BATCHES if jax.default_backend() == "cpu" else _ACCELERATOR_BATCHES
         counts = sorted(set(self.devices or (1, jax.local_device_count())))
-        parts = [*workloads.BATCHED, "python"] if "all" in self.part else dict.fromkeys(self.part)
-        for part in parts:
+        for part in self._parts():
             for name in ours + others * (part in ("play", "python")):
                 if name not in ours and name not in peers.JAX_PEERS:
-                    if part == "play":  # RiichiEnv has no batches: Python steps it
-                        yield _Series(name, part, None, (None,))
-                elif part == "python":
-                    yield _Series(name, part, 1, (1,))
+                    yield _Series(name, part, None, (None,))  # RiichiEnv has no batches.
+                elif part in from_python.PARTS:
+                    sizes = sorted(set(self.tables or usual)) if part == "vector" else [1]
+                    yield _Series(name, part, 1, tuple(sizes))
                 else:
                     for count in counts:
                         even = {-(-batch // count) * count for batch in self.tables or usual}
@@ -100,11 +109,11 @@ class Sweep:
 
     def _measure(self, engine: Engine | None, part: str, devices: int, batch: int) -> Timing:
         if engine is None:
-            return peers.time_riichienv(self.seconds)
-        if part == "python":
-            return workloads.time_one_table(engine, self.seconds)
+            return peers.time_riichienv(self.seconds, 1 if part == "python" else usable_cores())
         room = timing.free_bytes(devices) if self.memory_gb is None else int(self.memory_gb * 1e9)
         # This check saves compiling what cannot fit.
         timing.require_room(2 * engine.bytes_per_table * batch // devices, room)
+        if part in from_python.PARTS:
+            return from_python.time_part(part, engine, batch, self.seconds)
         workload = workloads.BATCHED[part](engine, batch, mesh_of(jax.local_devices()[:devices]))
         return timing.time_workload(workload, self.seconds, room)

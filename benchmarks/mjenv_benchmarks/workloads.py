@@ -6,7 +6,6 @@ from typing import Any
 
 import jax
 import jax.numpy as jnp
-import numpy as np
 from jax import Array, lax
 from jax.sharding import Mesh, PartitionSpec
 from pgx.experimental import auto_reset as pgx_auto_reset
@@ -19,7 +18,7 @@ from mjenv_agents.training.checkpoint import design_of
 from mjenv_agents.training.hooks import Hooks
 from mjenv_agents.training.loop import set_up
 from mjenv_agents.training.schedule import hyperparameters_at
-from mjenv_benchmarks.timing import Timing, Workload, rates
+from mjenv_benchmarks.timing import Workload
 
 STEPS_PER_CALL = 16
 _STEPS_TO_MIX = 128  # after which the tables stand at all stages of a hand
@@ -164,10 +163,26 @@ def step(engine: Engine, batch: int, mesh: Mesh) -> Workload:
     return _in_isolation(engine, batch, mesh, part)
 
 
-def observation(engine: Engine, batch: int, mesh: Mesh) -> Workload:
-    def part(states: Any, key: Array) -> Array:
+def _viewing(engine: Engine, batch: int, mesh: Mesh, observe: Callable[..., Any]) -> Workload:
+    def part(states: Any, key: Array) -> Any:
         player = (key[0] % engine.env.num_players).astype(jnp.int32)
-        return jax.vmap(engine.env.observe, in_axes=(0, None))(states, player)
+        return jax.vmap(observe, in_axes=(0, None))(states, player)
+
+    return _in_isolation(engine, batch, mesh, part)
+
+
+def observation(engine: Engine, batch: int, mesh: Mesh) -> Workload:
+    return _viewing(engine, batch, mesh, engine.env.observe)
+
+
+def tokens(engine: Engine, batch: int, mesh: Mesh) -> Workload:
+    return _viewing(engine, batch, mesh, engine.env.observe_tokens)
+
+
+def resample(engine: Engine, batch: int, mesh: Mesh) -> Workload:
+    def part(states: Any, key: Array) -> Any:
+        keys = jax.random.split(key, len(states.terminated))
+        return jax.vmap(engine.env.resample)(states, states.current_player, keys)
 
     return _in_isolation(engine, batch, mesh, part)
 
@@ -203,32 +218,7 @@ def recipe(engine: Engine, config: mjenv_agents.Config, mesh: Mesh) -> Workload:
     )
 
 
-BATCHED = {part.__name__: part for part in (play, step, observation, reset, ppo, bot, pgx_reset)}
-
-
-def time_one_table(engine: Engine, seconds: float) -> Timing:
-    """A Python loop that reads each mask and observation, and chooses on the host."""
-    env, rng, key = engine.env, np.random.default_rng(0), jax.random.PRNGKey(0)
-    init = jax.jit(lambda seed: env.init(jax.random.PRNGKey(seed)))
-
-    @jax.jit
-    def step_and_look(state: Any, action: Array, key: Array) -> Any:
-        state = env.step(state, action, key)
-        view = engine.observe(state)
-        return state, state.observation if view is None else view
-
-    state = init(0)
-
-    def call() -> int:
-        nonlocal state
-        legal = np.flatnonzero(np.asarray(state.legal_action_mask))
-        state, view = step_and_look(state, np.int32(legal[rng.integers(len(legal))]), key)
-        jax.block_until_ready(view)
-        if state.terminated:
-            state = init(int(rng.integers(2**31)))
-        return 1
-
-    # These calls compile, and a peer's first state can have other types than its later ones.
-    for _ in range(3):
-        call()
-    return Timing(rates(call, seconds), bytes_per_table=engine.bytes_per_table)
+BATCHED = {
+    part.__name__: part
+    for part in (play, step, observation, tokens, resample, reset, ppo, bot, pgx_reset)
+}

@@ -41,10 +41,10 @@ def key_words(key: Array) -> Array:
     return words if words.shape == (2,) else jax.random.bits(key, (2,), jnp.uint32)
 
 
-def second_key(key: Array) -> Array:
-    """Computes `jax.random.split(key)[1]`, without JAX's loop for the default kind of key."""
+def split_key(key: Array, index: int) -> Array:
+    """Computes `jax.random.split(key)[index]`, without JAX's loop for the default kind of key."""
     is_default = jax.random.key_impl(key) == "threefry2x32"
     if not (is_default and jax.config.values["jax_threefry_partitionable"]):
-        return jax.random.split(key)[1]
-    words = once(stack(threefry(jax.random.key_data(key), u32(0), u32(1))))
+        return jax.random.split(key)[index]
+    words = once(stack(threefry(jax.random.key_data(key), u32(0), u32(index))))
     return jax.random.wrap_key_data(words, impl="threefry2x32")

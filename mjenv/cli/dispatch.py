@@ -26,6 +26,7 @@ INTERRUPTED = 130
 TERMINATED = 143
 
 _TRACEBACK = "--traceback"
+_CACHE_BYTES, _SECONDS_WORTH_CACHING = 1 << 30, 0.1
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -112,6 +113,8 @@ def _cache_compilations() -> None:
     """Keep compiled programs between runs, where only this user can write: they are code."""
     import jax
 
+    if "JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS" not in os.environ:
+        jax.config.update("jax_persistent_cache_min_compile_time_secs", _SECONDS_WORTH_CACHING)
     if os.environ.get("JAX_COMPILATION_CACHE_DIR"):
         return
     with contextlib.suppress(OSError, RuntimeError):  # Without a cache, commands are only slower.
@@ -119,4 +122,5 @@ def _cache_compilations() -> None:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         status = folder.stat()
         if os.name != "posix" or (status.st_uid == os.getuid() and not status.st_mode & 0o077):
-            jax.config.update("jax_compilation_cache_dir", str(folder / "compiled"))
+            jax.config.update("jax_compilation_cache_dir", str(folder / "programs"))
+            jax.config.update("jax_compilation_cache_max_size", _CACHE_BYTES)

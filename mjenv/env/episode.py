@@ -12,7 +12,7 @@ from mjenv._arrays import bit, i32, iota
 from mjenv._ops import fused, once, rarely
 from mjenv._ops.bit_planes import packed_result
 from mjenv._ops.masks import when
-from mjenv._ops.threefry import second_key
+from mjenv._ops.threefry import split_key
 from mjenv._tracing import varying_as
 from mjenv.core import deal, match, seating
 from mjenv.core.actions import NO_ACTION
@@ -165,7 +165,7 @@ def _conclude(
     if reset_key is None:
         return _account(rules, table, rewarded)
     account = _account(rules, when(account.is_over, account.table, table), rewarded)
-    table, scores = first_table(rules, second_key(reset_key))
+    table, scores = first_table(rules, split_key(reset_key, 1))
     restarted = account._replace(table=table, rewarded=scores)
     return restarted if rules.episode == "hand" else when(account.is_over, restarted, account)
 

@@ -13,6 +13,7 @@ from jax import Array
 from jax.typing import ArrayLike
 
 from mjenv._arrays import i32
+from mjenv._ops.threefry import split_key
 from mjenv._tracing import jit_method, while_loop
 from mjenv._util.validation import require
 from mjenv.core.rules import Rules
@@ -165,7 +166,7 @@ class SingleAgentEnv(pgx.Env):
         return ~is_over & (acts | (state._game.current_player != AGENT))
 
     def _ask_opponent(self, state: SingleAgentState) -> tuple[SingleAgentState, Array]:
-        key = _split(state._key)[1]
+        key = _split(state._key, 1)
         found = policies.act(self._env, self._opponent, state._game, key, state._memories)
         return replace(state, _memories=found[1]), found[0]
 
@@ -175,7 +176,7 @@ class SingleAgentEnv(pgx.Env):
         return replace(
             state,
             _game=game,
-            _key=jax.random.key_data(_split(state._key)[0]),
+            _key=jax.random.key_data(_split(state._key, 0)),
             _owed=state._owed + game.rewards[AGENT],
             _memories=policies.after_step(self._opponent, state._memories, state._game, game),
         )
@@ -199,5 +200,5 @@ class SingleAgentEnv(pgx.Env):
     _init, _step, _observe = init, step, observe
 
 
-def _split(words: Array) -> Array:
-    return jax.random.split(jax.random.wrap_key_data(words, impl="threefry2x32"))
+def _split(words: Array, index: int) -> Array:
+    return split_key(jax.random.wrap_key_data(words, impl="threefry2x32"), index)

@@ -22,7 +22,8 @@ from mjenv.env import internals
 from mjenv.env.state import State
 from mjenv.wrappers.single import SingleAgentEnv, SingleAgentState
 
-_CHUNKS, _LEAST_CHUNK = 16, 8  # These hold on a CPU. An accelerator takes the whole batch at once.
+# A CPU serves about a twelfth of the tables at once, in whole blocks. An accelerator serves all.
+_CHUNKS, _BLOCK = 12, 32
 
 
 class Orders(NamedTuple):
@@ -72,7 +73,7 @@ def _advance(
 ) -> tuple[Tables, Seen]:
     size, unpack, pack = len(tables.words), jax.vmap(flat.unpack), jax.vmap(flat.pack)
     is_cpu = jax.default_backend() == "cpu"
-    chunk = min(max(-(-size // _CHUNKS), _LEAST_CHUNK), size) if is_cpu else size
+    chunk = min(_BLOCK * max(size // (_CHUNKS * _BLOCK), 2), size) if is_cpu else size
 
     def deal(table: Tables) -> Tables:
         key = jax.random.wrap_key_data(table.keys, impl="threefry2x32")

@@ -56,7 +56,8 @@ def test_every_part_gets_a_row(run):
     status, output, _ = run(*QUICK, "--tables", 4, "--devices", 1, "--part", "all", "--no-peers")
     parts = [line.split()[1] for line in output.splitlines() if "sparrow_mahjong" in line]
     assert status == 0
-    assert parts == ["play", "step", "observation", "reset", "ppo", "bot", "pgx_reset", "python"]
+    batched = "play step observation tokens resample reset ppo bot pgx_reset"
+    assert " ".join(parts) == f"{batched} python pettingzoo vector"
 
 
 @pytest.mark.thorough

@@ -23,7 +23,7 @@ from tests.support.games import assert_same
 
 pytestmark = pytest.mark.xdist_group("sparrow_mahjong")
 
-SPARROW, TABLES = HANDS["sparrow_mahjong"], 21  # more than two chunks of the vector env
+SPARROW, TABLES = HANDS["sparrow_mahjong"], 70  # more than the vector env serves at once
 RANDOM = mjenv_agents.load("random", SPARROW)
 
 
