@@ -16,7 +16,8 @@ MAX_DEPTH = 32
 _STRING = r'"(?:[^"\\\n]++|\\.)*+"?'
 _COMMENT = re.compile(rf"({_STRING})|(?://|#)[^\n]*|/\*[\s\S]*?(?:\*/|\Z)")
 _TRAILING_COMMA = re.compile(rf"({_STRING})|,(?=\s*+[\]}}])")
-_NOT_A_BRACKET = re.compile(rf'{_STRING}|[^"\[\]{{}}\n]++')
+_MAY_HAVE_TRAILING_COMMA = re.compile(r",\s*+[\]}]")
+_NOT_A_BRACKET = re.compile(rf'(?:{_STRING}|[^"\[\]{{}}\n]++)++')
 _STEPS = {"[": 1, "{": 1, "]": -1, "}": -1, "\n": 0}
 _BETWEEN_VALUES = re.compile(r"[\s,\[\]\ufeff]*")
 
@@ -71,12 +72,13 @@ def _plain(text: str, line: int, is_last: bool) -> str:
         is_kept = found[1] or (found.end() == len(text) and not is_last)
         return found[0] if is_kept else "\n" * found[0].count("\n")
 
-    plain = _COMMENT.sub(without_comment, text)
+    # A substitution visits every string, so it is tried only where it could change something.
+    plain = _COMMENT.sub(without_comment, text) if "/" in text or "#" in text else text
     brackets = _NOT_A_BRACKET.sub("", plain)
     for place, depth in enumerate(accumulate(map(_STEPS.__getitem__, brackets))):
         if depth > MAX_DEPTH:
             raise _too_deep(line + brackets.count("\n", 0, place))
-    return _TRAILING_COMMA.sub(r"\1", plain)
+    return _TRAILING_COMMA.sub(r"\1", plain) if _MAY_HAVE_TRAILING_COMMA.search(plain) else plain
 
 
 def _too_deep(line: int) -> JsonError:

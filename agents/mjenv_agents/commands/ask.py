@@ -12,6 +12,7 @@ from tyro.conf import Positional, UseAppendAction, arg
 
 import mjenv
 import mjenv_agents
+from mjenv._util.progress import progress_bar
 from mjenv._util.validation import choose, require
 from mjenv.cli.flags import AgentFlags, named_values, read_value
 from mjenv.env.env import Env
@@ -62,10 +63,11 @@ class Ask(AgentFlags):
 
     def run(self) -> None:
         env = mjenv.make(self.id, **self.rule_options())
-        state = self._position(env)
-        found = advise(
-            env, state, Player(env, mjenv_agents.load(self.agent, env)).probabilities(state)
-        )
+        with progress_bar() as bar:
+            bar.add_task("compiling, which takes longest the first time", total=None)
+            state = self._position(env)
+            player = Player(env, mjenv_agents.load(self.agent, env))
+            found = advise(env, state, player.probabilities(state))
         if self.json:
             game = {"env": env.id, "version": env.version, "options": env.options}
             print(json.dumps(game | {"agent": self.agent, "moves": [x._asdict() for x in found]}))
