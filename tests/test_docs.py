@@ -16,6 +16,7 @@ import jax
 import numpy as np
 import pytest
 import uvicorn
+from jax.experimental.compilation_cache import compilation_cache
 
 import mjenv
 import mjenv_agents
@@ -106,7 +107,13 @@ def workplace(tmp_path, monkeypatch):
     ],
 )
 def test_python_runs(code, workplace):
-    exec(code, {"__name__": "example"})
+    cache = jax.config.jax_compilation_cache_dir
+    try:
+        exec(code, {"__name__": "example"})
+    finally:
+        if jax.config.jax_compilation_cache_dir != cache:
+            jax.config.update("jax_compilation_cache_dir", cache)
+            compilation_cache.reset_cache()
 
 
 @pytest.mark.parametrize(
