@@ -10,6 +10,7 @@ from jax.typing import ArrayLike
 
 from mjenv._arrays import i32, iota, row, sum_of
 from mjenv._ops import fused, once
+from mjenv._rarely import put
 from mjenv._tracing import usual_promotion
 from mjenv.core import river
 from mjenv.core.flow import Flow
@@ -110,10 +111,8 @@ def _groups(rules: Rules, table: Table, seat: Array) -> dict[str, _Group]:
         "score": _Group(seat=seats, value=row(table.match.scores, seats)),
     }
     for name, entry in rules.visible_ledger(table, seat).items():
-        by_seat = jnp.ndim(entry) > 0
-        groups[name] = (
-            _Group(seat=seats, value=row(entry, seats)) if by_seat else _Group(value=entry)
-        )
+        owners, values = (seats, row(entry, seats)) if jnp.ndim(entry) else (None, entry)
+        groups[name] = _Group(seat=owners, value=values)
     groups["face_up"] = _face_up(table, places) if len(places) else _Group(tile=places)
 
     used, _, kinds, copies = _list(row(table.hands, seat)[None], flow.shapes.hand_size + 1)
@@ -154,29 +153,23 @@ def _melds(flow: Flow, shown: Melds, seats: Array) -> dict[str, _Group]:
         "concealed_kong": shown.concealed_kongs,
         "melded_red": packed.kinds(shown.reds),
     }
-    listing = jax.vmap(partial(_list, room=flow.shapes.sets * flow.seats))
+    room = flow.shapes.sets * flow.seats
+    lists = jax.vmap(partial(_list, room=room))(jnp.stack([*sets.values()]))
     groups = {}
-    for name, used, place, kinds, _ in zip(
-        sets, *listing(jnp.stack([*sets.values()])), strict=True
-    ):
-        groups[name] = _Group(used, row(seats, place), kinds + RED * (name == "melded_red"))
-        if name == "chow":
-            groups[name] = groups[name]._replace(value=packed.count(row(shown.chows, place), kinds))
+    for name, used, place, kinds, _ in zip(sets, *lists, strict=True):
+        count = packed.count(row(shown.chows, place), kinds) if name == "chow" else 0
+        groups[name] = _Group(used, row(seats, place), kinds + RED * (name == "melded_red"), count)
     return groups
 
 
 def _discards(flow: Flow, table: Table) -> _Group:
     """Each discard follows a draw or a meld, and goes to the place that its number gives."""
     room = flow.num_draws + flow.shapes.sets * flow.seats * flow.allows_melds
-    entries = i32(table.rivers)
-    filed = jnp.zeros(room + 1, jnp.int32).at[river.number(entries)]
-    entries = filed.set(
-        iota(len(entries)) // 4 << 16 | entries, mode="drop", wrap_negative_indices=False
-    )[1:]
-    tiles = (entries >> 16) + RED * (entries & river.IS_RED != 0)
-    return _Group(
-        table.num_discards, river.seat(entries & 0xFFFF), tiles, entries // river.WAS_DRAWN & 0xF
-    )
+    with_kinds = iota(len(table.rivers)) // 4 << 16 | i32(table.rivers)
+    in_order = put(jnp.zeros(room + 1, jnp.int32), river.number(table.rivers), with_kinds)[1:]
+    kinds, entries = in_order >> 16, in_order & 0xFFFF
+    tiles, marks = kinds + RED * (entries & river.IS_RED != 0), entries // river.WAS_DRAWN & 0xF
+    return _Group(table.num_discards, river.seat(entries), tiles, marks)
 
 
 def _repeat(counts: Array, room: int) -> tuple[Array, Array, Array]:

@@ -13,7 +13,7 @@ from mjenv.env.env import Env
 from mjenv.wrappers import stepping
 from mjenv.wrappers.policies import Policy
 from mjenv.wrappers.single import SingleAgentEnv
-from mjenv.wrappers.single_batch import Orders, Seen, SingleBatch
+from mjenv.wrappers.single_batch import Orders, Seen, batch_of
 
 
 class GymVectorEnv(VectorEnv):
@@ -30,7 +30,7 @@ class GymVectorEnv(VectorEnv):
         self.single_action_space = spaces.Discrete(env.num_actions)
         self.observation_space = batch_space(self.single_observation_space, num_envs)
         self.action_space = batch_space(self.single_action_space, num_envs)
-        self._batch, self._num_actions = SingleBatch(SingleAgentEnv(env, opponent)), env.num_actions
+        self._batch, self._num_actions = batch_of(SingleAgentEnv(env, opponent)), env.num_actions
         self._tables, self._nowhere = self._batch.vacant(num_envs), np.zeros(num_envs, bool)
         self._seen: Seen | None = None
         self._rngs: list[np.random.Generator | None] = [None] * num_envs

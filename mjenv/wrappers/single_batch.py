@@ -1,11 +1,11 @@
 """Plays a batch of `SingleAgentEnv` tables on to the agent's next decision at each.
 
-Under `vmap`, every table would move until the slowest had finished, which is about three times as
-often as the average needs. Here the tables queue for a chunk of places, and leave once done.
+Under `vmap`, every table would move until the slowest had finished. Here the tables queue for a
+chunk of places, and leave once they are done.
 """
 
 from dataclasses import replace
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any, NamedTuple
 
 import jax
@@ -51,7 +51,8 @@ class SingleBatch:
 
     def __init__(self, single: SingleAgentEnv) -> None:
         first = jax.eval_shape(usual_promotion()(single._deal), jax.random.PRNGKey(0))
-        self._single, self._flat = single, Flat.of(_unobserved(first))
+        self._flat = Flat.of(_unobserved(first))
+        self._advance = jax.jit(partial(_advance, single, self._flat))
 
     def vacant(self, size: int) -> Tables:
         """Makes tables that have yet to be dealt."""
@@ -59,14 +60,17 @@ class SingleBatch:
         return Tables(words, np.zeros((size, 2), np.uint32))
 
     def advance(self, tables: Tables, orders: Orders) -> tuple[Tables, Seen]:
-        return _advance(self._single, self._flat, tables, orders)
+        return self._advance(tables, orders)
 
     def games(self, tables: Tables) -> list[State]:
         """Reads each table's game on the host."""
         return [self._flat.on_host(words).game for words in np.asarray(tables.words)]
 
 
-@partial(jax.jit, static_argnums=(0, 1))
+# Equal envs share a program. Programs are large, so only the latest few outlive their users.
+batch_of = lru_cache(maxsize=4)(SingleBatch)
+
+
 @usual_promotion()
 def _advance(
     single: SingleAgentEnv, flat: Flat, tables: Tables, orders: Orders
