@@ -27,7 +27,10 @@ class _Packed:
 
 
 class Packable:
-    """A state that `step` may return with only its public fields unpacked."""
+    """A state that `step` may return with only its public fields unpacked.
+
+    No field may have a default, which Python would find before it asked for the packed value.
+    """
 
     if not TYPE_CHECKING:  # mypy would otherwise accept any misspelt field.
 

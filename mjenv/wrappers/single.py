@@ -42,7 +42,7 @@ class SingleAgentState(Packable, pgx.State):
     _game: State
     _key: Array  # uint32[2]: for the opponents' choices
     _owed: Array  # float32[]: earned and not yet paid, as before the first decision
-    _memories: Memories = None  # [seat, ...]: the opponents'
+    _memories: Memories  # [seat, ...]: the opponents'
 
     @property
     def game(self) -> State:
@@ -150,7 +150,7 @@ class SingleAgentEnv(pgx.Env):
             return self._move(state, jnp.where(acts, action, theirs)), acts & False
 
         state, _ = while_loop(lambda carry: self._must_move(*carry), turn, (state, acts))
-        return self._shown(self._settle(state, acts))
+        return replace(self._settle(state, acts), observation=self.observe(state))
 
     def _deal(self, key: Array) -> SingleAgentState:
         """Starts an episode, at which the opponents may have yet to move."""
@@ -192,9 +192,6 @@ class SingleAgentEnv(pgx.Env):
             _step_count=state._step_count + is_paid,
             _owed=state._owed * ~is_paid,
         )
-
-    def _shown(self, state: SingleAgentState) -> SingleAgentState:
-        return replace(state, observation=self.observe(state))
 
     # pgx's own `init`, `step` and `observe` would call these.
     _init, _step, _observe = init, step, observe

@@ -2,12 +2,14 @@
 
 import copy
 import pickle
-from dataclasses import replace
+from dataclasses import fields, replace
 
 import jax
 import jax.numpy as jnp
 import pytest
 
+import mjenv
+from mjenv.wrappers.single import SingleAgentState
 from tests.support.envs import HANDS
 from tests.support.games import assert_same
 
@@ -57,6 +59,11 @@ def test_it_can_be_used_as_any_state_and_stays_whole(use):
         assert_same(use(ours), use(theirs))
     assert_same(ENV.step(ours, first_move(ours)), JITTED(theirs, first_move(theirs)))
     assert_same(ours, theirs)
+
+
+@pytest.mark.parametrize("kind", [mjenv.State, SingleAgentState])
+def test_no_default_hides_a_packed_field(kind):
+    assert not [field.name for field in fields(kind) if hasattr(kind, field.name)]
 
 
 def test_a_misspelt_field_is_still_an_error():
