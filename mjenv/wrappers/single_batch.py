@@ -105,7 +105,8 @@ def _advance(
             put(acts, lanes, False),
         )
 
-    one_in = max(internals.rules_of(single._env).flow.hand_ends_one_in // 4, 1)
+    flow = internals.rules_of(single._env).flow
+    one_in = max(flow.hand_ends_one_in // flow.seats, 1)
     words, keys = jax.vmap(partial(rarely, deal, one_in=one_in))(orders.deals, tables)
     waiting = jax.vmap(single._must_move)(unpack(words), orders.acts) & (orders.acts | orders.deals)
     start = words, waiting, waiting & orders.acts
