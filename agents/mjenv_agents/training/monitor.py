@@ -33,6 +33,7 @@ class Monitor:
         self._task = bar.add_task("compiling", total=config.iterations)
         self._started = time.perf_counter() - (folder.lines or [{}])[-1].get("seconds", 0)
         self._first: tuple[int, float] | None = None  # the steps and seconds of its first iteration
+        self._curve_seconds = 0.0
 
     def note_records(self, weights: Weights, accuracy: float) -> None:
         self._log(0, weights, {"stage": "imitation"}, accuracy)
@@ -52,7 +53,9 @@ class Monitor:
             self._say(f"The warm start makes {accuracy:.1%} of the choices in games it never saw")
             line = line | {"held_out_accuracy": accuracy}
         if self._curve.has_point_at(iteration):
+            before = self._seconds()
             line = line | self._curve.measure(weights)
+            self._curve_seconds += self._seconds() - before
         steps, seconds = iteration * self._config.steps_per_iteration, self._seconds()
         self._folder.log({"steps": steps, "seconds": round(seconds, 2)} | line)
         if self._on_metrics:
@@ -71,11 +74,12 @@ class Monitor:
             self._say(status)
 
     def _rate(self, steps: int) -> str:
-        """Counts from the end of the first iteration, and so leaves its compiling out."""
+        """Leaves out the first iteration and the curve's points, which hold the compiling."""
+        seconds = self._seconds() - self._curve_seconds
         if self._first is None:
-            self._first = steps, self._seconds()
+            self._first = steps, seconds
             return ""
-        return f", {(steps - self._first[0]) / (self._seconds() - self._first[1]):,.0f}/s"
+        return f", {(steps - self._first[0]) / (seconds - self._first[1]):,.0f}/s"
 
     def _seconds(self) -> float:
         return time.perf_counter() - self._started
