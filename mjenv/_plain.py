@@ -72,3 +72,8 @@ def words_behind(function: Callable[..., Array], *arguments: Any) -> Leaves | No
 def with_plain_products(function: Callable[..., T], *arguments: Any) -> T:
     """Calls a function that computes a network's gradient."""
     return function(*arguments)
+
+
+def step_device() -> jax.Device:
+    """Gives the device for steps of one table, which take NumPy arrays and are read as such."""
+    return jax.local_devices()[0]

@@ -39,7 +39,7 @@ def play(
     memories: Memories,
 ) -> Turns:
     """Plays an action in a packed state, and goes on while a seat that `is_own` is to act."""
-    flat, _, step = flat_step(env)
+    flat, _, step, _ = flat_step(env)
 
     def move(carried: Any) -> Any:
         _, words, action, so_far = carried

@@ -49,7 +49,7 @@ class Player:
         return int(action), key
 
     def play_on(
-        self, words: Array, action: int, is_own: list[bool], key: Array
+        self, words: np.ndarray, action: int, is_own: list[bool], key: Array
     ) -> tuple[list[tuple[int, Any]], Array]:
         """Gives the moves of `agent_turns.play`, and the next key. The policy must be compiled."""
         turns = self._turns(words, np.int32(action), np.array(is_own), key, self._memories)

@@ -1,16 +1,21 @@
 """A tree of arrays as one array of words, since a call from Python pays for each array."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
-from typing import Any
+from functools import cache, cached_property, lru_cache
+from typing import Any, TypeVar
 
 import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
+from jax.sharding import SingleDeviceSharding
 
-from mjenv._ops import fused
+from mjenv._arrays import iota, u32, union_of
+from mjenv._ops import fused, step_device
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,8 +52,12 @@ class Flat:
 
     def _pack(self, tree: Any) -> Array:
         def words(leaf: Array) -> Array:
-            leaf = (leaf.astype(jnp.uint8) if leaf.dtype == np.bool_ else leaf).ravel()
-            return jnp.pad(leaf, (0, -len(leaf) % max(4 // leaf.itemsize, 1))).view(jnp.uint32)
+            leaf, width = jnp.ravel(leaf), leaf.itemsize
+            if width >= 4:
+                return leaf.view(jnp.uint32)
+            parts = u32(leaf if leaf.dtype == bool else leaf.view(f"uint{8 * width}"))
+            parts = jnp.pad(parts, (0, -len(parts) % (4 // width))).reshape(-1, 4 // width)
+            return union_of(parts << u32(8 * width * iota(4 // width)))
 
         return lax.concatenate([words(jnp.asarray(leaf)) for leaf in jax.tree.leaves(tree)], 0)
 
@@ -60,11 +69,24 @@ class Flat:
         each = zip(self.leaves, self._places, strict=True)
         return self.structure.unflatten(leaf(*kind, *place) for kind, place in each)
 
-    def on_host(self, words: Array) -> Any:
+    def on_host(self, words: Array | np.ndarray) -> Any:
         """Unpacks into NumPy arrays that share the words' memory."""
-        data, each = np.asarray(words), zip(self.leaves, self._places, strict=True)
-        views = (np.ndarray(shape, dtype, data, 4 * start) for (dtype, shape), (start, _) in each)
-        return self.structure.unflatten(views)
+        data = np.asarray(words)
+        return self.structure.unflatten(self.leaf_on_host(data, n) for n in range(len(self.leaves)))
+
+    def leaf_on_host(self, words: np.ndarray, place: int) -> np.ndarray:
+        dtype, shape = self.leaves[place]
+        return np.ndarray(shape, dtype, words, 4 * self._places[place][0])
 
 
 _flat = lru_cache(maxsize=256)(Flat)
+
+
+def jit_for_host(function: Callable[..., T], **options: Any) -> Callable[..., T]:
+    """Compiles a short step that takes NumPy arrays. Read its result with `np.asarray` alone."""
+
+    @cache
+    def jitted() -> Callable[..., T]:
+        return jax.jit(function, out_shardings=SingleDeviceSharding(step_device()), **options)
+
+    return lambda *arguments: jitted()(*arguments)

@@ -11,6 +11,7 @@ from jax.extend.core import ClosedJaxpr, Primitive, Var, jaxpr_as_fun
 from jax.interpreters import batching, mlir
 
 from mjenv._arrays import Leaves
+from mjenv._fast import one_table
 from mjenv._tracing import plain_type, usual_promotion
 
 
@@ -87,6 +88,8 @@ def table_primitive(name: str, lower: Callable[..., Callable[..., Leaves]]) -> P
             avals_in=[_plain_aval(aval) for aval in context.avals_in],
             avals_out=[_plain_aval(aval) for aval in context.avals_out],
         )
+        if platform == "cpu" and not batch_of(params["program"], plain.avals_in):
+            plain = one_table.lowering(plain)
         with usual_promotion():
             return mlir.lower_fun(lower(platform, plain, **params))(plain, *operands)
 

@@ -74,7 +74,7 @@ def player(value: Any, num_players: int) -> Array:
     require(np.ndim(value) == 0, "give one player: use jax.vmap for several")
     if _is_known(value):
         require(_is_whole(value, 0, num_players - 1), f"there is no player {_shown(value)}")
-    return jnp.asarray(value, jnp.int32)
+    return _shaped(value, (), "the player", np.int32)
 
 
 def action(value: Any) -> Any:

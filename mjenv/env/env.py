@@ -157,7 +157,6 @@ class Env(pgx.Env):
         Returns:
             The next `State`. A finished one stays as it is, and pays nothing.
         """
-        checks.one_table(state, "step")
         return packed_state.step(type(self)._step, self, state, checks.action(action))
 
     def observe(self, state: State, player_id: ArrayLike | None = None) -> Array:

@@ -1,33 +1,50 @@
-"""Steps one table from Python quickly, by keeping a state's private fields in one array.
+"""Steps one table from Python quickly, by keeping a state as one array of words.
 
 A compiled call costs some microseconds for each array that it takes or gives, and a state has
-dozens. The private ones are unpacked only when something other than a step reads them.
+dozens. A field becomes an array of its own only when it is read.
 """
 
 from collections.abc import Callable
+from dataclasses import dataclass, field
 from functools import partial
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 import jax
-from flax import struct
+import jax.numpy as jnp
+import numpy as np
 from jax import Array
 from jax.core import Tracer
 
-from mjenv._devices.flat import Flat
+from mjenv._devices.flat import Flat, jit_for_host
 from mjenv._tracing import usual_promotion
+from mjenv.env import checks
 
-_PUBLIC = "current_player", "observation", "rewards", "terminated", "truncated", "legal_action_mask"
-_PACKED = "_packed"
+T = TypeVar("T")
 
 
-@struct.dataclass
+class Public(NamedTuple):
+    """The fields that every state begins with, as NumPy arrays that cannot be written to."""
+
+    current_player: np.ndarray  # int32[]
+    observation: np.ndarray  # bool[kind, plane]
+    rewards: np.ndarray  # float32[player]
+    terminated: np.ndarray  # bool[]
+    truncated: np.ndarray  # bool[]
+    legal_action_mask: np.ndarray  # bool[action]
+
+
+@jax.tree_util.register_dataclass
+@dataclass
 class _Packed:
-    words: Array  # uint32[word]: the whole state
-    flat: Flat = struct.field(pytree_node=False)
+    words: Any  # uint32[word]: the whole state; NumPy's between steps
+    flat: Flat = field(metadata={"static": True})
+
+    def leaf(self, place: int) -> np.ndarray:
+        return self.flat.leaf_on_host(self.words, place)
 
 
 class Packable:
-    """A state that `step` may return with only its public fields unpacked.
+    """A state that `step` may return packed.
 
     No field may have a default, which Python would find before it asked for the packed value.
     """
@@ -35,12 +52,15 @@ class Packable:
     if not TYPE_CHECKING:  # mypy would otherwise accept any misspelt field.
 
         def __getattr__(self, name: str) -> Any:
-            if name not in self.__dataclass_fields__ or _PACKED not in vars(self):
+            fields = vars(self)
+            if name not in self.__dataclass_fields__ or "_packed" not in fields:
                 raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}")
-            with jax.ensure_compile_time_eval():  # The reader may be a function under `jit`.
-                whole = _unpack(vars(self)[_PACKED])
-            vars(self).update(vars(whole) | vars(self))
-            return vars(self)[name]
+            packed = fields["_packed"]
+            if name in Public._fields:
+                fields[name] = _concrete(_to_device, packed.leaf(Public._fields.index(name)))
+            else:
+                fields.update(vars(_concrete(_unpack, packed)) | fields)
+            return fields[name]
 
 
 S = TypeVar("S", bound=Packable)
@@ -48,16 +68,44 @@ S = TypeVar("S", bound=Packable)
 
 def step(method: Callable[..., S], env: Any, state: S, *arguments: Any) -> S:
     """Computes `method(env, state, *arguments)`, and keeps the result packed if it is concrete."""
-    packed = vars(state).get(_PACKED)
-    inputs = arguments if packed else jax.tree.leaves((state, arguments))
-    if any(isinstance(x, Tracer) for x in inputs):
+    packed = vars(state).get("_packed")
+    if packed is None:
+        checks.one_table(state, "step")
+    if any(map(_is_traced, arguments if packed else jax.tree.leaves((state, arguments)))):
         return method(env, state, *arguments)
-    packed, public = _step(method, env, packed or _pack(state), *arguments)
-    if isinstance(packed.words, Tracer):  # A function under `jit` stepped a constant state.
-        return _unpack(packed)
-    after = object.__new__(type(state))
-    vars(after).update(zip(_PUBLIC, public, strict=True), _packed=packed)
+    packed = packed or jax.tree.map(np.asarray, _concrete(_pack, state))
+    packed = _step(method, env, packed, *map(np.asarray, arguments))
+    if _is_traced(packed.words):  # A function under `jit` stepped a constant state.
+        return method(env, state, *arguments)
+    packed.words, after = np.asarray(packed.words), object.__new__(type(state))
+    vars(after)["_packed"] = packed
     return after
+
+
+def on_host(state: Packable) -> Public:
+    """Reads a state's public fields. Those of a packed one never become JAX arrays."""
+    if packed := vars(state).get("_packed"):
+        return Public._make(map(packed.leaf, range(len(Public._fields))))
+    return Public(*(np.asarray(getattr(state, name)) for name in Public._fields))
+
+
+def _is_traced(x: Any) -> bool:
+    return isinstance(x, Tracer)
+
+
+def _concrete(jitted: Callable[..., T], *arguments: Any) -> T:
+    """Calls a function on concrete arrays at once, even from a function that is being traced."""
+    found = jitted(*arguments)
+    if _is_traced(found if isinstance(found, Array) else jax.tree.leaves(found)[0]):
+        with jax.ensure_compile_time_eval():
+            return jitted(*arguments)
+    return found
+
+
+@jax.jit
+def _to_device(array: np.ndarray) -> Array:
+    """This is several times faster than `jax.device_put`."""
+    return jnp.asarray(array)
 
 
 @jax.jit
@@ -73,7 +121,6 @@ def _unpack(packed: _Packed) -> Any:
     return packed.flat.unpack(packed.words)
 
 
-@partial(jax.jit, static_argnums=(0, 1))
-def _step(method: Any, env: Any, packed: _Packed, *arguments: Any) -> tuple[_Packed, list[Array]]:
-    after = method(env, _unpack(packed), *arguments)
-    return _pack(after), [getattr(after, name) for name in _PUBLIC]
+@partial(jit_for_host, static_argnums=(0, 1))
+def _step(method: Any, env: Any, packed: _Packed, *arguments: Any) -> _Packed:
+    return _pack(method(env, _unpack(packed), *arguments))

@@ -7,6 +7,7 @@ from gymnasium import spaces
 from gymnasium.error import ResetNeeded
 from pettingzoo import AECEnv
 
+from mjenv.env import packed_state
 from mjenv.env.env import Env
 from mjenv.wrappers import stepping
 
@@ -60,22 +61,20 @@ class AecEnv(AECEnv):
             self.render()
 
     def _read_state(self) -> None:
-        """Reads through `np.asarray`, which is several times faster than JAX's own conversions."""
-        state = self._state
-        self._player, self._is_over = (
-            np.asarray(x).item() for x in (state.current_player, state.terminated)
-        )
-        self.rewards = dict(zip(self.agents, np.asarray(state.rewards).tolist(), strict=True))
-        self.terminations = dict.fromkeys(self.agents, self._is_over)
-        self.agent_selection = self.agents[self._player]
+        seen = self._seen = packed_state.on_host(self._state)
+        self.rewards = dict(zip(self.agents, seen.rewards.tolist(), strict=True))
+        self.terminations = dict.fromkeys(self.agents, seen.terminated.item())
+        self.agent_selection = self.agents[seen.current_player]
 
     def observe(self, agent: str) -> dict[str, np.ndarray]:
         """The mask is empty for a player who has nothing to decide."""
-        state, player = self._state, self.possible_agents.index(agent)
-        is_asked = player == self._player and not self._is_over
-        view = state.observation if is_asked else self._env.observe(state, player)
-        mask = np.asarray(state.legal_action_mask).view(np.int8) * is_asked
-        return {"observation": np.asarray(view).astype(np.int8), "action_mask": mask}
+        seen, player = self._seen, self.possible_agents.index(agent)
+        if player == seen.current_player.item() and not seen.terminated:
+            view, mask = seen.observation, seen.legal_action_mask
+        else:
+            view = np.asarray(self._env.observe(self._state, player))
+            mask = np.zeros_like(seen.legal_action_mask)
+        return {"observation": view.view(np.int8).copy(), "action_mask": mask.view(np.int8).copy()}
 
     def render(self) -> str | None:
         return stepping.render(self._state, self.render_mode)

@@ -6,6 +6,7 @@ import gymnasium
 import numpy as np
 from gymnasium.error import ResetNeeded
 
+from mjenv.env import packed_state
 from mjenv.env.env import Env
 from mjenv.wrappers import stepping
 from mjenv.wrappers.policies import Policy
@@ -37,18 +38,18 @@ class GymEnv(gymnasium.Env):
     def step(self, action: Any) -> tuple[np.ndarray, float, bool, bool, dict[str, Any]]:
         state = self._latest = self._single.step(self._state, stepping.as_action(action, self._env))
         view, info = self._look()
-        reward, has_ended = (np.asarray(x).item() for x in (state.rewards, state.terminated))
-        return view, reward, has_ended, False, info
+        seen = packed_state.on_host(state)
+        return view, seen.rewards.item(), seen.terminated.item(), False, info
 
     def _look(self) -> tuple[np.ndarray, dict[str, Any]]:
         if self.render_mode == "human":
             self.render()
         mask = self.action_masks().astype(np.int8)  # `Discrete.sample` takes only this type.
-        return np.asarray(self._state.observation).astype(np.int8), {"action_mask": mask}
+        return packed_state.on_host(self._state).observation.view(np.int8).copy(), {"action_mask": mask}
 
     def action_masks(self) -> np.ndarray:
         """The legal actions as bool[action], under the name that sb3-contrib calls."""
-        return np.asarray(self._state.legal_action_mask).copy()
+        return packed_state.on_host(self._state).legal_action_mask.copy()
 
     def render(self) -> Any:
         return stepping.render(self._state.game, self.render_mode)

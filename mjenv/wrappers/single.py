@@ -130,7 +130,6 @@ class SingleAgentEnv(pgx.Env):
         self, state: SingleAgentState, action: ArrayLike, key: Array | None = None
     ) -> SingleAgentState:
         """Plays the agent's action, then the others' until it is asked again. `key` is ignored."""
-        checks.one_table(state, "step")
         return self._advance(state, checks.action(action), acts=True)
 
     def observe(self, state: SingleAgentState, player_id: ArrayLike | None = None) -> Array:

@@ -2,9 +2,7 @@
 
 from typing import Any
 
-import jax
 import numpy as np
-from jax import Array
 
 from mjenv._devices.workers import is_forked
 from mjenv.env import checks
@@ -26,14 +24,15 @@ def key_words(rng: np.random.Generator) -> np.ndarray:
     return rng.integers(2**32, size=2, dtype=np.uint32)
 
 
-def next_key(rng: np.random.Generator) -> Array:
+def next_key(rng: np.random.Generator) -> Any:
     refuse_fork()
-    return jax.random.PRNGKey(0) + key_words(rng)
+    return key_words(rng)
 
 
 def as_action(action: Any, env: Env) -> np.int32:
     """One out of range stays so, even where an env would count a negative one from the end."""
-    return checks.action(np.asarray(action if action >= 0 else env.num_actions)[()])
+    action = action if action >= 0 else env.num_actions
+    return checks.action(action if isinstance(action, int) else np.asarray(action)[()])
 
 
 def render(state: State, render_mode: str | None) -> str | None:

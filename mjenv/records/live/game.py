@@ -3,14 +3,14 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cache, partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
-from mjenv._devices.flat import Flat
+from mjenv._devices.flat import Flat, jit_for_host
 from mjenv._tracing import usual_promotion
 from mjenv._util.validation import require
 from mjenv.core import deal, host_table, match, seating
@@ -35,9 +35,17 @@ def _prepare_next_hand(rules: Rules, table: Table) -> tuple[Array, Table, Any, A
     return is_last, closed, (start, ledger, wall), moves
 
 
+class FlatStep(NamedTuple):
+    """Steps a state that is packed together with the arrays that narration reads."""
+
+    flat: Flat
+    pack: Callable[[State], Array]
+    traced: Callable[[Array, Array], Array]  # takes the words and an action
+    from_host: Callable[[np.ndarray, np.int32], Array]  # likewise
+
+
 @cache
-def flat_step(env: Env) -> tuple[Flat, Callable[[Any], Array], Callable[..., Array]]:
-    """Gives the layout of a state and its public arrays, its packing, and a step on such words."""
+def flat_step(env: Env) -> FlatStep:
 
     def with_public(state: State) -> Any:
         return state, host_table.public_arrays(rules_of(env), table_of(state))
@@ -52,7 +60,7 @@ def flat_step(env: Env) -> tuple[Flat, Callable[[Any], Array], Callable[..., Arr
     def step(words: Array, action: Array) -> Array:
         return pack(env.step(flat.unpack(words)[0], action))
 
-    return flat, jax.jit(pack), jax.jit(step)
+    return FlatStep(flat, jax.jit(pack), step, jit_for_host(step))
 
 
 class LiveGame:
@@ -66,7 +74,7 @@ class LiveGame:
         names = [f"Player {n}" for n in range(env.num_players)] if names is None else names
         require(len(names) == env.num_players, f"give a name for each of {env.num_players} players")
         self._rules, self.env = rules_of(env), for_one_hand(env)
-        self._flat, self._pack, self._step = flat_step(self.env)
+        self._flat, self._pack, _, self._step = flat_step(self.env)
 
         rules, (table, scores) = (
             rules_of(env),
@@ -147,7 +155,8 @@ class LiveGame:
 
     def _read(self, words: Any) -> None:
         """Its `state` and `table` are of NumPy arrays."""
-        self.words, (self.state, self._public) = words, self._flat.on_host(words)
+        self.words = np.asarray(words)
+        self.state, self._public = self._flat.on_host(self.words)
         self.table = table_of(self.state)
 
     def _end_hand(self) -> None:
