@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from importlib.metadata import entry_points
 from typing import Any
 
+from mjenv._util import user_modules
 from mjenv._util.overrides import override
 from mjenv._util.validation import choose, require
 from mjenv.core.rules import Rules
@@ -49,6 +50,7 @@ def register(rules: Rules, **presets: Rules) -> None:
     is_sound = all(isinstance(x, Rules) and x.id == rules.id for x in (rules, *presets.values()))
     require(is_sound, "register takes values of one Rules class, such as MyRules()")
     require(rules.id not in BUILT_IN, f"{rules.id} is one of mjenv's own games: use another id")
+    user_modules.REGISTERED.add(rules.id)
     _PRESETS[rules.id] = {"standard": rules} | presets
 
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import jax
 import numpy as np
 
+from mjenv._devices.trace_cache import cached_trace
 from mjenv.env.env import Env
 from mjenv.env.internals import for_one_hand, table_of
 from mjenv.env.state import State
@@ -25,6 +26,7 @@ class Advice(NamedTuple):
 
 
 @partial(jax.jit, static_argnums=0)
+@cached_trace
 def _prospects(env: Env, observation: jax.Array) -> Prospects:
     return prospects(env, observation)
 

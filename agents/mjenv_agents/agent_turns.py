@@ -10,7 +10,7 @@ from jax import Array, lax
 from mjenv._tracing import usual_promotion
 from mjenv.env.env import Env
 from mjenv.env.state import State
-from mjenv.records.live.game import flat_step
+from mjenv.records.live.game import flat_of, flat_step
 from mjenv.wrappers.policies import Memories
 
 _LONGEST = 8  # A longer run of an agent's moves takes a further call.
@@ -39,11 +39,11 @@ def play(
     memories: Memories,
 ) -> Turns:
     """Plays an action in a packed state, and goes on while a seat that `is_own` is to act."""
-    flat, _, step, _ = flat_step(env)
+    flat = flat_of(env)
 
     def move(carried: Any) -> Any:
         _, words, action, so_far = carried
-        words = step(words, action)
+        words = flat_step(env, words, action)
         rows = so_far.rows.at[so_far.length].set(jnp.append(action.astype(words.dtype), words))
         so_far, state = so_far._replace(length=so_far.length + 1, rows=rows), flat.unpack(words)[0]
 

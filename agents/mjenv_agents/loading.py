@@ -3,8 +3,11 @@
 import functools
 import warnings
 from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+
+from jax import Array
 
 from mjenv._util import user_modules
 from mjenv._util.files import home_path
@@ -47,10 +50,24 @@ def _from_factory(agent: str, env: Env) -> Policy:
     return policy
 
 
+@dataclass(frozen=True)
+class _Bot:
+    """Its `repr` tells it from any other, which lets commands keep its programs."""
+
+    make: Callable[[Env], Policy]
+    env: Env
+
+    def __post_init__(self) -> None:
+        self.make(self.env)  # This refuses a game that the bot cannot play.
+
+    def __call__(self, observation: Array, mask: Array, key: Array) -> Array:
+        return self.make(self.env)(observation, mask, key)
+
+
 @functools.lru_cache(maxsize=32)
 def _bot(make: Callable[[Env], Policy], env: Env) -> Policy:
     """Equal envs get the same bot, and so share the programs that hold it."""
-    return constant(make(env))
+    return constant(_Bot(make, env))
 
 
 _BY_NAME: dict[str, Callable[[Env], Policy]] = {

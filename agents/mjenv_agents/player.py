@@ -9,11 +9,13 @@ import numpy as np
 from jax import Array
 
 from mjenv._arrays import row, with_row
+from mjenv._devices.trace_cache import cached_trace
 from mjenv.env.env import Env
 from mjenv.env.state import State
 from mjenv.wrappers import policies
 from mjenv.wrappers.policies import Memories
 from mjenv_agents import agent_turns
+from mjenv_agents.evaluation.games import Entry, as_entry, unwrapped
 from mjenv_agents.numpy_agent import NumpyAgent
 from mjenv_agents.policy import Policy, random_policy, seed_key
 
@@ -24,11 +26,12 @@ class Player:
     def __init__(self, env: Env, policy: Policy) -> None:
         self._policy, self._seats = policy, env.num_players
         self.is_compiled = not isinstance(policy, NumpyAgent)
+        entry = jax.tree.map(jnp.asarray, as_entry(policy))
         compiled: Any = jax.jit if self.is_compiled else lambda f: f
-        self._choose, self._probabilities = (
-            compiled(partial(f, env, policy)) for f in (_choose, _probabilities)
+        self._choose, self._probabilities, self._turns = (
+            partial(compiled(partial(cached_trace(f), env)), entry)
+            for f in (_choose, _probabilities, _turns)
         )
-        self._turns = jax.jit(partial(agent_turns.play, env, partial(_choose, env, policy)))
         self.start_episode()
 
     def start_episode(self) -> None:
@@ -68,16 +71,21 @@ class Player:
 
 
 def _choose(
-    env: Env, policy: Policy, state: State, key: Array, memories: Memories
+    env: Env, entry: Entry, state: State, key: Array, memories: Memories
 ) -> tuple[Array, Memories, Array]:
     key, choice_key = jax.random.split(key)
-    return *policies.act(env, policy, state, choice_key, memories), key
+    return *policies.act(env, unwrapped(entry), state, choice_key, memories), key
+
+
+def _turns(env: Env, entry: Entry, *arguments: Any) -> agent_turns.Turns:
+    return agent_turns.play(env, partial(_choose, env, entry), *arguments)
 
 
 def _probabilities(
-    env: Env, policy: Policy, state: State, memories: Memories
+    env: Env, entry: Entry, state: State, memories: Memories
 ) -> tuple[Array, Memories]:
     """An agent that has no `probabilities` is taken to be sure."""
+    policy = unwrapped(entry)
     mask, rate = state.legal_action_mask, getattr(policy, "probabilities", None)
     if policy is random_policy:
         return mask / mask.sum(), memories

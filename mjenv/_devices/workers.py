@@ -8,16 +8,25 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ProcessPoolExecutor
 from itertools import chain, islice
-from typing import TypeVar
+from pathlib import Path
+from typing import Any, TypeVar
 
 import jax
 
+from mjenv._devices import trace_cache
 from mjenv._devices.cores import usable_cores
+from mjenv._util import user_modules
 
 T = TypeVar("T")
 R = TypeVar("R")
 
 _PARTS_A_WORKER = 2  # Fewer would not repay a process's start, and more would wait in memory.
+_INHERITED = (
+    "jax_compilation_cache_dir",
+    "jax_compilation_cache_max_size",
+    "jax_persistent_cache_min_compile_time_secs",
+    "jax_traceback_in_locations_limit",
+)
 _PROCESS = os.getpid()  # Whatever imports this module has also started JAX.
 
 
@@ -36,8 +45,9 @@ def in_parts(
     if (workers := len(first) // _PARTS_A_WORKER) < 2:
         yield from map(work, chain(first, parts))
         return
-    cache = jax.config.values["jax_compilation_cache_dir"]
-    pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _start, (cache,))
+    settings = {name: jax.config.values[name] for name in _INHERITED}
+    caches = settings, None if user_modules.any_loaded() else trace_cache.folder
+    pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _start, caches)
     try:
         started: deque[Future[R]] = deque(pool.submit(work, part) for part in first)
         for part in parts:
@@ -60,8 +70,10 @@ def end_with_the_parent() -> None:
     threading.Thread(target=watch, daemon=True).start()
 
 
-def _start(cache: str | None) -> None:
+def _start(settings: dict[str, Any], traces: Path | None) -> None:
     end_with_the_parent()
-    jax.config.update("jax_compilation_cache_dir", cache)
+    trace_cache.folder = traces
+    for name, value in settings.items():
+        jax.config.update(name, value)
     jax.config.update("jax_platforms", "cpu")  # An accelerator serves only one process.
     gc.set_threshold(200_000, 50, 100)  # The work makes many objects, and few cycles.

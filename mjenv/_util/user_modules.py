@@ -11,6 +11,12 @@ from mjenv._util.files import home_path
 from mjenv._util.validation import InputError, require
 
 _IMPORTED: set[str] = set()
+REGISTERED: set[str] = set()  # the names of users' variants and networks
+
+
+def any_loaded() -> bool:
+    """Whether any code of a user's may take part in a program."""
+    return bool(_IMPORTED or REGISTERED)
 
 
 def import_module(name: str) -> ModuleType:

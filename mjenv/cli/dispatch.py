@@ -1,6 +1,8 @@
 """`mjenv COMMAND`. A command is a dataclass with a `run` method, in the group `mjenv.commands`."""
 
+import atexit
 import contextlib
+import gc
 import io
 import os
 import re
@@ -26,7 +28,7 @@ INTERRUPTED = 130
 TERMINATED = 143
 
 _TRACEBACK = "--traceback"
-_CACHE_BYTES, _SECONDS_WORTH_CACHING = 1 << 30, 0.1
+_CACHE_BYTES = 1 << 30
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -45,7 +47,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return 0
     warnings.formatwarning = lambda message, *_: f"mjenv: warning: {printable(message)}\n"
     try:
-        _cache_compilations()
+        if arguments is None:
+            _tune_process()
+        _cache_programs(is_whole_process=arguments is None)
         with contextlib.suppress(RuntimeError):  # A script that calls `main` may have started JAX.
             mjenv.use_all_cores()
         command = _parse(commands[choose(name, commands, "command")].load(), name, rest)
@@ -109,18 +113,31 @@ def _parse(command: type, name: str, arguments: Sequence[str]) -> Any:
     raise InputError(re.sub(r"\x1b\[[0-9;]*m|[\u2500-\u257f]", " ", text))
 
 
-def _cache_compilations() -> None:
-    """Keep compiled programs between runs, where only this user can write: they are code."""
+def _tune_process() -> None:
+    """Spares work that a command does not need. A script that calls `main` keeps its settings."""
+    gc.set_threshold(200_000, 50, 100)  # Importing and tracing make many objects, and few cycles.
+    atexit.register(gc.freeze)  # The system frees them faster than a last collection would.
     import jax
 
+    jax.config.update("jax_traceback_in_locations_limit", 0)
     if "JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS" not in os.environ:
-        jax.config.update("jax_persistent_cache_min_compile_time_secs", _SECONDS_WORTH_CACHING)
-    if os.environ.get("JAX_COMPILATION_CACHE_DIR"):
-        return
+        jax.config.update("jax_persistent_cache_min_compile_time_secs", 0)
+
+
+def _cache_programs(is_whole_process: bool) -> None:
+    """Keeps programs between runs, where only this user can write: they are code."""
+    import jax
+
+    from mjenv._devices import trace_cache
+
     with contextlib.suppress(OSError, RuntimeError):  # Without a cache, commands are only slower.
         folder = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "mjenv"
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         status = folder.stat()
-        if os.name != "posix" or (status.st_uid == os.getuid() and not status.st_mode & 0o077):
+        if os.name == "posix" and (status.st_uid != os.getuid() or status.st_mode & 0o077):
+            return
+        if is_whole_process:
+            trace_cache.folder = folder / "traces"
+        if not os.environ.get("JAX_COMPILATION_CACHE_DIR"):
             jax.config.update("jax_compilation_cache_dir", str(folder / "programs"))
             jax.config.update("jax_compilation_cache_max_size", _CACHE_BYTES)

@@ -1,18 +1,19 @@
 """Turns states into a dataset's rows, and a game's points into its rewards."""
 
 import functools
-from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
 import numpy as np
 
+from mjenv._devices.trace_cache import cached_trace, cached_types
 from mjenv._tracing import usual_promotion
 from mjenv.datasets.layout import Layout
 from mjenv.env import internals
 from mjenv.env.env import Env
 from mjenv.env.state import State
+from mjenv.env.tokens import Tokens
 
 
 class Unsettled(NamedTuple):
@@ -24,24 +25,26 @@ class Unsettled(NamedTuple):
 
 @functools.cache
 def layout_of(env: Env, tokens: bool, hidden: bool) -> Layout:
-    length = 0
-    if tokens:
-        state = jax.eval_shape(env.init, jax.random.PRNGKey(0))
-        [length] = jax.eval_shape(env.observe_tokens, state).role.shape
+    length = cached_types(_first_tokens, env).role.shape[0] if tokens else 0
     return Layout(*env.observation_shape, env.num_actions, length, 5 * env.num_players * hidden)
+
+
+def _first_tokens(env: Env) -> Tokens:
+    return env.observe_tokens(env.init(jax.random.PRNGKey(0)))
 
 
 def look(
     env: Env, layout: Layout, states: State, actions: np.ndarray, lanes: np.ndarray
 ) -> Unsettled:
     """Notes the decisions at some `lanes` of a batch."""
-    fields, points = jax.tree.map(lambda x: np.asarray(x)[lanes], _viewer(env, layout)(states))
+    fields, points = jax.tree.map(lambda x: np.asarray(x)[lanes], _views(env, layout, states))
     return Unsettled(layout.pack(**fields, action=actions[lanes]), points)
 
 
-@functools.cache
-def _viewer(env: Env, layout: Layout) -> Callable[[State], Any]:
-    @usual_promotion()
+@functools.partial(jax.jit, static_argnums=(0, 1))
+@cached_trace
+@usual_promotion()
+def _views(env: Env, layout: Layout, states: State) -> Any:
     def view(state: State) -> Any:
         fields: dict[str, Any] = {
             "observation": jnp.stack(internals.packed_observation(env, state), -1),
@@ -52,7 +55,7 @@ def _viewer(env: Env, layout: Layout) -> Callable[[State], Any]:
         fields |= {"hidden": env.observe_hidden(state)} if layout.hidden_planes else {}
         return fields, env.scores(state)[state.current_player]
 
-    return jax.jit(jax.vmap(view))
+    return jax.vmap(view)(states)
 
 
 def joined(parts: list[Unsettled], dtype: np.dtype) -> Unsettled:

@@ -9,6 +9,7 @@ import jax
 import numpy as np
 from jax import Array
 
+from mjenv._devices.trace_cache import cached_trace
 from mjenv._tracing import usual_promotion
 from mjenv._util.validation import InputError, require
 from mjenv.core.rules import Rules
@@ -173,6 +174,7 @@ def _ending(game: Record, first: _Hand, last: _Hand) -> Ending:
 
 
 @partial(jax.jit, static_argnums=0)
+@cached_trace
 @usual_promotion()
 def _placement_rewards(rules: Rules, table: Table, scores: Array) -> Array:
     return rules.placement_rewards(with_scores(table, scores))

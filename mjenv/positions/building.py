@@ -10,11 +10,12 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
+from mjenv._devices.trace_cache import cached_trace
 from mjenv._tracing import usual_promotion
 from mjenv._util.validation import InputError, require
 from mjenv.core import claims, deal, seating, wall
 from mjenv.core.rules import Rules
-from mjenv.core.table import CLAIMS, TURN, HostTable, Source, Table
+from mjenv.core.table import CLAIMS, TURN, HostTable, Match, Source, Table
 from mjenv.core.turn import look_at_draw
 from mjenv.env import checks, episode, internals
 from mjenv.env.env import Env
@@ -72,8 +73,29 @@ def position(
         >>> bool(state.legal_action_mask[env.action_names.index("riichi")])
         True
     """
-    rules, key = internals.rules_of(env), jax.random.PRNGKey(0) if key is None else key
+    key = jax.random.PRNGKey(0) if key is None else key
     checks.one_key(key, "position")
+    given = hand, melds, rivers, indicators, scores, riichi, dealer, passes, turn
+    return dealt(env, laid_out(env, key, *given, **situation), key)
+
+
+def laid_out(
+    env: Env,
+    key: Array,
+    hand: str,
+    melds: ByPlayer | None,
+    rivers: ByPlayer | None,
+    indicators: str,
+    scores: Sequence[int] | None,
+    riichi: Iterable[int],
+    dealer: int,
+    passes: int,
+    turn: int,
+    /,
+    **situation: Any,
+) -> State:
+    """Builds a position whose hidden hands may not yet agree with what is known of them."""
+    rules = internals.rules_of(env)
     flow, rng = rules.flow, np.random.default_rng(np.asarray(jax.random.key_data(key)))
     start, ledger = internals.situation(
         env, key, dealer=dealer, scores=scores, passes=passes, **situation
@@ -92,14 +114,22 @@ def position(
     for side in sides:
         shown += [*side.set_aside, *(tile for meld in side.melds for tile in meld.tiles)]
     stock = _Stock(rng.permutation(typed.unseen(flow, shown)).tolist())
-    blank: Any = np.zeros(len(flow.tiles.tiles), np.uint8)
-    table = jax.tree.map(np.array, deal.empty_table(rules, start, ledger, blank))
+    table = jax.tree.map(np.array, _empty_table(rules, start, ledger))
     _lay_out(rules, table, own, sides, turns, stock, is_own_turn)
     table = rules.at_position(table)
     if scores is not None:
         table.match.scores[...] = start.scores
     laying.lay_wall(flow, table, _indicators(rules, table, turned, stock), stock.tiles)
-    return _dealt(env, _ready(rules, table), key)
+    state = _ready(rules, table)
+    has_choice = np.any(np.asarray(state.legal_action_mask))
+    require(has_choice, "player 0 has nothing to decide: it cannot claim that tile")
+    return state
+
+
+@partial(jax.jit, static_argnums=0)
+@usual_promotion()
+def _empty_table(rules: Rules, start: Match, ledger: Any) -> Table:
+    return deal.empty_table(rules, start, ledger, jnp.zeros(len(rules.flow.tiles.tiles), jnp.uint8))
 
 
 class _Stock:
@@ -198,6 +228,7 @@ def _indicators(rules: Rules, table: HostTable, turned: list[int], stock: _Stock
 
 
 @partial(jax.jit, static_argnums=0)
+@cached_trace
 @usual_promotion()
 def _ready(rules: Rules, table: Table) -> State:
     """Works out what seat 0 may do."""
@@ -213,12 +244,9 @@ def _ready(rules: Rules, table: Table) -> State:
     return episode.shown(episode.bare_state(rules, table, scores))
 
 
-def _dealt(env: Env, state: State, key: Array) -> State:
+def dealt(env: Env, state: State, key: Array) -> State:
     """Deals the other hands so that they agree with what is known of them."""
     rules = internals.rules_of(env)
-    require(
-        state.legal_action_mask.any(), "player 0 has nothing to decide: it cannot claim that tile"
-    )
     state = env.resample(state, state.current_player, key)
     table = internals.table_of(state)
     for seat in np.flatnonzero(rules.known_tenpai(table) & ~table.waits.any(-1)).tolist():

@@ -1,13 +1,15 @@
 """Plays recorded hands through the real `step`, many at once."""
 
-import functools
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any, NamedTuple, TypeVar
 
 import jax
 import numpy as np
+from jax import Array
 
+from mjenv._devices.trace_cache import cached_trace
 from mjenv.core.table import CLAIMS, ENDED
 from mjenv.env.env import Env
 from mjenv.env.internals import for_one_hand, table_of
@@ -23,14 +25,16 @@ def take(batch: T, rows: Any) -> T:
     return jax.tree.map(lambda field: np.asarray(field)[rows], batch)
 
 
-@functools.cache
-def batched_step(env: Env) -> Callable[..., State]:
-    return jax.jit(jax.vmap(env.step))
+@partial(jax.jit, static_argnums=0)
+@cached_trace
+def batched_step(env: Env, states: State, actions: Array) -> State:
+    return jax.vmap(env.step)(states, actions)
 
 
-@functools.cache
-def batched_start(env: Env) -> Callable[..., State]:
-    return jax.jit(jax.vmap(lambda wall, start: env.init_from(wall, **start)))
+@partial(jax.jit, static_argnums=0)
+@cached_trace
+def batched_start(env: Env, walls: Array, starts: dict[str, Array]) -> State:
+    return jax.vmap(lambda wall, start: env.init_from(wall, **start))(walls, starts)
 
 
 def could_lose_to(claim: int, passing: Any, mask: np.ndarray) -> bool:
@@ -120,7 +124,7 @@ class Playback:
             name: np.array([hand.start[name] for hand in filled], np.int32)
             for name in hands[0].start
         }
-        self.states = batched_start(self.env)(np.stack([hand.wall for hand in filled]), starts)
+        self.states = batched_start(self.env, np.stack([hand.wall for hand in filled]), starts)
 
     def __iter__(self) -> Iterator[Step]:
         while True:
@@ -137,4 +141,4 @@ class Playback:
             if actions.max() < 0:
                 return
             yield Step(states, actions, np.flatnonzero(actions >= 0), guesses)
-            self.states = batched_step(self.env)(replace(states, truncated=actions < 0), actions)  # type: ignore[arg-type]
+            self.states = batched_step(self.env, replace(states, truncated=actions < 0), actions)  # type: ignore[arg-type]

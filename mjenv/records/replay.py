@@ -10,6 +10,7 @@ import jax
 import numpy as np
 
 from mjenv._arrays import i32
+from mjenv._devices.trace_cache import cached_trace
 from mjenv.core import match, seating
 from mjenv.core.actions import NO_ACTION
 from mjenv.core.host_table import concealed_tiles, value_of
@@ -72,11 +73,13 @@ def mismatches(env: Env, batch: Sequence[Trial], played: Playback) -> list[Misma
 
 
 @partial(jax.jit, static_argnums=0)
+@cached_trace
 def _outcomes(env: Env, states: State) -> Outcome:
     return jax.vmap(env.outcome)(states)
 
 
 @partial(jax.jit, static_argnums=0)
+@cached_trace
 def _sequels(rules: Rules, tables: Table) -> dict[str, Any]:
     def sequel(table: Table) -> dict[str, Any]:
         is_last, closed, start, ledger = match.prepare_next_hand(rules, table)

@@ -8,6 +8,7 @@ from typing import Any
 import jax
 import numpy as np
 
+from mjenv._devices.trace_cache import cached_trace
 from mjenv.core.rules import Rules
 from mjenv.core.win import Win
 
@@ -15,6 +16,7 @@ _AT_ONCE = 256
 
 
 @partial(jax.jit, static_argnums=0)
+@cached_trace
 def _score_batch(rules: Rules, wins: Win) -> Any:
     values, is_legal = jax.vmap(rules.score)(wins)
     return values, rules.patterns.unpack(values.patterns), is_legal

@@ -45,7 +45,8 @@ class GymEnv(gymnasium.Env):
         if self.render_mode == "human":
             self.render()
         mask = self.action_masks().astype(np.int8)  # `Discrete.sample` takes only this type.
-        return packed_state.on_host(self._state).observation.view(np.int8).copy(), {"action_mask": mask}
+        view = packed_state.on_host(self._state).observation
+        return view.view(np.int8).copy(), {"action_mask": mask}
 
     def action_masks(self) -> np.ndarray:
         """The legal actions as bool[action], under the name that sb3-contrib calls."""

@@ -23,7 +23,7 @@ PUBLIC = (
 @functools.cache
 def batched(env):
     """`init` and `step` for `TABLES` tables."""
-    return jax.jit(jax.vmap(env.init)), playback.batched_step(env)
+    return jax.jit(jax.vmap(env.init)), functools.partial(playback.batched_step, env)
 
 
 _OPTIMISED = {"xla_backend_optimization_level": 3}

@@ -5,6 +5,8 @@ import re
 from dataclasses import dataclass
 from typing import Annotated, Any
 
+import jax
+import numpy as np
 from rich.console import Console
 from rich.table import Table
 from rich.text import Text
@@ -16,7 +18,8 @@ from mjenv._util.progress import progress_bar
 from mjenv._util.validation import choose, require
 from mjenv.cli.flags import AgentFlags, named_values, read_value
 from mjenv.env.env import Env
-from mjenv.env.internals import rules_of
+from mjenv.env.internals import rules_of, table_of
+from mjenv.positions import building
 from mjenv_agents.advice import Advice, advise
 from mjenv_agents.player import Player
 from mjenv_agents.policy import seed_key
@@ -81,20 +84,13 @@ class Ask(AgentFlags):
             choose(name, known, f"{env.id} situation"): read_value(text)
             for name, text in named_values(self.situation, "--situation")
         }
-        return mjenv.position(
-            env,
-            self.hand,
-            melds=_by_player(self.meld, "--meld"),
-            rivers=_by_player(self.river, "--river"),
-            indicators=self.indicators,
-            scores=self.scores or None,
-            riichi=self.riichi,
-            dealer=self.dealer,
-            passes=self._passes(env.num_players),
-            turn=self.turn,
-            key=seed_key(self.seed),
-            **situation,
-        )
+        key, passes = seed_key(self.seed), self._passes(env.num_players)
+        tiles = self.hand, _by_player(self.meld, "--meld"), _by_player(self.river, "--river")
+        rest = self.indicators, self.scores or None, self.riichi, self.dealer, passes, self.turn
+        state = building.laid_out(env, key, *tiles, *rest, **situation)
+        # No agent sees the other hands. They are dealt only to check that they can be ready.
+        has_declared = np.any(rules_of(env).known_tenpai(jax.device_get(table_of(state))))
+        return building.dealt(env, state, key) if has_declared else state
 
     def _passes(self, seats: int) -> int:
         found = re.fullmatch(rf"([ESWN])[A-Z]*\s*([1-{seats}])", self.round.strip().upper())

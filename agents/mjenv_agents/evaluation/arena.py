@@ -11,6 +11,7 @@ from jax import Array, lax
 from jax.sharding import Mesh, NamedSharding, PartitionSpec
 
 from mjenv._devices.sharding import TABLES, mesh_of, sharded
+from mjenv._devices.trace_cache import cached_trace
 from mjenv._util.validation import require
 from mjenv.env.env import Env
 from mjenv.wrappers.policies import is_constant
@@ -103,6 +104,7 @@ def deals_key(seed: int, deals: int) -> Array:
     return jax.random.fold_in(seed_key(seed), _EVALUATION_STREAM)
 
 
+@cached_trace
 def _play(env: Env, mesh: Mesh, *arguments: Any) -> tuple[tuple[Games, Array], Hands]:
     def play(pair: Pair, key: Array, games: Games, taken: Array) -> Any:
         def one_round(going: tuple[Games, Array], _: None) -> tuple[tuple[Games, Array], Hands]:

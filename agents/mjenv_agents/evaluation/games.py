@@ -16,6 +16,7 @@ from jax.tree_util import Partial
 from jax.typing import ArrayLike
 
 from mjenv._arrays import i32, iota, row, with_row
+from mjenv._devices.trace_cache import cached_types
 from mjenv._tracing import usual_promotion
 from mjenv.core.actions import NO_ACTION
 from mjenv.env.env import Env
@@ -82,7 +83,7 @@ def game_keys(key: Array, deal: ArrayLike, player: ArrayLike) -> tuple[Array, Ar
 
 def vacant(env: Env, pair: Pair, key: Array, tables: int) -> Games:
     """Makes tables on the host that `collect` will give their first games."""
-    types = jax.eval_shape(partial(_begin, env), pair, key, np.zeros(tables, np.int32))
+    types = cached_types(_begin, env, pair, key, np.zeros(tables, np.int32))
     games = jax.tree.map(lambda x: np.zeros(x.shape, x.dtype), types)
     return games._replace(state=replace(games.state, terminated=np.ones(tables, bool)))
 

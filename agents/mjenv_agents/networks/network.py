@@ -10,6 +10,7 @@ import jax.numpy as jnp
 from flax import struct
 from jax import Array
 
+from mjenv._devices.trace_cache import cached_types
 from mjenv._tracing import reaches_result, usual_promotion
 from mjenv._util.validation import InputError, require
 from mjenv.env.env import Env
@@ -72,10 +73,8 @@ class Network:
         return policies.initial_memory(self.module)
 
     @cached_property
-    @usual_promotion()
     def _input_types(self) -> tuple[Any, Any]:
-        state = jax.eval_shape(self.env.init, jax.random.PRNGKey(0))
-        return jax.eval_shape(self.reader.from_state, state)
+        return cached_types(_first_inputs, self.reader)
 
     def forward(
         self, weights: Weights, inputs: Any, mask: Array, critic_inputs: Any, memory: Any
@@ -140,6 +139,11 @@ class Network:
             return self._apply(weights, None, critic_inputs, self.initial_memory())[::2]
 
         return reaches_result(policy_of, self._input_types[1])
+
+
+@usual_promotion()
+def _first_inputs(reader: Reader) -> tuple[Any, Any]:
+    return reader.from_state(reader.env.init(jax.random.PRNGKey(0)))
 
 
 @struct.dataclass(eq=False)

@@ -8,6 +8,7 @@ from typing import Any, Literal
 
 import flax.linen as nn
 
+from mjenv._util import user_modules
 from mjenv._util.validation import InputError, choose, require
 from mjenv.env.env import Env
 from mjenv_agents.networks.attention import ConvAttention, TokenTransformer
@@ -51,6 +52,7 @@ def register_network(name: str, factory: Factory) -> None:
     is_factory = callable(factory) and not isinstance(factory, nn.Module)
     require(isinstance(name, str) and is_factory, "register_network takes a name and factory(env)")
     require(name not in _BUILT_IN, f"{name} is one of mjenv's own networks")
+    user_modules.REGISTERED.add(name)
     _FACTORIES[name] = factory
 
 

@@ -14,6 +14,7 @@ import numpy as np
 from jax import Array
 
 from mjenv._arrays import i32
+from mjenv._devices.trace_cache import cached_trace
 from mjenv._ops.masks import when
 from mjenv._util.validation import require
 from mjenv.core import claims, deal, step, turn, wall
@@ -38,6 +39,7 @@ _UNKNOWN_KONG = [events.HIDDEN] * 4
 
 
 @partial(jax.jit, static_argnums=0)
+@cached_trace
 def _advance(
     rules: Rules, table: Table, own: Array, news: Array, seat: Array, action: Array
 ) -> State:

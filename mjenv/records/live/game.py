@@ -1,9 +1,9 @@
 """One episode, played from the host a move at a time and written down as it goes."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache, partial
-from typing import Any, NamedTuple
+from typing import Any
 
 import jax
 import jax.numpy as jnp
@@ -11,11 +11,12 @@ import numpy as np
 from jax import Array
 
 from mjenv._devices.flat import Flat, jit_for_host
+from mjenv._devices.trace_cache import cached_trace, cached_types
 from mjenv._tracing import usual_promotion
 from mjenv._util.validation import require
 from mjenv.core import deal, host_table, match, seating
 from mjenv.core.rules import Rules
-from mjenv.core.table import ILLEGAL_ACTION, Table
+from mjenv.core.table import ILLEGAL_ACTION, Match, Table
 from mjenv.env import internals
 from mjenv.env.env import Env
 from mjenv.env.internals import for_one_hand, rules_of, table_of
@@ -26,6 +27,7 @@ from mjenv.records.live import narration
 
 
 @partial(jax.jit, static_argnums=0)
+@cached_trace
 @usual_promotion()
 def _prepare_next_hand(rules: Rules, table: Table) -> tuple[Array, Table, Any, Any]:
     """Also tells where each seat's next player sits now, if that can change."""
@@ -35,32 +37,34 @@ def _prepare_next_hand(rules: Rules, table: Table) -> tuple[Array, Table, Any, A
     return is_last, closed, (start, ledger, wall), moves
 
 
-class FlatStep(NamedTuple):
-    """Steps a state that is packed together with the arrays that narration reads."""
+def _with_public(env: Env, state: State) -> Any:
+    return state, host_table.public_arrays(rules_of(env), table_of(state))
 
-    flat: Flat
-    pack: Callable[[State], Array]
-    traced: Callable[[Array, Array], Array]  # takes the words and an action
-    from_host: Callable[[np.ndarray, np.int32], Array]  # likewise
+
+def _first(env: Env) -> Any:
+    return _with_public(env, env.init(jax.random.PRNGKey(0)))
 
 
 @cache
-def flat_step(env: Env) -> FlatStep:
+def flat_of(env: Env) -> Flat:
+    """Gives the layout of a state together with the arrays that narration reads."""
+    return Flat.of(cached_types(_first, env))
 
-    def with_public(state: State) -> Any:
-        return state, host_table.public_arrays(rules_of(env), table_of(state))
 
-    flat = Flat.of(jax.eval_shape(lambda key: with_public(env.init(key)), jax.random.PRNGKey(0)))
+@usual_promotion()
+def flat_step(env: Env, words: Array, action: Array) -> Array:
+    flat = flat_of(env)
+    return flat.pack(_with_public(env, env.step(flat.unpack(words)[0], action)))
 
-    @usual_promotion()
-    def pack(state: State) -> Array:
-        return flat.pack(with_public(state))
 
-    @usual_promotion()
-    def step(words: Array, action: Array) -> Array:
-        return pack(env.step(flat.unpack(words)[0], action))
+_step_from_host = jit_for_host(cached_trace(flat_step), static_argnums=0)
 
-    return FlatStep(flat, jax.jit(pack), step, jit_for_host(step))
+
+@partial(jax.jit, static_argnums=0)
+@cached_trace
+@usual_promotion()
+def _flat_deal(env: Env, start: Match, ledger: Any, wall: Array) -> Array:
+    return flat_of(env).pack(_with_public(env, internals.deal(env, start, ledger, wall)))
 
 
 class LiveGame:
@@ -74,7 +78,7 @@ class LiveGame:
         names = [f"Player {n}" for n in range(env.num_players)] if names is None else names
         require(len(names) == env.num_players, f"give a name for each of {env.num_players} players")
         self._rules, self.env = rules_of(env), for_one_hand(env)
-        self._flat, self._pack, _, self._step = flat_step(self.env)
+        self._flat = flat_of(self.env)
 
         rules, (table, scores) = (
             rules_of(env),
@@ -130,7 +134,7 @@ class LiveGame:
 
     def deal(self) -> None:
         (start, ledger, wall), self._next = self._next, None
-        self._show(internals.deal(self.env, start, ledger, wall))
+        self._read(_flat_deal(self.env, start, ledger, wall))
         self._narrator = narration.Narrator(rules_of(self.env), self.table)
         first, *rest = narration.deal(rules_of(self.env), self.table, np.asarray(start.scores))
         self.players = self._next_players
@@ -140,7 +144,9 @@ class LiveGame:
     def act(self, action: int, after: Any = None) -> None:
         """Plays an action. `after` is the packed state that it leads to, if that is known."""
         seat = self.seat
-        self._read(self._step(self.words, np.int32(action)) if after is None else after)
+        if after is None:
+            after = _step_from_host(self.env, self.words, np.int32(action))
+        self._read(after)
         shown = host_table.public(rules_of(self.env), self.table, self._public)
         self.events += self._narrator.step(seat, action, self.table, shown)
         if self.state.terminated:
@@ -149,9 +155,6 @@ class LiveGame:
     def move(self, action: int) -> Event:
         """The event that a legal action asks for."""
         return narration.move(rules_of(self.env), self.table, self.seat, action)
-
-    def _show(self, state: State) -> None:
-        self._read(self._pack(state))
 
     def _read(self, words: Any) -> None:
         """Its `state` and `table` are of NumPy arrays."""
