@@ -8,7 +8,7 @@ PYTEST := LD_PRELOAD="$(JEMALLOC) $$LD_PRELOAD" $(BIN)/pytest -q -n auto --maxpr
 # Without bytecode, every process that a test starts would compile JAX's source again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test test-thorough compiler-h100 compiler-v5e newest lint generated
+.PHONY: demo test test-thorough pytorch compiler-h100 compiler-v5e newest lint generated
 
 demo: .venv/installed
 	run=runs/demo-$$(date +%Y%m%d-%H%M%S) && \
@@ -31,6 +31,10 @@ compiler-h100: .venv/installed-dev
 compiler-v5e: .venv/installed-dev
 	$(BIN)/pip install --quiet --no-deps --upgrade --target .venv/compilers/v5e \
 		"$$($(BIN)/python -c 'from importlib.metadata import requires; print(next(r.split(";")[0] for r in requires("jax") if r.startswith("libtpu")))')"
+
+# PyTorch is large, so only the thorough tests of the libraries on it ask for it.
+pytorch: .venv/installed-dev
+	$(BIN)/pip install --quiet --no-compile torch==2.13.0 sb3-contrib torchrl
 
 # The newest JAX needs a later Python than mjenv does. The tests bring their own copy of mjenv.
 newest:

@@ -13,9 +13,8 @@ from mjenv._devices.trace_cache import cached_trace
 from mjenv.env.env import Env
 from mjenv.env.state import State
 from mjenv.wrappers import policies
-from mjenv.wrappers.policies import Memories
+from mjenv.wrappers.policies import Entry, Memories, as_entry, unwrapped
 from mjenv_agents import agent_turns
-from mjenv_agents.evaluation.games import Entry, as_entry, unwrapped
 from mjenv_agents.numpy_agent import NumpyAgent
 from mjenv_agents.policy import Policy, random_policy, seed_key
 

@@ -46,13 +46,13 @@ def is_on_a_mesh(array: Any) -> bool:
     return isinstance(getattr(array, "sharding", None), NamedSharding)
 
 
-def prepared(jitted: Any, prepare: Callable[..., tuple[Any, ...]]) -> Callable[..., Any]:
-    """Passes a jitted function's arguments through `prepare`, and keeps its methods."""
+def prepared(jitted: Any, prepare: Callable[..., Any], first: Any) -> Callable[..., Any]:
+    """Fixes a jitted function's `first` argument, and passes them all through `prepare`."""
 
-    @functools.wraps(jitted)
     def call(*arguments: Any, **keywords: Any) -> Any:
-        return jitted(*prepare(*arguments, **keywords))
+        return jitted(*prepare(first, *arguments, **keywords))
 
-    for method in ("lower", "trace", "eval_shape", "clear_cache"):
-        setattr(call, method, getattr(jitted, method))
+    for method in ("lower", "trace", "eval_shape"):
+        setattr(call, method, functools.partial(getattr(jitted, method), first))
+    vars(call)["clear_cache"] = jitted.clear_cache
     return call

@@ -86,7 +86,7 @@ class _Call:
     def on(self, *arrays: Any) -> Any:
         rest = iter(arrays)
         leaves = [next(rest) if _is_array(x) else x for x in self._leaves]
-        return self._function(*self._structure.unflatten(leaves))
+        return self._function(*jax.tree.unflatten(self._structure, leaves))
 
     def kept(
         self, kind: str, make: Callable[["_Call"], tuple[Any, bytes]]

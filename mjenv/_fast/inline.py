@@ -5,6 +5,7 @@ table's step. A second client, which the user never sees, runs them where they a
 """
 
 import functools
+from typing import Any
 
 import jax
 from jaxlib import xla_client
@@ -18,4 +19,5 @@ def step_device() -> jax.Device:
 
 @functools.cache
 def _own_device() -> jax.Device:
-    return xla_client.make_cpu_client(asynchronous=False, num_devices=1).local_devices()[0]
+    client: Any = xla_client.make_cpu_client(asynchronous=False, num_devices=1)
+    return client.local_devices()[0]

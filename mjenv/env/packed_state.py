@@ -82,11 +82,17 @@ def step(method: Callable[..., S], env: Any, state: S, *arguments: Any) -> S:
     return after
 
 
-def on_host(state: Packable) -> Public:
+def public_on_host(state: Packable) -> Public:
     """Reads a state's public fields. Those of a packed one never become JAX arrays."""
     if packed := vars(state).get("_packed"):
         return Public._make(map(packed.leaf, range(len(Public._fields))))
     return Public(*(np.asarray(getattr(state, name)) for name in Public._fields))
+
+
+def on_host(state: S) -> S:
+    """Reads a state as NumPy arrays. Those of a packed one never become JAX arrays."""
+    packed = vars(state).get("_packed")
+    return packed.flat.on_host(packed.words) if packed else jax.device_get(state)
 
 
 def _is_traced(x: Any) -> bool:

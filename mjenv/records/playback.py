@@ -141,4 +141,4 @@ class Playback:
             if actions.max() < 0:
                 return
             yield Step(states, actions, np.flatnonzero(actions >= 0), guesses)
-            self.states = batched_step(self.env, replace(states, truncated=actions < 0), actions)  # type: ignore[arg-type]
+            self.states = batched_step(self.env, replace(states, truncated=actions < 0), actions)

@@ -10,13 +10,12 @@ from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any
 
-import jax
 import numpy as np
 
 from mjenv._util.files import home_path, require_format, write_atomically
 from mjenv._util.validation import InputError, require
 from mjenv.core.table import Result
-from mjenv.env import checks, internals
+from mjenv.env import checks, internals, packed_state
 from mjenv.env.env import Env
 from mjenv.env.internals import rules_of, table_of
 from mjenv.env.state import State
@@ -133,14 +132,16 @@ class Record:
             if state is None or not np.array_equal(env.wall(state), hand.wall):
                 dealt = internals.deal_recorded(env, hand.wall, hand.start, players, self._key)
                 state = dealt if state is None else internals.as_sequel(state, dealt)
-            script, ended = Script(env, hand), _hands_ended(state)
-            while not state.terminated and _hands_ended(state) == ended:
-                seat, mask = players.index(int(state.current_player)), state.legal_action_mask
-                action = script.next_action(seat, int(table_of(state).phase), np.asarray(mask))
+            script, seen = Script(env, hand), packed_state.on_host(state)
+            ended = _hands_ended(seen)
+            while not seen.terminated and _hands_ended(seen) == ended:
+                seat, phase = players.index(int(seen.current_player)), int(table_of(seen).phase)
+                action = script.next_action(seat, phase, np.asarray(seen.legal_action_mask))
                 if action is None:
                     break
                 yield state, action
                 state = env.step(state, np.int32(action))
+                seen = packed_state.on_host(state)
             for refused in script.left:
                 raise InputError(f"hand {number}, event {refused.event}: the rules refuse the move")
         assert state is not None
@@ -235,7 +236,7 @@ def _is_word(value: Any) -> bool:
 
 
 def _hands_ended(state: State) -> int:
-    return int(Result.unpack(jax.device_get(table_of(state).match.packed_result)).hands)
+    return int(Result.unpack(table_of(state).match.packed_result).hands)
 
 
 def _without_preset(header: dict[str, Any]) -> dict[str, Any]:

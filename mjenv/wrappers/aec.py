@@ -61,7 +61,7 @@ class AecEnv(AECEnv):
             self.render()
 
     def _read_state(self) -> None:
-        seen = self._seen = packed_state.on_host(self._state)
+        seen = self._seen = packed_state.public_on_host(self._state)
         self.rewards = dict(zip(self.agents, seen.rewards.tolist(), strict=True))
         self.terminations = dict.fromkeys(self.agents, seen.terminated.item())
         self.agent_selection = self.agents[seen.current_player]

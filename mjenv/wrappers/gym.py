@@ -38,19 +38,19 @@ class GymEnv(gymnasium.Env):
     def step(self, action: Any) -> tuple[np.ndarray, float, bool, bool, dict[str, Any]]:
         state = self._latest = self._single.step(self._state, stepping.as_action(action, self._env))
         view, info = self._look()
-        seen = packed_state.on_host(state)
+        seen = packed_state.public_on_host(state)
         return view, seen.rewards.item(), seen.terminated.item(), False, info
 
     def _look(self) -> tuple[np.ndarray, dict[str, Any]]:
         if self.render_mode == "human":
             self.render()
         mask = self.action_masks().astype(np.int8)  # `Discrete.sample` takes only this type.
-        view = packed_state.on_host(self._state).observation
+        view = packed_state.public_on_host(self._state).observation
         return view.view(np.int8).copy(), {"action_mask": mask}
 
     def action_masks(self) -> np.ndarray:
         """The legal actions as bool[action], under the name that sb3-contrib calls."""
-        return packed_state.on_host(self._state).legal_action_mask.copy()
+        return packed_state.public_on_host(self._state).legal_action_mask.copy()
 
     def render(self) -> Any:
         return stepping.render(self._state.game, self.render_mode)

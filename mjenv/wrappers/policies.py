@@ -4,14 +4,17 @@ A policy is `policy(observation, legal_action_mask, key) -> action` for one tabl
 `inputs`, `initial_memory` and `forgets_each_hand`, which docs/agents.md describes.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, field
 from typing import Any, TypeAlias, TypeVar
 from weakref import WeakValueDictionary
 
 import chex
 import jax
 import jax.numpy as jnp
+import numpy as np
 from jax import Array, lax
+from jax.tree_util import Partial
 
 from mjenv._arrays import i32, row, with_row
 from mjenv._util.validation import InputError, choose, require
@@ -42,6 +45,56 @@ def constant(policy: P) -> P:
 
 def is_constant(policy: Policy) -> bool:
     return id(policy) in _constants
+
+
+class Weighted:
+    """A policy that is a tree of its weights, and reads nothing else that can change."""
+
+
+@jax.tree_util.register_static
+@dataclass(frozen=True)
+class Fixed:
+    """Passes a policy to a compiled function as part of the program."""
+
+    policy: Policy
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Fixed) and self.policy is other.policy
+
+    def __hash__(self) -> int:
+        return id(self.policy)
+
+
+@jax.tree_util.register_dataclass
+@dataclass(frozen=True)
+class _Described:
+    """A `Partial` with the attributes that JAX would drop from it."""
+
+    policy: Partial
+    attributes: tuple[tuple[str, Any], ...] = field(metadata={"static": True})
+
+
+Entry: TypeAlias = Fixed | Weighted | _Described  # a policy as an argument of a compiled function
+
+
+def as_entry(policy: Policy) -> Entry:
+    if isinstance(policy, Partial):
+        # JAX would trace an argument that is a number, and cannot compare a dict or a list.
+        are_arrays = {isinstance(x, Array | np.ndarray) for x in jax.tree.leaves(policy)}
+        if are_arrays == {True} and all(isinstance(x, Hashable) for x in vars(policy).values()):
+            return _Described(policy, tuple(vars(policy).items()))
+    return policy if isinstance(policy, Weighted) else Fixed(policy)
+
+
+def unwrapped(entry: Entry) -> Any:
+    if isinstance(entry, _Described):
+        vars(entry.policy).update(entry.attributes)
+    return entry if isinstance(entry, Weighted) else entry.policy
+
+
+def may_change(entry: Entry) -> bool:
+    """Whether a program that was compiled for this entry may be out of date by the next call."""
+    return isinstance(entry, Fixed) and not is_constant(entry.policy)
 
 
 def view(env: Env, policy: Policy, state: State) -> Any:

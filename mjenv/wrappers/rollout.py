@@ -2,13 +2,14 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import fields, replace
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
 from flax import struct
 from jax import Array, lax
-from jax.sharding import PartitionSpec
+from jax.sharding import Mesh, PartitionSpec
 
 from mjenv._devices.sharding import (
     TABLES,
@@ -24,7 +25,7 @@ from mjenv._util.validation import require
 from mjenv.env.env import Env
 from mjenv.env.state import State
 from mjenv.wrappers import policies
-from mjenv.wrappers.policies import Memories
+from mjenv.wrappers.policies import Entry, Memories, Policy
 from mjenv.wrappers.reset import KEPT_BY_A_RESET, auto_reset, step_then_reset
 
 _Table = tuple[State, Memories]
@@ -113,10 +114,45 @@ def rollout(
     """
     require(isinstance(steps, int) and steps > 0, f"steps must be above 0, not {steps!r}")
     mesh = mesh_of(jax.local_devices() if devices is None else devices)
-    step = auto_reset(env.step, env.init)
-    has_memory = policies.initial_memory(policy) is not None
+    entry, has_memory = policies.as_entry(policy), policies.initial_memory(policy) is not None
+    if keep is _transition and not policies.may_change(entry):
+        play = _kept(env, steps, mesh, jax.tree.structure(entry))
+    else:
+        play = _program(env, steps, mesh, keep, final_states)
 
-    def play_table(table: _Table, key: Array, arguments: tuple[Any, ...]) -> tuple[_Table, Any]:
+    def placed(entry: Entry, states: State, key: Array, *arguments: Any) -> tuple[Any, ...]:
+        """Lays a first call's arrays out as later ones will be, so that one program takes both."""
+        is_seated = has_memory == isinstance(states, _RememberingState)
+        if not (is_seated and is_on_a_mesh(states.terminated)):
+            states = put_on_mesh(_joined(*_seated(env, policy, states)), mesh)
+        return entry, states, *copied_to_mesh((key, *arguments), mesh)
+
+    with jax.ensure_compile_time_eval():  # The caller may be a function under `jit`.
+        return prepared(play, placed, copied_to_mesh(entry, mesh))
+
+
+@lru_cache(maxsize=4)
+def _kept(env: Env, steps: int, mesh: Mesh, entry_structure: Any) -> Any:
+    """Keeps the latest programs for policies that differ only in their weights."""
+    return _program(env, steps, mesh, _transition, final_states=False)
+
+
+def _seated(env: Env, policy: Policy, states: State) -> _Table:
+    is_batch = states.terminated.ndim == 1 and len(states.terminated) > 0
+    require(is_batch, "a rollout takes one batch of tables, as from jax.vmap(env.init)")
+    if policies.initial_memory(policy) is not None and isinstance(states, _RememberingState):
+        memories = states._memories
+    else:
+        memories = policies.new_memories(policy, len(states.terminated), env.num_players)
+    return State(**_fields(states)), memories
+
+
+def _program(env: Env, steps: int, mesh: Mesh, keep: Callable[..., Any], final_states: bool) -> Any:
+    step = auto_reset(env.step, env.init)
+
+    def play_table(table: _Table, key: Array, entry: Entry, arguments: Any) -> tuple[_Table, Any]:
+        policy = policies.unwrapped(entry)
+
         def decide(table: _Table, keys: Array) -> tuple[_Table, Any]:
             before, memories = table
             action, memories = policies.act(env, policy, before, keys[0], memories, *arguments)
@@ -129,37 +165,22 @@ def rollout(
 
         return lax.scan(decide, table, jax.random.split(key, (steps, 2)))
 
+    shared_out, whole = PartitionSpec(TABLES), PartitionSpec()
     play_shards = sharded(
-        jax.vmap(play_table, in_axes=(0, 0, None), out_axes=(0, 1)),
+        jax.vmap(play_table, in_axes=(0, 0, None, None), out_axes=(0, 1)),
         mesh,
-        takes=(PartitionSpec(TABLES), PartitionSpec(TABLES), PartitionSpec()),
-        gives=(PartitionSpec(TABLES), PartitionSpec(None, TABLES)),
+        takes=(shared_out, shared_out, whole, whole),
+        gives=(shared_out, PartitionSpec(None, TABLES)),
     )
 
-    def seated(states: State) -> _Table:
-        is_batch = states.terminated.ndim == 1 and len(states.terminated) > 0
-        require(is_batch, "a rollout takes one batch of tables, as from jax.vmap(env.init)")
-        if has_memory and isinstance(states, _RememberingState):
-            memories = states._memories
-        else:
-            memories = policies.new_memories(policy, len(states.terminated), env.num_players)
-        return State(**_fields(states)), memories
-
     @jax.jit
-    def play(states: State, key: Array, *arguments: Any) -> tuple[State, Any]:
-        first, tables = seated(states), len(states.terminated)
+    def play(entry: Entry, states: State, key: Array, *arguments: Any) -> tuple[State, Any]:
+        first, tables = _seated(env, policies.unwrapped(entry), states), len(states.terminated)
         batch = first, jax.random.split(key, tables)
         if spare := -tables % mesh.size:  # Copies even out the shares, and are then dropped.
             batch = jax.tree.map(lambda x: x[jnp.arange(tables + spare) % tables], batch)
-        after, kept = play_shards(*batch, arguments)
+        after, kept = play_shards(*batch, entry, arguments)
         states = _joined(*jax.tree.map(lambda x: x[:tables], after))
         return states, jax.tree.map(lambda x: x[:, :tables], kept)
 
-    def placed(states: State, key: Array, *arguments: Any) -> tuple[Any, ...]:
-        """Lays a first call's arrays out as later ones will be, so that one program takes both."""
-        is_seated = has_memory == isinstance(states, _RememberingState)
-        if not (is_seated and is_on_a_mesh(states.terminated)):
-            states = put_on_mesh(_joined(*seated(states)), mesh)
-        return states, *copied_to_mesh((key, *arguments), mesh)
-
-    return prepared(play, placed)
+    return play

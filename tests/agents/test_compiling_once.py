@@ -107,3 +107,37 @@ def test_a_single_agent_env_sees_the_weights_that_its_opponent_reads_now():
 
     before, preferences[0] = seen(), HIGH_FIRST
     assert (seen() != before).any()
+
+
+def test_a_rollout_of_another_agent_of_the_same_shape_compiles_nothing(compilations):
+    env, key = mjenv.make(GAME), jax.random.key(0)
+    states = jax.jit(jax.vmap(env.init))(jax.random.split(key, 6))
+    low = mjenv.rollout(env, Partial(by_preference, LOW_FIRST), 1)(states, key)[1]
+    assert compilations()
+    high = mjenv.rollout(env, Partial(by_preference, HIGH_FIRST), 1)(states, key)[1]
+    assert not compilations()
+    masks = np.asarray(low.legal_action_mask[0])
+    assert (np.asarray(low.action)[0] == masks.argmax(-1)).all()
+    assert (np.asarray(high.action)[0] == 10 - masks[:, ::-1].argmax(-1)).all()
+
+
+def test_evaluate_takes_another_numpy_agent(compilations):
+    low = mean_of(mjenv_agents.NumpyAgent(lambda _, masks: masks.argmax(-1)))
+    compilations()
+    high = mean_of(mjenv_agents.NumpyAgent(lambda _, masks: 10 - masks[:, ::-1].argmax(-1)))
+    assert not compilations()
+    assert (low, high) == tuple(mean_of(Partial(by_preference, x)) for x in (LOW_FIRST, HIGH_FIRST))
+
+
+def test_training_takes_another_rate_seed_and_length(compilations, tmp_path):
+    def train(name, **numbers):
+        config = mjenv_agents.Config(tables=8, rollout_steps=8, minibatches=2, **numbers)
+        lines = []
+        mjenv_agents.train(config, tmp_path / name, progress=False, on_metrics=lines.append)
+        return lines
+
+    train("first", steps=64)
+    assert compilations()
+    lines = train("second", steps=192, seed=1, learning_rate=1e-9, gae_lambda=0.9)
+    assert not compilations()
+    assert len(lines) == 3 and max(line["kl"] for line in lines) < 1e-6

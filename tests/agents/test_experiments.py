@@ -14,10 +14,13 @@ import pytest
 
 import mjenv
 import mjenv_agents
+from mjenv._devices.sharding import mesh_of
 from mjenv_agents import Config, load, train
 from mjenv_agents.training import checkpoint, matches, resuming
+from mjenv_agents.training.config import _OUTSIDE_THE_PROGRAM
 from mjenv_agents.training.hooks import Hooks
-from mjenv_agents.training.loop import set_up
+from mjenv_agents.training.ppo import PPO
+from mjenv_agents.training.rollout import SelfPlay
 from mjenv_agents.training.schedule import hyperparameters_at
 from tests.support.envs import HANDS, MATCHES
 from tests.support.games import assert_same
@@ -51,12 +54,15 @@ def test_the_rates_fall_in_straight_lines_through_each_stage():
 def test_other_rates_steps_and_seeds_need_no_other_program():
     def program(config):
         start, key = starting_point(config), jax.random.PRNGKey(config.seed)
-        ppo = set_up(config, start.network, Hooks())
+        ppo = PPO(SelfPlay(start.network, config, Hooks()), mesh_of(jax.devices()[:1]))
         run = jax.eval_shape(ppo.start, key, start.weights)
         return jax.jit(ppo.iterate).lower(run, hyperparameters_at(config, 0)).as_text()
 
-    numbers = dict.fromkeys(("learning_rate", "entropy_weight", "gae_lambda", "clip"), 0.125)
-    assert program(replace(TINY, seed=5, steps=10**6, **numbers)) == program(TINY)
+    numbers = {
+        x: 0.125 for x in _OUTSIDE_THE_PROGRAM if "float" in str(TINY.__annotations__.get(x))
+    }
+    other = replace(TINY, seed=5, steps=10**6, **numbers)
+    assert len(numbers) > 8 and program(other) == program(TINY)
 
 
 @pytest.mark.thorough

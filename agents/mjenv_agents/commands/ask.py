@@ -84,10 +84,21 @@ class Ask(AgentFlags):
             choose(name, known, f"{env.id} situation"): read_value(text)
             for name, text in named_values(self.situation, "--situation")
         }
-        key, passes = seed_key(self.seed), self._passes(env.num_players)
-        tiles = self.hand, _by_player(self.meld, "--meld"), _by_player(self.river, "--river")
-        rest = self.indicators, self.scores or None, self.riichi, self.dealer, passes, self.turn
-        state = building.laid_out(env, key, *tiles, *rest, **situation)
+        key = seed_key(self.seed)
+        state = building.laid_out(
+            env,
+            key,
+            self.hand,
+            _by_player(self.meld, "--meld"),
+            _by_player(self.river, "--river"),
+            self.indicators,
+            self.scores or None,
+            self.riichi,
+            self.dealer,
+            self._passes(env.num_players),
+            self.turn,
+            **situation,
+        )
         # No agent sees the other hands. They are dealt only to check that they can be ready.
         has_declared = np.any(rules_of(env).known_tenpai(jax.device_get(table_of(state))))
         return building.dealt(env, state, key) if has_declared else state

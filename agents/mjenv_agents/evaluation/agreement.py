@@ -12,6 +12,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
+from mjenv._devices.trace_cache import cached_trace
 from mjenv._tracing import usual_promotion
 from mjenv._util.progress import progress_bar
 from mjenv._util.validation import require
@@ -24,7 +25,7 @@ from mjenv.records.playback import HANDS_AT_ONCE, take
 from mjenv.records.reading import departures, playbacks
 from mjenv.tiles.kinds import is_red, kind_of
 from mjenv.wrappers import policies
-from mjenv.wrappers.policies import Memories
+from mjenv.wrappers.policies import Entry, Memories
 from mjenv_agents.policy import Policy, seed_key
 
 
@@ -82,14 +83,15 @@ def agree_under(
 ) -> dict[str, Agreement]:
     """Does what `agree` does, with `options` in place of the records' own."""
     files, key, rows = find_files(paths), seed_key(seed), []
-    asker = functools.cache(lambda theirs: jax.jit(jax.vmap(partial(_ask, theirs, agent))))
+    entry = jax.tree.map(jnp.asarray, policies.as_entry(agent))
+    ask = _asker() if policies.may_change(entry) else _kept_asker(jax.tree.structure(entry))
     with progress_bar(progress) as bar:
         games = games_in(bar.track(files, description=f"{len(files):,} files"))
         for theirs, steps in playbacks(env, games, options):
             memories = policies.new_memories(agent, HANDS_AT_ONCE, env.num_players)
             for step in steps:
                 key, keys = _more_keys(key)
-                found, memories = asker(theirs)(step.before, step.actions, keys, memories)
+                found, memories = ask(theirs, entry, step.before, step.actions, keys, memories)
                 rows.append(take(found, step.known_lanes))
     require(rows, f"the records hold no usable game of {env.id}")
     return _count(env, _Decision(*map(np.concatenate, zip(*rows, strict=True))))
@@ -108,6 +110,18 @@ class _Decision(NamedTuple):
 def _more_keys(key: Array) -> tuple[Array, Array]:
     keys = jax.random.split(key, 1 + HANDS_AT_ONCE)
     return keys[0], keys[1:]
+
+
+def _asker(*_: Any) -> Any:
+    return jax.jit(partial(_ask_all), static_argnums=0)  # Its programs go when it does.
+
+
+_kept_asker = functools.lru_cache(maxsize=2)(_asker)
+
+
+@cached_trace
+def _ask_all(env: Env, entry: Entry, *batch: Any) -> tuple[_Decision, Memories]:
+    return jax.vmap(partial(_ask, env, policies.unwrapped(entry)))(*batch)
 
 
 @usual_promotion()

@@ -1,7 +1,7 @@
 """Plays duplicate deals on the devices, many at once."""
 
-from collections.abc import Iterator
-from functools import lru_cache, partial
+from collections.abc import Hashable, Iterator
+from functools import cache, lru_cache, partial
 from typing import Any
 
 import jax
@@ -14,18 +14,8 @@ from mjenv._devices.sharding import TABLES, mesh_of, sharded
 from mjenv._devices.trace_cache import cached_trace
 from mjenv._util.validation import require
 from mjenv.env.env import Env
-from mjenv.wrappers.policies import is_constant
-from mjenv_agents.evaluation.games import (
-    Fixed,
-    Games,
-    Pair,
-    advance,
-    as_entry,
-    ask,
-    collect,
-    unwrapped,
-    vacant,
-)
+from mjenv.wrappers.policies import as_entry, constant, may_change
+from mjenv_agents.evaluation.games import Games, Pair, advance, ask, collect, vacant
 from mjenv_agents.evaluation.hands import Hands, Playing, select, whole_deals
 from mjenv_agents.numpy_agent import NumpyAgent
 from mjenv_agents.policy import Policy, seed_key
@@ -40,15 +30,19 @@ _EVALUATION_STREAM = 0xE7A1  # keeps these deals apart from those of a run with 
 _SHARED_OUT, _ALL = PartitionSpec(TABLES), PartitionSpec()
 
 
+class _Programs:
+    def __init__(self, env: Env) -> None:
+        self.play = jax.jit(partial(_play, env), static_argnums=0)
+        self.ask, self.advance, self.collect = (
+            jax.jit(partial(stage, env)) for stage in (ask, advance, collect)
+        )
+
+
 class Arena:
     """Compiles once for each two programs that meet, whatever their weights."""
 
     def __init__(self, env: Env) -> None:
-        self._env = env
-        self._play = jax.jit(partial(_play, env), static_argnums=0)
-        self._ask, self._advance, self._collect = (
-            jax.jit(partial(stage, env)) for stage in (ask, advance, collect)
-        )
+        self._env, self._own = env, _Programs(env)
 
     def play(
         self, agent: Policy, opponent: Policy, deals: int, seed: int, is_duplicate: bool = True
@@ -60,42 +54,61 @@ class Arena:
         key, players = deals_key(seed, deals), self._env.num_players
         key = jnp.stack([key] * players) if is_duplicate else jax.random.split(key, players)
         games = deals * players
-        pair = as_entry(agent), as_entry(opponent)
+        in_python = {n: x for n, x in enumerate((agent, opponent)) if isinstance(x, NumpyAgent)}
+        pair = tuple(as_entry(_stand_in(x)) for x in (agent, opponent))
         pair, key = jax.device_get((pair, key))  # They may be bound to other devices.
-        has_host = isinstance(agent, NumpyAgent) or isinstance(opponent, NumpyAgent)
-        found = (self._with_host if has_host else self._on_devices)(pair, key, games)
+        is_own = any(map(may_change, pair))
+        programs = self._own if is_own else _kept(self._env, jax.tree.structure(pair))
+        if in_python:
+            found = self._with_host(programs, pair, key, games, in_python)
+        else:
+            found = self._on_devices(programs, pair, key, games)
         wanted = (select(each, (each.deal >= 0) & (each.deal < deals)) for each in found)
         return whole_deals(wanted, deals, self._env.num_players)
 
-    def _on_devices(self, pair: Pair, key: Array, games: int) -> Iterator[Hands]:
+    def _on_devices(
+        self, programs: _Programs, pair: Pair, key: Array, games: int
+    ) -> Iterator[Hands]:
         on_cpu = jax.default_backend() == "cpu"
         tables = min(games, _TABLES_ON_CPU if on_cpu else _TABLES_ON_ACCELERATOR)
         mesh = mesh_of(jax.local_devices()[: min(jax.local_device_count(), -(-games // tables))])
         start = vacant(self._env, pair, key, mesh.size * tables), np.zeros(mesh.size, np.int32)
-        may_change = any(isinstance(x, Fixed) and not is_constant(x.policy) for x in pair)
-        program = self._play if may_change else _kept(self._env, jax.tree.structure(pair))
-        play = partial(program, mesh, pair, key)
+        play = partial(programs.play, mesh, pair, key)
         going, ended = play(*jax.device_put(start, NamedSharding(mesh, _SHARED_OUT)))
         while True:  # The devices go on while the host sorts what they have played.
             last, (going, ended) = ended, play(*going)
             yield jax.tree.map(lambda x: x.reshape(-1, *x.shape[2:]), jax.device_get(last))
 
-    def _with_host(self, pair: Pair, key: Array, count: int) -> Iterator[Hands]:
+    def _with_host(
+        self, programs: _Programs, pair: Pair, key: Array, count: int, agents: dict[int, NumpyAgent]
+    ) -> Iterator[Hands]:
         """Steps from Python, and asks each `NumpyAgent` about the tables at which it is to act."""
         games, taken = vacant(self._env, pair, key, min(count, _TABLES_WITH_HOST)), np.int32(0)
         while True:
-            games, taken, ended = self._collect(pair, key, games, taken, 1, 0)
+            games, taken, ended = programs.collect(pair, key, games, taken, 1, 0)
             yield jax.device_get(ended)
             for step in range(_STEPS):
-                questions = jax.device_get(self._ask(pair, games))
-                answers = {n: unwrapped(pair[n])._answer(*asked) for n, asked in questions.items()}
-                games = self._advance(pair, games, taken + step, answers)
+                questions = jax.device_get(programs.ask(pair, games))
+                answers = {n: agents[n]._answer(*asked) for n, asked in questions.items()}
+                games = programs.advance(pair, games, taken + step, answers)
 
 
 @lru_cache(maxsize=8)
-def _kept(env: Env, pair_structure: Any) -> Any:
+def _kept(env: Env, pair_structure: Any) -> _Programs:
     """Keeps the programs of the latest pairs for later arenas. They are large, so few are kept."""
-    return jax.jit(partial(_play, env), static_argnums=0)
+    return _Programs(env)
+
+
+def _stand_in(policy: Policy) -> Policy:
+    """The programs never call a `NumpyAgent`, so those that read alike can share them."""
+    is_plain = isinstance(policy, NumpyAgent) and policy.initial_memory is None
+    inputs = getattr(policy, "inputs", None)
+    return _reading(inputs) if is_plain and isinstance(inputs, Hashable) else policy
+
+
+@cache
+def _reading(inputs: Any) -> Policy:
+    return constant(NumpyAgent(np.argmax, inputs=inputs))
 
 
 def deals_key(seed: int, deals: int) -> Array:

@@ -4,7 +4,7 @@ Each policy is run only on tables at which it is to act, and a table whose game 
 next. A game's moves depend on its number alone, never on its table or on how long it had to wait.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -12,7 +12,6 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
-from jax.tree_util import Partial
 from jax.typing import ArrayLike
 
 from mjenv._arrays import i32, iota, row, with_row
@@ -23,46 +22,17 @@ from mjenv.env.env import Env
 from mjenv.env.internals import table_of
 from mjenv.env.state import State
 from mjenv.wrappers import policies
-from mjenv.wrappers.policies import Memories
+from mjenv.wrappers.policies import Entry, Memories, unwrapped
 from mjenv_agents.evaluation import hands
 from mjenv_agents.evaluation.hands import Hands, UnderWay
-from mjenv_agents.networks.network import NetworkPolicy
 from mjenv_agents.numpy_agent import NumpyAgent
 from mjenv_agents.policy import Policy
 
 _STRIDE = 37  # The tables that are served first move on by so many at each step.
 
 
-@jax.tree_util.register_static
-@dataclass(frozen=True)
-class Fixed:
-    """Passes a policy to a compiled function as part of the program."""
-
-    policy: Policy
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, Fixed) and self.policy is other.policy
-
-    def __hash__(self) -> int:
-        return id(self.policy)
-
-
-Entry = Fixed | NetworkPolicy | Partial  # The last two are trees of their weights.
 Pair = tuple[Entry, ...]  # the agent and its opponent
 BySide = dict[int, Any]  # by place in the `Pair`
-
-
-def as_entry(policy: Policy) -> Entry:
-    if isinstance(policy, Partial):
-        # JAX would drop attributes such as `inputs`, and would trace an argument that is a number.
-        are_arrays = {isinstance(x, Array | np.ndarray) for x in jax.tree.leaves(policy)}
-        if are_arrays == {True} and not vars(policy):
-            return policy
-    return policy if isinstance(policy, NetworkPolicy) else Fixed(policy)
-
-
-def unwrapped(entry: Entry) -> Any:
-    return entry.policy if isinstance(entry, Fixed) else entry
 
 
 class Games(NamedTuple):

@@ -147,7 +147,7 @@ def _first_inputs(reader: Reader) -> tuple[Any, Any]:
 
 
 @struct.dataclass(eq=False)
-class NetworkPolicy:
+class NetworkPolicy(policies.Weighted):
     """Plays the most probable legal action. It is a pytree of its weights."""
 
     weights: Weights

@@ -29,6 +29,13 @@ _NOT_NEGATIVE = (
     *("entropy_weight", "final_entropy_weight", "value_weight", "reference_weight"),
     *("evaluations", "checkpoint_seconds", "keep_every"),
 )
+_OUTSIDE_THE_PROGRAM = (
+    *("seed", "steps", "start_from", "teacher_steps", "records", "record_epochs", "devices"),
+    *("imitation_learning_rate", "learning_rate", "final_learning_rate", "schedule", "discount"),
+    *("gae_lambda", "clip", "entropy_weight", "final_entropy_weight", "value_weight"),
+    *("reference_rate", "evaluations", "evaluation_opponent", "evaluation_deals"),
+    *("checkpoint_seconds", "keep_every", "tensorboard", "permute_suits"),
+)
 
 
 @dataclass(frozen=True)
@@ -136,6 +143,12 @@ class Config:
             hint = f"{name!r} is a rule option, not a config key: put it under [options]"
             require(name not in _rule_options(settings.get("env", Config.env)), hint)
         return override(Config(), settings, "config key")
+
+    @property
+    def _program(self) -> str:
+        """Sums up all the keys that an iteration's compiled program depends on."""
+        keys = {name: x for name, x in vars(self).items() if name not in _OUTSIDE_THE_PROGRAM}
+        return repr(keys | {"reference_weight": self.reference_weight > 0})
 
     def to_dict(self) -> dict[str, Any]:
         """Lists every key with its value."""

@@ -4,6 +4,7 @@ import json
 from collections.abc import Callable
 from contextlib import closing
 from dataclasses import replace
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +17,7 @@ from mjenv._util.outputs import OutputFolder
 from mjenv._util.progress import progress_bar
 from mjenv._util.validation import InputError, require
 from mjenv.registry import make, make_quietly
-from mjenv_agents.loading import load
+from mjenv_agents.loading import is_built_in, load
 from mjenv_agents.networks.network import Network, NetworkPolicy
 from mjenv_agents.policy import seed_key
 from mjenv_agents.training import checkpoint, hosts, resuming
@@ -100,10 +101,9 @@ def train_in(
         with progress_bar(progress and is_first) as bar:
             watching = curve, folder, bar, progress, on_metrics
             monitor = Monitor(config, *watching) if is_first else None
-            key = seed_key(config.seed)
-            weights = Trainer(ppo, key, folder, monitor, ppo.compiling_iteration).run_from(
-                start, bar
-            )
+            key, iteration = seed_key(config.seed), ppo.compiling_iteration
+            trainer = Trainer(ppo, start.config, key, folder, monitor, iteration)
+            weights = trainer.run_from(start, bar)
     return NetworkPolicy(weights, ppo.network)
 
 
@@ -143,4 +143,14 @@ def set_up(config: Config, network: Network, hooks: Hooks, mesh: Mesh | None = N
     teacher = load(config.teacher, network.env) if config.teacher else None
     opponent = None if config.opponent in ("self", "pool") else load(config.opponent, network.env)
     mesh = mesh or hosts.training_mesh(config, network.is_recurrent)
-    return PPO(SelfPlay(network, config, hooks, teacher, opponent), mesh)
+    ppo = PPO(SelfPlay(network, config, hooks, teacher, opponent), mesh)
+    seated = {config.teacher or "self", config.opponent} - {"self", "pool"}
+    if hooks.names or not all(map(is_built_in, seated)):
+        return ppo  # Those functions and files may have changed since an earlier run.
+    return _latest(config._program, network, mesh).setdefault("ppo", ppo)
+
+
+@lru_cache(maxsize=1)
+def _latest(*_: Any) -> dict[str, PPO]:
+    """Holds the latest trainer, whose programs serve a run that differs only in its numbers."""
+    return {}

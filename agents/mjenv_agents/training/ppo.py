@@ -79,8 +79,7 @@ class PPO:
     def _update(self) -> Update:
         return Update(self.network, self.config, self.optimiser, self.mesh.size, self._on_cpu)
 
-    # Each run compiles functions of its own. JAX would keep the programs of a jitted method for
-    # good, and a process can hold only so many.
+    # JAX would keep the programs of a jitted method for good, and a process can hold only so many.
     @cached_property
     def start(self) -> Callable[[Array, Weights], Run]:
         return jax.jit(self._start)

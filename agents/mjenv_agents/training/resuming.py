@@ -67,7 +67,10 @@ def _new_weights(network: Network, key: Array) -> Weights:
         size < checkpoint.MAX_BYTES,
         f"{too_large}, over the limit of {checkpoint.MAX_BYTES >> 20:,}",
     )
-    return jax.device_get(jax.jit(network.init_params)(key))
+    return jax.device_get(_init_params(network, key))
+
+
+_init_params = jax.jit(Network.init_params, static_argnums=0)
 
 
 def _resumed(config: Config, env: Env, hooks: Hooks, saved: Checkpoint) -> StartingPoint:

@@ -16,6 +16,7 @@ from mjenv._util.validation import InputError
 from mjenv_agents.networks.network import NetworkPolicy, Weights
 from mjenv_agents.training import checkpoint, hosts, imitation
 from mjenv_agents.training.checkpoint import Checkpoint
+from mjenv_agents.training.config import Config
 from mjenv_agents.training.folder import RunFolder
 from mjenv_agents.training.losses import Metrics
 from mjenv_agents.training.monitor import Monitor
@@ -33,7 +34,8 @@ class DivergedError(InputError):
 
 @dataclass(frozen=True)
 class Trainer:
-    ppo: PPO
+    ppo: PPO  # Its own config may be that of an earlier run with the same program.
+    config: Config
     key: Array
     folder: RunFolder
     monitor: Monitor | None
@@ -43,10 +45,10 @@ class Trainer:
         ppo, weights = self.ppo, start.weights
         if start.progress:
             return self._finish(self._restore(start))
-        if not ppo.config.records:
+        if not self.config.records:
             return self._finish(ppo.start(self.key, hosts.from_first(weights)))
         weights, accuracy = imitation.imitate_records(
-            ppo.network, weights, ppo.config, ppo.optimiser, bar
+            ppo.network, weights, self.config, ppo.optimiser, bar
         )
         self._save(run := ppo.start(self.key, hosts.from_first(weights)))
         self._write(self.folder.warm_start, 0, weights)
@@ -72,7 +74,7 @@ class Trainer:
 
     def _finish(self, run: Run) -> Weights:
         """Starts each iteration before it reads the last one's metrics, so no device waits."""
-        config = self.ppo.config
+        config = self.config
         first = int(run.iteration) + 1
         try:
             saved_at, ahead = time.monotonic(), self._iterate(run, first - 1)
@@ -101,10 +103,10 @@ class Trainer:
 
     def _iterate(self, run: Run, done: int) -> tuple[Run, Metrics]:
         """`done` is `run.iteration`, which cannot be read without waiting for the device."""
-        return self.iteration.result()(run, hyperparameters_at(self.ppo.config, done))
+        return self.iteration.result()(run, hyperparameters_at(self.config, done))
 
     def _divergence(self, iteration: int) -> str:
-        steps = (iteration - 1) * self.ppo.config.steps_per_iteration
+        steps = (iteration - 1) * self.config.steps_per_iteration
         kept = (
             "the earlier run" if self.folder.output.would_replace_work else "the last good weights"
         )
@@ -113,7 +115,7 @@ class Trainer:
         )
 
     def _note(self, iteration: int, weights: Weights, metrics: Metrics) -> None:
-        config = self.ppo.config
+        config = self.config
         before, steps = ((iteration + n) * config.steps_per_iteration for n in (-1, 0))
         accuracy = None
         if iteration == config.teacher_iterations:
@@ -128,14 +130,14 @@ class Trainer:
     def _accuracy_on_new_games(self, weights: Weights) -> float:
         """The teacher plays new tables. What the network learns from them is thrown away."""
         start, found = self.ppo.start(jax.random.fold_in(self.key, _HELD_OUT_STREAM), weights), []
-        for _ in range(-(-_HELD_OUT_STEPS // self.ppo.config.rollout_steps)):
+        for _ in range(-(-_HELD_OUT_STEPS // self.config.rollout_steps)):
             after, metrics = self._iterate(start, 0)
             start = replace(start, states=after.states, memories=after.memories, key=after.key)
             found.append(float(metrics["accuracy"]))
         return float(np.mean(found))
 
     def _save(self, run: Run) -> None:
-        config, run = self.ppo.config, hosts.gather(run)
+        config, run = self.config, hosts.gather(run)
         is_finished = run.iteration == config.iterations
         progress = {} if is_finished else checkpoint.named(replace(run, weights={}))
         steps = int(run.iteration) * config.steps_per_iteration
@@ -144,5 +146,5 @@ class Trainer:
     def _write(self, file: Path, steps: int, weights: Weights, /, **progress: np.ndarray) -> None:
         if hosts.is_first():
             policy = NetworkPolicy(jax.device_get(weights), self.ppo.network)
-            saved = Checkpoint(self.ppo.config, steps, policy, self.ppo.games.hooks.names, progress)
+            saved = Checkpoint(self.config, steps, policy, self.ppo.games.hooks.names, progress)
             self.folder.output.write(file, checkpoint.to_bytes(saved))

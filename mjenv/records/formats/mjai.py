@@ -22,6 +22,7 @@ _FIELDS = {
     "fu": "minipoints",
     "fan": "doubles",
 }
+_PLAIN_FIELDS = {"type", "actor", "pai", "tsumogiri"}
 _REASONS = {
     "fanpai": "exhaustive_draw",
     "kyushukyuhai": "kyushu_kyuhai",
@@ -50,6 +51,8 @@ class Dialects:
     def translate(self, event: Any) -> Event:
         has_type = isinstance(event, dict) and isinstance(event.get("type"), str)
         require(has_type, "an event must be a JSON object with a 'type'")
+        if event["type"] in ("tsumo", "dahai") and event.keys() <= _PLAIN_FIELDS:
+            return dict(event)  # Nine events in ten are alike in every dialect.
         event = event | {"fu": _rounded_fu(event)} if events.is_number(event.get("fu")) else event
         event = {_FIELDS.get(name, name): value for name, value in event.items()}
         kind = event["type"].strip().lower()
