@@ -3,10 +3,12 @@ from .analysis.prospects import prospects as prospects
 from .evaluation.agreement import Agreement as Agreement
 from .evaluation.agreement import agree as agree
 from .evaluation.contest import RoundRobin as RoundRobin
+from .evaluation.contest import compare as compare
 from .evaluation.contest import evaluate as evaluate
 from .evaluation.contest import play_hands as play_hands
 from .evaluation.contest import round_robin as round_robin
 from .evaluation.hands import Hands as Hands
+from .evaluation.report import Comparison as Comparison
 from .evaluation.report import Rates as Rates
 from .evaluation.report import Rating as Rating
 from .evaluation.report import Report as Report
@@ -14,6 +16,8 @@ from .exporting import export as export
 from .loading import load as load
 from .networks.features.common import Features as Features
 from .networks.features.reading import feature_names as feature_names
+from .networks.features.reading import features as features
+from .networks.registry import make_network as make_network
 from .networks.registry import register_network as register_network
 from .numpy_agent import NumpyAgent as NumpyAgent
 from .policy import Policy as Policy
@@ -21,4 +25,5 @@ from .studies.config import Study as Study
 from .studies.findings import Finding as Finding
 from .studies.running import study as study
 from .training.config import Config as Config
+from .training.gae import advantages as advantages
 from .training.loop import train as train

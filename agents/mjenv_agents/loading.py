@@ -1,18 +1,22 @@
 """Agents by name."""
 
 import functools
+import json
+import math
 import warnings
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from jax import Array
 
 from mjenv._util import user_modules
 from mjenv._util.files import home_path
 from mjenv._util.validation import choose, require
 from mjenv.env.env import Env
+from mjenv.env.forks import refuse_fork
 from mjenv.env.internals import rules_of, traits_of
 from mjenv.wrappers.policies import constant
 from mjenv_agents.bots import four_sets, sparrow
@@ -23,6 +27,7 @@ from mjenv_agents.training.checkpoint import Checkpoint
 from mjenv_agents.training.config import IN_PYTHON
 
 _WEIGHTS = Path(__file__).with_name("weights")
+VALUE_HEADS = _WEIGHTS / "value_heads.json"
 # An agent's weights for a game are in the first of its folders that has them.
 _SHIPPED = {"ppo": ("v3", "v2", "v1"), "ppo_v2": ("v2", "v1"), "ppo_v1": ("v1",)}
 _GREEDY = {"four_sets": four_sets.greedy, "two_sets": sparrow.greedy}
@@ -37,7 +42,10 @@ def shipped(agent: str, env: Env) -> Checkpoint:
     files = [_WEIGHTS / folder / f"{env.id}.npz" for folder in _SHIPPED[agent]]
     found = [file for file in files if file.exists()]
     require(found, f"{agent} has no weights for {env.id}")
-    return _read(found[0], env)
+    saved, name = _read(found[0], env), f"{found[0].parent.name}/{env.id}"
+    if head := json.loads(VALUE_HEADS.read_text()).get(name):
+        return replace(saved, policy=replace(saved.policy, value_head=np.array(head, np.float32)))
+    return saved
 
 
 def _from_factory(agent: str, env: Env) -> Policy:
@@ -80,7 +88,7 @@ _BY_NAME: dict[str, Callable[[Env], Policy]] = {
 }
 
 
-def load(agent: str | Path, env: Env) -> Policy:
+def load(agent: str | Path, env: Env, *, temperature: float = 0.0) -> Policy:
     """Loads an agent.
 
     Args:
@@ -88,10 +96,13 @@ def load(agent: str | Path, env: Env) -> Policy:
             for those of 0.1.0 or 0.2.0, a run's folder or checkpoint file, or `py:MODULE:FACTORY`
             for the policy that `FACTORY(env)` returns.
         env: The game that it will play.
+        temperature: Above 0, a trained agent samples its move, with its logits divided by this.
+            At 1 it plays as it did in training, and at 0 it takes the most probable.
 
     Returns:
         `policy(observation, legal_action_mask, key) -> action` for one table. A trained one also
-        has `probabilities(observation, legal_action_mask) -> float32[action]`.
+        has `probabilities(observation, legal_action_mask) -> float32[action]`, and
+        `value(observation) -> float32[]`.
 
     Example:
         >>> env = mjenv.make("sparrow_mahjong")
@@ -101,10 +112,14 @@ def load(agent: str | Path, env: Env) -> Policy:
         >>> bool(state.legal_action_mask[action])
         True
     """
+    require(0 <= temperature < math.inf, f"temperature must be 0 or more, not {temperature}")
+    refuse_fork()
     policy = find(agent, env)
-    if isinstance(policy, NetworkPolicy):
-        _warn_if_blind(str(agent), policy.network)
-    return policy
+    if not isinstance(policy, NetworkPolicy):
+        require(not temperature, f"{agent} is no trained network, so it has no temperature")
+        return policy
+    _warn_if_blind(str(agent), policy.network)
+    return replace(policy, temperature=np.float32(temperature)) if temperature else policy
 
 
 def find(agent: str | Path, env: Env) -> Policy:

@@ -1,4 +1,4 @@
-"""JAX in other processes: sharing out work that is mostly Python's, and telling a fork."""
+"""Shares out work that is mostly Python's between processes."""
 
 import gc
 import multiprocessing
@@ -27,12 +27,6 @@ _INHERITED = (
     "jax_persistent_cache_min_compile_time_secs",
     "jax_traceback_in_locations_limit",
 )
-_PROCESS = os.getpid()  # Whatever imports this module has also started JAX.
-
-
-def is_forked() -> bool:
-    """Whether this process is a copy of one in which JAX had started, and lacks its threads."""
-    return os.getpid() != _PROCESS
 
 
 def in_parts(

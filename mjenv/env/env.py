@@ -19,7 +19,7 @@ from mjenv.core import deal, seating
 from mjenv.core.resample.worlds import Beliefs, resample
 from mjenv.core.rules import Rules
 from mjenv.core.table import Match
-from mjenv.env import checks, episode, packed_state, tokens
+from mjenv.env import checks, episode, forks, packed_state, tokens
 from mjenv.env.outcome import Outcome, read_outcome
 from mjenv.env.state import State
 from mjenv.env.tokens import Tokens
@@ -142,6 +142,7 @@ class Env(pgx.Env):
         Returns:
             The first `State`.
         """
+        forks.refuse_fork()
         checks.one_key(key, "init")
         return self._init(key)
 

@@ -94,9 +94,9 @@ def make_baseline_model(model_id: str, download_dir: str = "baselines") -> Calla
     if env_id not in mjenv.available_envs():
         known = [*BaselineModelId.__args__, *(f"{name}_v0" for name in mjenv.available_envs())]
         return pgx.make_baseline_model(choose(model_id, known, "baseline model"), download_dir)
-    from mjenv_agents.training import value_heads  # It is slow to import, and only needed here.
+    from mjenv_agents import loading  # It is slow to import, and only needed here.
 
-    policy = value_heads.shipped(mjenv.make(env_id))
+    policy = loading.shipped("ppo", mjenv.make(env_id)).policy
 
     def model(observations: Any) -> tuple[Array, Array]:
         require(jnp.ndim(observations) == 3, "the model takes a batch of observations")

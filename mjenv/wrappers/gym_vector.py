@@ -10,6 +10,7 @@ from gymnasium.vector.utils import batch_space
 
 from mjenv._util.validation import InputError, require
 from mjenv.env.env import Env
+from mjenv.env.forks import refuse_fork
 from mjenv.wrappers import stepping
 from mjenv.wrappers.policies import Policy
 from mjenv.wrappers.single import SingleAgentEnv
@@ -39,7 +40,7 @@ class GymVectorEnv(VectorEnv):
         self, *, seed: Any = None, options: dict[str, Any] | None = None
     ) -> tuple[np.ndarray, dict[str, Any]]:
         """Seeds table i with `seed + i`, or with its entry of a list, as Gymnasium's own do."""
-        stepping.refuse_fork()
+        refuse_fork()
         if seed is None or np.ndim(seed) == 0:
             super().reset(seed=None if seed is None else int(seed))
             seed = [None if seed is None else seed + place for place in range(self.num_envs)]
@@ -53,7 +54,7 @@ class GymVectorEnv(VectorEnv):
         for place in np.flatnonzero(chosen).tolist():
             rng, own_seed = self._rngs[place], seed[place]
             rng = np.random.default_rng(own_seed) if own_seed is not None or not rng else rng
-            self._rngs[place], keys[place] = rng, stepping.key_words(rng)
+            self._rngs[place], keys[place] = rng, stepping.next_key(rng)
         self._tables = self._tables._replace(keys=keys)
         self._deal(chosen)
         return self._look()

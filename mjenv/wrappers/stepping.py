@@ -4,7 +4,6 @@ from typing import Any
 
 import numpy as np
 
-from mjenv._devices.workers import is_forked
 from mjenv.env import checks
 from mjenv.env.env import Env
 from mjenv.env.state import State
@@ -12,21 +11,8 @@ from mjenv.env.state import State
 RENDER_MODES = ["ansi", "human"]
 
 
-def refuse_fork() -> None:
-    if is_forked():
-        raise RuntimeError(
-            "this process was forked after JAX had started, and would hang: step many tables with"
-            ' mjenv.to_gymnasium_vector, which is far faster, or give the workers context="spawn"'
-        )
-
-
-def key_words(rng: np.random.Generator) -> np.ndarray:
-    return rng.integers(2**32, size=2, dtype=np.uint32)
-
-
 def next_key(rng: np.random.Generator) -> Any:
-    refuse_fork()
-    return key_words(rng)
+    return rng.integers(2**32, size=2, dtype=np.uint32)
 
 
 def as_action(action: Any, env: Env) -> np.int32:

@@ -24,7 +24,7 @@ from mjenv_agents.evaluation import duplicate, host_arena
 from mjenv_agents.evaluation.arena import Arena
 from mjenv_agents.evaluation.contest import Contest
 from mjenv_agents.evaluation.hands import Playing
-from mjenv_agents.evaluation.report import with_interval
+from mjenv_agents.evaluation.report import Comparison, paired, with_interval
 from mjenv_agents.protocols.botzone_bot import env_for_botzone
 from mjenv_agents.protocols.guests import guest, is_outside
 
@@ -49,6 +49,8 @@ class Eval(AgentFlags):
     for arrays, "botzone:COMMAND" in mcr. {seat} is filled in."""
     opponent: str | None = None
     """Who takes all the other seats; by default greedy."""
+    baseline: str | None = None
+    """A second agent, which meets the same opponent on the same deals, for a paired interval."""
     round_robin: tuple[str, ...] = ()
     """Instead of those two: several agents, each measured against every other."""
     duplicate: bool = False
@@ -74,6 +76,10 @@ class Eval(AgentFlags):
         require(self.agent or self.round_robin, "give --agent, or --round-robin and several agents")
         is_clear = not (self.round_robin and (self.agent or self.opponent))
         require(is_clear, "--round-robin takes the place of --agent and --opponent")
+        is_plain = not (self.round_robin or self.duplicate or self.save)
+        is_plain &= not any(map(is_outside, (*self._names, self.baseline or "")))
+        require(is_plain or not self.baseline, "--baseline goes with --agent and --opponent alone")
+        require(self.baseline != self._names[0], "--baseline must differ from --agent")
         is_botzone = self.duplicate or any(name.startswith("botzone:") for name in self._names)
         options = self.rule_options()
         env = env_for_botzone(self.id, options) if is_botzone else mjenv.make(self.id, **options)
@@ -113,10 +119,15 @@ class Eval(AgentFlags):
         if self.save or has_outsider:
             games = [f"player{player}" for player in range(env.num_players)]
             playing = host_arena.play(env, *self._on_the_host(env, names, output, games))
-        else:
-            agent, opponent = (mjenv_agents.load(name, env) for name in names)
-            playing = Arena(env).play(agent, opponent, self.deals, self.seed)
-        return Contest({(names[0], names[1]): playing}, self.deals)
+            return Contest({(names[0], names[1]): playing}, self.deals)
+        arena, opponent = Arena(env), mjenv_agents.load(names[1], env)
+        pairs = {
+            (name, names[1]): arena.play(
+                mjenv_agents.load(name, env), opponent, self.deals, self.seed
+            )
+            for name in filter(None, (names[0], self.baseline))
+        }
+        return Contest(pairs, self.deals)
 
     def _entrants(self, env: Env) -> tuple[str, ...]:
         return self.round_robin or (self._names[0], *self._names[1:] * (env.num_players - 1))
@@ -172,7 +183,9 @@ class Eval(AgentFlags):
             for (agent, opponent), report in reports.items()
         ]
         ratings = {} if self.agent else contest.round_robin(env).ratings
-        if self.json:
+        if self.baseline:
+            self._show_paired(env, paired(env, *contest.hands().values()), rows)
+        elif self.json:
             rated = {name: rating._asdict() for name, rating in ratings.items()}
             results = rows[0] if self.agent else {"results": rows, "ratings": rated}
             print(json.dumps(self._header(env) | results))
@@ -182,6 +195,16 @@ class Eval(AgentFlags):
             unit = f"{_UNITS[rows[0]['unit']]} a {episode}"
             print(f"{self.id}, {contest.played:,} deals: {unit} against each column (95%)")
             Console().print(_cross_table(ratings, reports))
+
+    def _show_paired(self, env: Env, found: Comparison, rows: list[dict[str, Any]]) -> None:
+        if self.json:
+            more = {"difference": found.difference, "difference_ci95": found.ci95}
+            print(json.dumps(self._header(env) | rows[0] | more | {"baseline": rows[1]}))
+            return
+        episode = env.options["episode"]
+        print(*(_describe(self.id, episode, row) for row in rows), sep="\n")
+        lead = f"{_points(found.difference, found.ci95)} {_UNITS[found.first.unit]} a {episode}"
+        print(f"{self.agent} less {self.baseline}, deal by deal: {lead} (95%)")
 
 
 def _points(mean: float, ci95: float) -> str:

@@ -11,7 +11,7 @@ from mjenv._util.validation import require
 from mjenv.env.env import Env
 from mjenv_agents.evaluation.arena import Arena
 from mjenv_agents.evaluation.hands import Hands, Playing, joined, select
-from mjenv_agents.evaluation.report import Rating, Report, rate, summarise
+from mjenv_agents.evaluation.report import Comparison, Rating, Report, paired, rate, summarise
 from mjenv_agents.policy import Policy
 
 Names = tuple[str, str]  # of an agent and its opponent
@@ -98,6 +98,46 @@ def play_hands(
     contest = Contest({("", ""): Arena(env).play(agent, opponent, deals, seed)}, deals)
     contest.run(seconds, progress)
     return contest.hands()["", ""]
+
+
+def compare(
+    env: Env,
+    first: Policy,
+    second: Policy,
+    opponent: Policy,
+    deals: int,
+    seed: int = 0,
+    *,
+    seconds: float | None = None,
+    progress: bool = False,
+) -> Comparison:
+    """Measures two agents against a third on the same deals, so that their luck cancels.
+
+    Args:
+        env: The game.
+        first: A policy, as from `load`, or a `NumpyAgent`.
+        second: Another.
+        opponent: The policy in all the other seats.
+        deals: How many different deals each plays, at least 2.
+        seed: Decides the deals and the agents' random choices.
+        seconds: Stop after about so long, and report the deals that both have played.
+        progress: Whether to show a progress bar.
+
+    Returns:
+        A `Comparison`.
+
+    Example:
+        >>> env = mjenv.make("sparrow_mahjong")
+        >>> greedy, random = (mjenv_agents.load(name, env) for name in ("greedy", "random"))
+        >>> found = mjenv_agents.compare(env, greedy, random, random, deals=200)
+        >>> found.difference - found.ci95 > 0
+        True
+    """
+    arena, agents = Arena(env), {"first": first, "second": second}
+    playing = {(name, ""): arena.play(x, opponent, deals, seed) for name, x in agents.items()}
+    contest = Contest(playing, deals)
+    contest.run(seconds, progress)
+    return paired(env, *contest.hands().values())
 
 
 def round_robin(

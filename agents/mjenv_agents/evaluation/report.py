@@ -80,6 +80,23 @@ class Report:
     chicken_rate: float | None
 
 
+@dataclass(frozen=True)
+class Comparison:
+    """How two agents did against the same opponent, on the same deals.
+
+    Attributes:
+        difference: The first's `mean`, less the second's.
+        ci95: The half-width of the 95% interval of `difference`, with each deal's as one sample.
+        first: The first agent's `Report`.
+        second: The second's.
+    """
+
+    difference: float
+    ci95: float
+    first: Report
+    second: Report
+
+
 class Rating(NamedTuple):
     """An agent's strength in a round robin, in the reports' `unit`. The ratings add up to zero.
 
@@ -123,6 +140,12 @@ def summarise(env: Env, hands: Hands) -> Report:
     )
 
 
+def paired(env: Env, first: Hands, second: Hands) -> Comparison:
+    unit, reports = rules_of(env).reward, (summarise(env, first), summarise(env, second))
+    differences = _earnings(env, first)[unit] - _earnings(env, second)[unit]
+    return Comparison(*interval(differences, _swing(env, unit)), *reports)
+
+
 def rate(env: Env, results: Mapping[tuple[str, str], Hands]) -> dict[str, Rating]:
     """Fits ratings by least squares to a round robin on the same deals, the best first."""
     unit = rules_of(env).reward
@@ -140,10 +163,10 @@ def interval(samples: Any, swing: float) -> tuple[float, float]:
 
     Samples can agree by chance, so it always leaves room for `UNSEEN` that differ by a `swing`.
     """
-    from scipy import stats  # slow to import, and only needed here
+    from scipy.special import stdtrit  # slow to import, and only needed here
 
     error = samples.std(ddof=1) / math.sqrt(len(samples))
-    student = float(stats.t.ppf(0.975, len(samples) - 1) * error)
+    student = float(stdtrit(len(samples) - 1, 0.975) * error)
     return float(samples.mean()), max(student, UNSEEN * swing / len(samples))
 
 

@@ -5,14 +5,12 @@ network gets.
 """
 
 from dataclasses import dataclass
-from functools import partial
 from typing import Any, Literal, NamedTuple
 
 import jax
 import jax.numpy as jnp
 from jax import Array
 
-from mjenv._arrays import i32
 from mjenv._ops import unpack_bits
 from mjenv._ops.bit_planes import pack_bits
 from mjenv._util.validation import choose
@@ -23,7 +21,13 @@ from mjenv.env.state import State
 from mjenv.env.tokens import Tokens
 from mjenv_agents.networks import blinding
 from mjenv_agents.networks.features import reading
-from mjenv_agents.networks.features.common import Features, FeatureSet, Words, as_fractions
+from mjenv_agents.networks.features.common import (
+    Features,
+    FeatureSet,
+    Words,
+    as_fractions,
+    expanded,
+)
 
 _INPUTS, _CRITIC_INPUTS = ("planes", "tokens", "features"), ("hidden", "features")
 
@@ -78,8 +82,6 @@ class Reader:
     def expand(self, inputs: Any, critic_inputs: Any, dtype: Any) -> tuple[Any, Any]:
         """Turns compact forms into what the network gets, with fractions as `dtype`."""
 
-        numbers = partial(as_fractions, dtype=dtype)
-
         def expand(name: Any, x: Any) -> Any:
             if name == "planes":
                 return self._planes(x)
@@ -87,9 +89,7 @@ class Reader:
                 return hand_planes(x[0], x[1], len(self.env.kind_names))
             if name != "features":
                 return as_precision(x, dtype)
-            if isinstance(x, Features):
-                return Features(numbers(x.moves), numbers(x.table), i32(x.heads))
-            return numbers(x)
+            return expanded(x, dtype) if isinstance(x, Features) else as_fractions(x, dtype)
 
         return jax.tree.map(expand, (self.inputs, self.critic_inputs), (inputs, critic_inputs))
 
@@ -97,7 +97,7 @@ class Reader:
         if callable(name):
             return name(self._planes(seen.words))
         if name == "features":
-            return reading.features(self.env, seen.words, self.feature_set)
+            return reading.in_64ths(self.env, seen.words, self.feature_set)
         return seen.words if name == "planes" else seen.tokens
 
     def _read_hidden(self, name: Any, seen: PlayerView, hands: Array, reds: Array) -> Any:

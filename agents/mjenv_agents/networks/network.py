@@ -1,6 +1,6 @@
 """A flax module for one table, as the trainer and a policy use it."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -9,6 +9,7 @@ import jax
 import jax.numpy as jnp
 from flax import struct
 from jax import Array
+from jax.typing import ArrayLike
 
 from mjenv._devices.trace_cache import cached_types
 from mjenv._tracing import reaches_result, usual_promotion
@@ -17,7 +18,7 @@ from mjenv.env.env import Env
 from mjenv.wrappers import policies
 from mjenv_agents.networks.features.common import FeatureSet
 from mjenv_agents.networks.inputs import Reader, as_precision
-from mjenv_agents.policy import best_legal
+from mjenv_agents.policy import best_legal, sample
 
 Weights = dict[str, Any]  # flax's nested dict of arrays
 
@@ -148,10 +149,13 @@ def _first_inputs(reader: Reader) -> tuple[Any, Any]:
 
 @struct.dataclass(eq=False)
 class NetworkPolicy(policies.Weighted):
-    """Plays the most probable legal action. It is a pytree of its weights."""
+    """Plays the most probable legal action, or samples one. It is a pytree of its weights."""
 
     weights: Weights
     network: Network = struct.field(pytree_node=False)
+    # float32[1 + width], the bias first: stands in for a critic that saw every hand
+    value_head: ArrayLike | None = None
+    temperature: ArrayLike | None = None  # float32[]; None plays the most probable action
 
     @property
     def inputs(self) -> Any:
@@ -170,21 +174,46 @@ class NetworkPolicy(policies.Weighted):
         found = self._forward(observation, legal_action_mask, memory)
         return self._paired(jnp.exp(found.log_probabilities), found.memory)
 
+    def value(self, observation: Any, memory: Any = None) -> Array:
+        """Gives `float32[]`: the reward that the player who is to act can expect from here on."""
+        return self._logits_and_value(observation, memory)[1]
+
     def __call__(self, observation: Any, mask: Array, key: Array, memory: Any = None) -> Any:
         found = self._forward(observation, mask, memory)
-        return self._paired(best_legal(jnp.exp(found.log_probabilities), mask), found.memory)
+        chances = jnp.exp(found.log_probabilities)
+        action = best_legal(chances, mask) if self.temperature is None else sample(chances, key)
+        return self._paired(action, found.memory)
 
-    def _logits_and_value(self, observation: Any) -> tuple[Array, Array]:
-        """Rates every action, legal or not. It is for a network whose critic has no inputs."""
-        found = self._forward(observation, jnp.ones(self.network.env.num_actions, bool), None)
+    def _logits_and_value(self, observation: Any, memory: Any = None) -> tuple[Array, Array]:
+        """Rates every action, legal or not."""
+        everything = jnp.ones(self.network.env.num_actions, bool)
+        found = self._without_critic()._forward(observation, everything, memory)
         return found.log_probabilities, found.value
+
+    def _without_critic(self) -> "NetworkPolicy":
+        network = self.network
+        if network.reader.critic_inputs is None:
+            return self
+        if self.value_head is None:
+            hint = "for a value from what a player sees, train without critic_sees_all"
+            raise InputError(f"this agent's critic reads the other hands: {hint}")
+        module = network.module.clone(critic_sees_all=False)
+        reader = replace(network.reader, critic_inputs=None)
+        bias, kernel = jnp.split(self.value_head, [1])
+        params = {name: x for name, x in self.weights["params"].items() if name != "critic"}
+        params["value"] = {"bias": bias, "kernel": kernel[:, None]}
+        return NetworkPolicy({"params": params}, replace(network, module=module, reader=reader))
 
     @usual_promotion()
     def _forward(self, observation: Any, mask: Array, memory: Any) -> Output:
         is_fed = memory is not None or not self.network.is_recurrent
         require(is_fed, "a recurrent policy also takes its memory: start with initial_memory()")
         inputs = self.network.reader.from_view(observation)
-        return self.network.forward(self.weights, inputs, mask, None, memory)
+        found = self.network.forward(self.weights, inputs, mask, None, memory)
+        if self.temperature is None:
+            return found
+        logits = (found.log_probabilities - found.log_probabilities.max()) / self.temperature
+        return found._replace(log_probabilities=jax.nn.log_softmax(logits, where=mask))
 
     def _paired(self, result: Array, memory: Any) -> Any:
         return (result, memory) if self.network.is_recurrent else result

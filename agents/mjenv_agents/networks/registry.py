@@ -12,7 +12,7 @@ from mjenv._util import user_modules
 from mjenv._util.validation import InputError, choose, require
 from mjenv.env.env import Env
 from mjenv_agents.networks.attention import ConvAttention, TokenTransformer
-from mjenv_agents.networks.features.common import FEATURE_SETS
+from mjenv_agents.networks.features.common import named_set
 from mjenv_agents.networks.inputs import Reader
 from mjenv_agents.networks.network import Network
 from mjenv_agents.networks.perceptrons import Flat, Gated, Shared
@@ -86,6 +86,37 @@ def require_registered(name: str, home: str | None = None) -> None:
     raise InputError(f"its network {name!r:.80} is not registered: {hint}")
 
 
+def make_network(env: Env, name: str, /, **options: Any) -> nn.Module:
+    """Makes a built-in or registered network, for a trainer of your own.
+
+    Args:
+        env: The game.
+        name: Such as `gated`. docs/networks.md lists them, with what each reads.
+        **options: Its options, such as `hidden_sizes`.
+
+    Returns:
+        A `flax.linen.Module` for one table, which gives `float[action]` logits and a `float[]`
+        value. It does not mask the illegal actions.
+
+    Example:
+        >>> env = mjenv.make("sparrow_mahjong")
+        >>> network = mjenv_agents.make_network(env, "gated", hidden_sizes=(32, 32, 64))
+        >>> inputs = mjenv_agents.features(env, env.init(jax.random.key(0)).observation)
+        >>> logits, value = network.apply(network.init(jax.random.key(1), inputs), inputs)
+        >>> logits.shape, value.shape
+        ((11,), ())
+    """
+    require_registered(name)
+    options = {key: _as_tuples(value) for key, value in options.items()}
+    try:
+        module = _FACTORIES[name](env, **options)
+    except TypeError as error:
+        raise InputError(f"the network {name!r} refuses {options}: {error}") from error
+    complaint = f"the factory of {name!r} made a {type(module).__name__}"
+    require(isinstance(module, nn.Module), f"{complaint}, not a flax.linen.Module")
+    return module
+
+
 @dataclass(frozen=True)
 class Design:
     """All that it takes to build a network again."""
@@ -98,17 +129,9 @@ class Design:
     plays_matches: bool = False
 
     def build(self, env: Env) -> Network:
-        require_registered(self.name)
-        options = {name: _as_tuples(value) for name, value in self.options.items()}
-        try:
-            module = _FACTORIES[self.name](env, **options)
-        except TypeError as error:
-            raise InputError(f"the network {self.name!r} refuses {options}: {error}") from error
-        complaint = f"the factory of {self.name!r} made a {type(module).__name__}"
-        require(isinstance(module, nn.Module), f"{complaint}, not a flax.linen.Module")
+        module = make_network(env, self.name, **self.options)
         inputs = getattr(module, "inputs", "planes"), getattr(module, "critic_inputs", None)
-        feature_set = FEATURE_SETS[choose(self.features, FEATURE_SETS, "features")]
-        reader = Reader(env, *inputs, feature_set, self._match_reads_as)
+        reader = Reader(env, *inputs, named_set(self.features), self._match_reads_as)
         return Network(
             self.name, module, reader, self.precision, self.sees_match, self.plays_matches
         )

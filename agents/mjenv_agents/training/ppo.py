@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Any
 
 import jax
@@ -20,10 +20,11 @@ from mjenv._tracing import usual_promotion
 from mjenv._util.validation import require
 from mjenv.env.internals import rules_of
 from mjenv.env.state import State
+from mjenv.wrappers.rollout import Transition
 from mjenv_agents.networks.network import Network, Weights
 from mjenv_agents.policy import seed_key
 from mjenv_agents.training.config import Config
-from mjenv_agents.training.gae import gae
+from mjenv_agents.training.gae import advantages
 from mjenv_agents.training.importance import importance_sample
 from mjenv_agents.training.losses import Metrics, Minibatch
 from mjenv_agents.training.optimiser import Optimiser
@@ -151,10 +152,9 @@ class PPO:
 
     def _with_advantages(self, played: Rollout, hyper: Hyperparameters, key: Array) -> Minibatch:
         at, config = played.positions, self.config
-        estimate = partial(gae, discount=hyper.discount, gae_lambda=hyper.gae_lambda)
-        deciders = jnp.where(played.decisions.has_choice, at.player, -1)
-        steps = deciders, played.decisions.value, played.rewards, at.ended
-        advantage, is_known = jax.vmap(estimate, in_axes=1, out_axes=1)(*steps)
+        action, values = played.decisions.action, played.decisions.value
+        steps = Transition(at.inputs, at.mask, at.player, action, played.rewards, at.ended)
+        advantage, is_known = advantages(steps, values, hyper.discount, hyper.gae_lambda)
         is_learned = self.games.is_learner(at.player) | hyper.is_imitating
         weight = (is_known & is_learned).astype(jnp.float32)
         every = Minibatch(at, played.decisions, advantage, weight)

@@ -1,47 +1,33 @@
-"""Values from what a player sees, for shipped agents whose critics saw every hand.
+"""Fits values from what a player sees, for shipped agents whose critics saw every hand.
 
 Each is a linear head on the layer that the critic read, fitted by least squares to the returns of
-the agent's own play in single hands. The moves do not change. Running this module fits them again.
+the agent's own play in single hands. The moves do not change. Running this module fits the heads
+that are missing, and prints the share of the returns' variance that each agent's value explains.
 """
 
 import json
+from collections.abc import Iterator
 from dataclasses import replace
-from pathlib import Path
+from itertools import count, islice
+from typing import Any
 
 import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import Array
-from jax.typing import ArrayLike
 
-from mjenv.env.env import Env
-from mjenv.registry import available_envs, make
+from mjenv.env.state import State
+from mjenv.registry import make
 from mjenv.wrappers.rollout import Transition, rollout
 from mjenv_agents import loading
 from mjenv_agents.networks.network import NetworkPolicy
+from mjenv_agents.training import checkpoint
 from mjenv_agents.training.gae import gae
 
-_FILE = Path(loading.__file__).with_name("weights") / "value_heads.json"
-_TABLES, _STEPS, _ROLLOUTS = 256, 1024, 8
+_TABLES, _STEPS, _ROLLOUTS = 256, 1024, 2
 _RIDGE = 1e-3
 
-
-def shipped(env: Env) -> NetworkPolicy:
-    """Loads `ppo` with a value that needs only the observation."""
-    policy = loading.shipped("ppo", env).policy
-    if policy.network.reader.critic_inputs is None:
-        return policy
-    return _with_head(policy, np.array(json.loads(_FILE.read_text())[env.id], np.float32))
-
-
-def _with_head(policy: NetworkPolicy, head: ArrayLike) -> NetworkPolicy:
-    """Puts a float32[1 + width] `head`, with the bias first, in place of the critic."""
-    network, (bias, kernel) = policy.network, jnp.split(head, [1])
-    module = network.module.clone(critic_sees_all=False)
-    network = replace(network, module=module, reader=replace(network.reader, critic_inputs=None))
-    params = {name: layer for name, layer in policy.weights["params"].items() if name != "critic"}
-    params["value"] = {"bias": bias, "kernel": kernel[:, None]}
-    return NetworkPolicy({"params": params}, network)
+Sample = tuple[np.ndarray, np.ndarray]  # what the head reads, as [decision, input], and the returns
 
 
 def returns_of(steps: Transition) -> tuple[Array, Array]:
@@ -55,35 +41,49 @@ def returns_of(steps: Transition) -> tuple[Array, Array]:
     return jax.vmap(at_table, 1, 1)(steps)
 
 
-def _fit(policy: NetworkPolicy) -> np.ndarray:
+def _samples(policy: NetworkPolicy) -> Iterator[Sample]:
+    """For an agent that needs no head, the one input is its own value."""
     env, size = policy.network.env, 1 + len(policy.weights["params"]["value"]["kernel"])
 
-    @jax.jit
-    @jax.vmap
-    def inputs_of_head(observation: Array) -> Array:
-        """The value is linear in the head, so its gradient is what the head reads."""
-        return jax.grad(lambda head: _with_head(policy, head)._logits_and_value(observation)[1])(
-            jnp.zeros(size)
-        )
+    def inputs(observation: Array) -> Array:
+        if policy.network.reader.critic_inputs is None:
+            return policy.value(observation)[None]
+        # The value is linear in the head, so its gradient is what the head reads.
+        return jax.grad(lambda x: replace(policy, value_head=x).value(observation))(jnp.zeros(size))
 
-    play, moments = rollout(env, policy, _STEPS), np.zeros((size, size + 1))
-    states = jax.jit(jax.vmap(env.init))(jax.random.split(jax.random.key(0), _TABLES))
-    for seed in range(_ROLLOUTS):
+    def keep(before: State, action: Array, after: State) -> Transition:
+        seen = inputs(before.observation), before.legal_action_mask, before.current_player
+        return Transition(*seen, action, after.rewards, after.terminated)
+
+    play = rollout(env, policy, _STEPS, keep=keep)
+    states = jax.jit(jax.vmap(env.init))(jax.random.split(jax.random.key(1), _TABLES))
+    for seed in count():
         states, steps = play(states, jax.random.key(seed))
-        for observations, returns, is_known in zip(
-            *jax.device_get((steps.observation, *returns_of(steps))), strict=True
-        ):
-            rows = np.column_stack([inputs_of_head(observations), returns])[is_known].astype(float)
-            moments += rows[:, :-1].T @ rows
+        returns, is_known = jax.device_get(jax.jit(returns_of)(steps))
+        yield np.asarray(steps.observation)[is_known], returns[is_known]
+
+
+def _fit(samples: Iterator[Sample]) -> list[float]:
+    rows = (np.column_stack(each).astype(float) for each in islice(samples, _ROLLOUTS))
+    moments: Any = sum(each[:, :-1].T @ each for each in rows)
     moments /= moments[0, 0]
-    return np.linalg.solve(moments[:, :-1] + _RIDGE * np.eye(size), moments[:, -1])
+    head = np.linalg.solve(moments[:, :-1] + _RIDGE * np.eye(len(moments)), moments[:, -1])
+    return head.round(6).tolist()
+
+
+def main() -> None:
+    heads = json.loads(loading.VALUE_HEADS.read_text())
+    for file in sorted(loading.VALUE_HEADS.parent.glob("*/*.npz")):
+        policy = checkpoint.load(file, make(file.stem)).policy
+        name, samples = f"{file.parent.name}/{file.stem}", _samples(policy)
+        if policy.network.reader.critic_inputs is not None and name not in heads:
+            heads[name] = _fit(samples)
+            lines = (f'"{each}": {json.dumps(heads[each])}' for each in sorted(heads))
+            loading.VALUE_HEADS.write_text("{\n" + ",\n".join(lines) + "\n}\n")
+        inputs, returns = next(samples)
+        errors = inputs @ heads.get(name, [1]) - returns
+        print(f"{name}: {1 - np.mean(errors**2) / returns.var():.1%}", flush=True)
 
 
 if __name__ == "__main__":
-    policies = {name: loading.shipped("ppo", make(name)).policy for name in available_envs()}
-    lines = [
-        f'"{name}": {json.dumps(_fit(policy).round(6).tolist())}'
-        for name, policy in policies.items()
-        if policy.network.reader.critic_inputs is not None
-    ]
-    _FILE.write_text("{\n" + ",\n".join(lines) + "\n}\n")
+    main()

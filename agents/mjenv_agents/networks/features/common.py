@@ -9,6 +9,7 @@ from jax import Array
 
 from mjenv._arrays import either, i32, iota, u32
 from mjenv._ops import once
+from mjenv._util.validation import choose
 from mjenv.env.env import Env
 from mjenv.env.internals import rules_of
 from mjenv_agents.analysis.moves import CALLS
@@ -41,6 +42,10 @@ _SETS = (
     FeatureSet("v4", True, 24, 8, groups=_GROUPS, lists_moves=True, counts_knitted=True),
 )
 FEATURE_SETS = {each.name: each for each in _SETS}
+
+
+def named_set(name: str) -> FeatureSet:
+    return FEATURE_SETS[choose(name, FEATURE_SETS, "features")]
 
 
 class Features(NamedTuple):
@@ -95,6 +100,11 @@ def from_words(words: Array, bits: int) -> Array:
 def as_fractions(stored: Array, dtype: Any) -> Array:
     """Turns features that are 64ths or truth values into what a network reads."""
     return stored.astype(dtype) / (1 if stored.dtype == bool else ONE)
+
+
+def expanded(stored: Features, dtype: Any) -> Features:
+    moves, table = (as_fractions(x, dtype) for x in stored[:2])
+    return Features(moves, table, i32(stored.heads))
 
 
 def own_heads(env: Env) -> list[str]:

@@ -1,22 +1,24 @@
 """Reads the features of any game, and lists their names."""
 
+from functools import partial
+
 import jax
 import jax.numpy as jnp
 from jax import Array
 
 from mjenv._ops.bit_planes import pack_bits
 from mjenv._tracing import usual_promotion
-from mjenv._util.validation import choose
+from mjenv.env import checks
 from mjenv.env.env import Env
 from mjenv.env.internals import rules_of, traits_of
 from mjenv_agents.networks.features import four_sets, sparrow
-from mjenv_agents.networks.features.common import FEATURE_SETS, Features, FeatureSet, Words
+from mjenv_agents.networks.features.common import Features, FeatureSet, Words, expanded, named_set
 
 _DESCRIBE = {"four_sets": four_sets.describe, "two_sets": sparrow.describe}
 _FOR_CRITIC = {"four_sets": four_sets.for_critic, "two_sets": sparrow.for_critic}
 
 
-def features(env: Env, words: Words, feature_set: FeatureSet) -> Features:
+def in_64ths(env: Env, words: Words, feature_set: FeatureSet) -> Features:
     """Computes the features as whole numbers of 64ths."""
     return _DESCRIBE[traits_of(env).encoding](env, words, feature_set)[0]
 
@@ -26,6 +28,32 @@ def critic_features(
 ) -> Array:
     """Computes the critic's features from everyone's packed tiles, the observer's first."""
     return _FOR_CRITIC[traits_of(env).encoding](env, words, hands, reds, feature_set)[0]
+
+
+def features(env: Env, observation: Array, feature_set: str = "v3") -> Features:
+    """Computes the features that the networks `shared` and `gated` read.
+
+    Args:
+        env: Any game.
+        observation: One table's, as `bool[kind, plane]`.
+        feature_set: `v1` to `v4`. `feature_names(env, feature_set)` names each number.
+
+    Returns:
+        `Features`, with `float32` numbers.
+
+    Example:
+        >>> env = mjenv.make("sparrow_mahjong")
+        >>> mjenv_agents.features(env, env.init(jax.random.key(0)).observation).moves.shape
+        (6, 37)
+    """
+    checks.observation(observation, env.observation_shape)
+    return _features(env, jnp.asarray(observation, bool), named_set(feature_set))
+
+
+@partial(jax.jit, static_argnums=(0, 2))
+@usual_promotion()
+def _features(env: Env, observation: Array, feature_set: FeatureSet) -> Features:
+    return expanded(in_64ths(env, pack_bits(observation), feature_set), jnp.float32)
 
 
 def feature_names(env: Env, features: str = "v2") -> dict[str, tuple[str, ...]]:
@@ -43,7 +71,7 @@ def feature_names(env: Env, features: str = "v2") -> dict[str, tuple[str, ...]]:
         True
     """
     encoding, names = traits_of(env).encoding, {}
-    feature_set = FEATURE_SETS[choose(features, FEATURE_SETS, "features")]
+    feature_set = named_set(features)
 
     @usual_promotion()
     def note_names() -> None:
