@@ -34,7 +34,7 @@ compiler-v5e: .venv/installed-dev
 
 # PyTorch is large, so only the thorough tests of the libraries on it ask for it.
 pytorch: .venv/installed-dev
-	$(BIN)/pip install --quiet --no-compile torch==2.13.0 sb3-contrib torchrl
+	$(BIN)/pip install --quiet --no-compile torch==2.13.0 sb3-contrib==2.9.2 torchrl==0.15.0
 
 # The newest JAX needs a later Python than mjenv does. The tests bring their own copy of mjenv.
 newest:

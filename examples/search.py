@@ -1,14 +1,11 @@
-"""Tree search with mctx for any number of players, without sight of the true wall.
+"""A search as an agent: it looks one lap ahead in many worlds, and asks `ppo` for the value there.
 
-Run it to measure the search on Sparrow: python examples/search.py --deals 500
+Run it to measure the search against the agent that it searches with: python examples/search.py
 """
-
-from collections.abc import Callable
 
 import jax
 import jax.numpy as jnp
 import mctx
-import numpy as np
 import tyro
 from jax import Array, lax
 
@@ -17,77 +14,59 @@ import mjenv_agents
 from mjenv_agents import Policy
 
 
-def searcher(env: mjenv.Env, model: Policy, worlds: int, simulations: int) -> Callable[..., Array]:
-    """`choose(state, key)` for the current player. `model` is how everyone is expected to play.
+def make(env: mjenv.Env, worlds: int = 32, simulations: int = 6, trust: float = 0.1) -> Policy:
+    """Makes the agent, which the commands also take as `py:examples/search.py:make`.
 
     mctx backs up one player's value, so an edge of the tree is a whole lap: our action, then the
     others' until we are asked again. Each world is one guess at the hidden tiles, and one tree.
+    `trust` is how many points a factor of e in `ppo`'s own odds counts for beside the search.
     """
+    model = mjenv_agents.load("ppo", env)
 
-    def lap(state: mjenv.State, action: Array, key: Array) -> tuple[mjenv.State, Array, Array]:
-        """Our next decision, the reward until then, and that of playing the rest by `model`."""
-        us = state.current_player
+    def lap(state: mjenv.State, action: Array, key: Array) -> tuple[mjenv.State, Array]:
+        us, state = state.current_player, env.step(state, action)
 
-        def advance(carry: tuple) -> tuple:
-            state, action, key, node, has_node, rewards = carry
-            key, choice_key = jax.random.split(key)
-            state = env.step(state, action)
-            rewards = rewards.at[jnp.int32(has_node)].add(state.rewards[us])
-            node = jax.tree.map(lambda old, new: jnp.where(has_node, old, new), node, state)
-            action = model(state.observation, state.legal_action_mask, choice_key)
-            return state, action, key, node, has_node | (state.current_player == us), rewards
+        def goes_on(carry: tuple[mjenv.State, Array]) -> Array:
+            return ~carry[0].terminated & (carry[0].current_player != us)
 
-        start = state, action, key, state, False, jnp.zeros(2)
-        *_, node, _, rewards = lax.while_loop(lambda carry: ~carry[0].terminated, advance, start)
-        return node, *rewards
+        def move(carry: tuple[mjenv.State, Array]) -> tuple[mjenv.State, Array]:
+            state, earned = carry
+            state = env.step(state, model(state.observation, state.legal_action_mask, key))
+            return state, earned + state.rewards[us]
 
-    def prior(states: mjenv.State) -> Array:
-        return jnp.where(states.legal_action_mask, 0.0, -1e9)
+        return lax.while_loop(goes_on, move, (state, state.rewards[us]))
+
+    def judge(states: mjenv.State) -> dict[str, Array]:
+        odds = jax.vmap(model.probabilities)(states.observation, states.legal_action_mask)
+        logits = jnp.where(states.legal_action_mask, jnp.log(odds + 1e-6), -1e9)
+        return {"prior_logits": logits, "value": jax.vmap(model.value)(states.observation)}
 
     def expand(_: None, key: Array, actions: Array, states: mjenv.State) -> tuple:
-        states, rewards, values = jax.vmap(lap)(states, actions, jax.random.split(key, worlds))
-        goes_on = 1.0 - states.terminated
-        edge = {"reward": rewards, "discount": goes_on, "value": values}
-        return mctx.RecurrentFnOutput(prior_logits=prior(states), **edge), states
+        states, rewards = jax.vmap(lap, (0, 0, None))(states, actions, key)
+        edge = {"reward": rewards, "discount": 1.0 - states.terminated}
+        return mctx.RecurrentFnOutput(**edge, **judge(states)), states
 
-    def choose(state: mjenv.State, key: Array) -> Array:
+    def policy(world: mjenv.State, mask: Array, key: Array) -> Array:
         search_key, deal_key = jax.random.split(key)
         resample = jax.vmap(env.resample, (None, None, 0))
-        guesses = resample(state, state.current_player, jax.random.split(deal_key, worlds))
-        root = mctx.RootFnOutput(
-            prior_logits=prior(guesses), value=jnp.zeros(worlds), embedding=guesses
+        guesses = resample(world, world.current_player, jax.random.split(deal_key, worlds))
+        root = mctx.RootFnOutput(embedding=guesses, **judge(guesses))
+        found = mctx.gumbel_muzero_policy(
+            None, search_key, root, expand, simulations, ~guesses.legal_action_mask, max_depth=1
         )
-        output = mctx.gumbel_muzero_policy(
-            None, search_key, root, expand, simulations, invalid_actions=~guesses.legal_action_mask
-        )
-        values = output.search_tree.summary().qvalues.mean(0)
-        return jnp.argmax(jnp.where(state.legal_action_mask, values, -jnp.inf))
+        points = found.search_tree.summary().qvalues.mean(0) * env.reward_scale
+        return jnp.where(mask, points + trust * root.prior_logits[0], -jnp.inf).argmax()
 
-    return jax.jit(choose)
+    policy.inputs = "world"  # It gets a state whose hidden tiles have been dealt again.
+    return policy
 
 
-def main(deals: int = 500, worlds: int = 256, simulations: int = 6) -> dict[str, float]:
-    """Play each deal from every seat against random opponents: by search, and by `greedy`."""
+def main(deals: int = 1500, worlds: int = 32, trust: float = 0.1) -> mjenv_agents.Report:
     env = mjenv.make("sparrow_mahjong")
-    model = mjenv_agents.load("random", env)
-
-    def plainly(policy: Policy) -> Callable[..., Array]:
-        return jax.jit(lambda state, key: policy(state.observation, state.legal_action_mask, key))
-
-    def points(choose: Callable[..., Array], deal: int, player: int) -> int:
-        state, key = env.init(jax.random.PRNGKey(deal)), jax.random.PRNGKey(deals + deal)
-        while not state.terminated:
-            key, choice_key = jax.random.split(key)
-            action = (choose if state.current_player == player else opponent)(state, choice_key)
-            state = env.step(state, action)
-        return int(env.scores(state)[player])
-
-    opponent, greedy, means = plainly(model), plainly(mjenv_agents.load("greedy", env)), {}
-    for name, choose in (("search", searcher(env, model, worlds, simulations)), ("greedy", greedy)):
-        results = [np.mean([points(choose, deal, n) for n in range(3)]) for deal in range(deals)]
-        means[name], error = np.mean(results), 1.96 * np.std(results, ddof=1) / np.sqrt(deals)
-        print(f"{name}: {means[name]:+.2f} +/- {error:.2f} points a hand")
-    return means
+    search, ppo = make(env, worlds, trust=trust), mjenv_agents.load("ppo", env)
+    report = mjenv_agents.evaluate(env, search, ppo, deals, progress=True)
+    print(f"search against two ppo: {report.mean:+.3f} +/- {report.ci95:.3f} points a hand")
+    return report
 
 
 if __name__ == "__main__":

@@ -1,7 +1,7 @@
 from ._devices.cores import use_all_cores as use_all_cores
-from .datasets.building import dataset as dataset
 from .datasets.dataset import Dataset as Dataset
 from .datasets.dataset import load_dataset as load_dataset
+from .datasets.making import dataset as dataset
 from .env.env import Env as Env
 from .env.outcome import Outcome as Outcome
 from .env.state import State as State
@@ -17,9 +17,13 @@ from .variants.riichi.placement import placement as placement
 from .wrappers.adapters import to_gymnasium as to_gymnasium
 from .wrappers.adapters import to_gymnasium_vector as to_gymnasium_vector
 from .wrappers.adapters import to_pettingzoo as to_pettingzoo
+from .wrappers.adapters import to_sb3 as to_sb3
 from .wrappers.reset import auto_reset as auto_reset
 from .wrappers.rollout import Transition as Transition
 from .wrappers.rollout import rollout as rollout
+from .wrappers.self_play import SelfPlayEnv as SelfPlayEnv
+from .wrappers.self_play import Turn as Turn
+from .wrappers.self_play import to_self_play as to_self_play
 from .wrappers.single import SingleAgentEnv as SingleAgentEnv
 
 __version__: str

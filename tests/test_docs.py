@@ -8,7 +8,6 @@ import re
 import runpy
 import shlex
 import sys
-from importlib.metadata import entry_points
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -172,7 +171,7 @@ def test_the_examples_in_docstrings_run(workplace):
 
 
 def test_every_command_parses_and_every_link_leads_somewhere():
-    known, targets = entry_points(group="mjenv.commands"), (ROOT / "Makefile").read_text()
+    known, targets = dispatch.known_commands(), (ROOT / "Makefile").read_text()
     for page in PAGES:
         for program, name, *words in commands(page):
             if program == "make":
@@ -203,9 +202,18 @@ def test_the_added_variant_plays_by_its_rules(workplace, run):
 
 
 @pytest.mark.thorough
-def test_the_search_example_beats_chance():
-    main = runpy.run_path(ROOT / "examples/search.py")["main"]
-    assert main(deals=12, worlds=32, simulations=6)["search"] > 1.5  # `random` would average 0
+def test_the_search_example_beats_chance_by_its_search_alone():
+    env, make = mjenv.make("sparrow_mahjong"), runpy.run_path(ROOT / "examples/search.py")["make"]
+    search, random = make(env, worlds=8, trust=0), mjenv_agents.load("random", env)
+    assert mjenv_agents.evaluate(env, search, random, deals=24).mean > 1.5  # Chance averages 0.
+
+
+@pytest.mark.thorough
+def test_the_example_of_action_values_learns_on_public_names():
+    text = (file := ROOT / "examples/action_values.py").read_text()
+    assert len(text.splitlines()) <= 150 and not re.findall(r"from mjenv|\._", text)
+    # `random` loses about 2.5 points a hand to `greedy`.
+    assert runpy.run_path(file)["main"](updates=6, deals=300).mean > -1.2
 
 
 @pytest.mark.thorough

@@ -36,7 +36,7 @@ LAYERS = [
     "mjenv_agents.policy mjenv_agents.analysis",
     "mjenv_agents.networks mjenv_agents.bots",
     "mjenv_agents",
-    "mjenv_benchmarks mjenv.pgx mjenv.gymnasium",  # These two doors load agents by name.
+    "mjenv_benchmarks mjenv.pgx mjenv.gymnasium mjenv.datasets.making",  # These use the agents.
 ]
 
 

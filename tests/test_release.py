@@ -131,6 +131,18 @@ def test_a_stored_dataset_holds_the_game_that_it_was_made_from():
     assert earned + env.starting_points == pytest.approx(record.events[-1]["scores"])
 
 
+@pytest.mark.xdist_group("sparrow_mahjong")
+def test_a_stored_dataset_of_format_2_holds_its_features_and_the_opponents_waits():
+    old, new = (mjenv.load_dataset(STORED / kind / "dataset")[:] for kind in ("format1", "format2"))
+    games.assert_same(old, {name: new[name] for name in old})
+    found = mjenv_agents.features(HANDS["sparrow_mahjong"], new["observation"][-1], "v2")
+    stored = [new[name][-1] for name in ("move_features", "table_features", "heads")]
+    games.assert_same(list(found), stored)
+    # Both opponents win on the last discard.
+    assert new["opponent_waits"][-1, :, new["action"][-1]].all()
+    assert not new["opponent_shanten"][-1].any()
+
+
 def test_a_stored_study_gives_its_findings_again(tmp_path):
     copy = shutil.copytree(STORED / "format1" / "study", tmp_path / "study")
     stored = json.loads((copy / "study.json").read_text())["findings"]

@@ -12,6 +12,7 @@ from mjenv._util.validation import require
 from mjenv.env.env import Env
 from mjenv.env.tokens import Tokens
 from mjenv.wrappers import policies
+from mjenv_agents.networks.features.common import Features
 from mjenv_agents.numpy_agent import NumpyAgent
 from mjenv_agents.policy import Policy
 
@@ -41,10 +42,11 @@ def export(
         True
     """
     require(not isinstance(agent, NumpyAgent), "a NumpyAgent is not a JAX program to export")
+    require(not policies.reads_a_world(agent), "an agent that reads a world needs mjenv to play")
     require(tables is None or tables > 0, f"tables must be above 0, not {tables}")
     key = jax.ShapeDtypeStruct((2,), jnp.uint32)
     state = jax.eval_shape(env.init, key)
-    view = jax.eval_shape(partial(policies.view, env, agent), state)
+    view = jax.eval_shape(partial(policies.view, env, agent), state, key)
     memory = jax.eval_shape(partial(policies.initial_memory, agent))
 
     def choose(observation: Any, mask: Array, key: Array, *leaves: list[Array]) -> Any:
@@ -53,10 +55,10 @@ def export(
         action, after = agent(_like(view, observation), mask, key, _like(memory, leaves))
         return action, jax.tree.leaves(after)
 
-    def is_tokens(x: Any) -> bool:
-        return isinstance(x, Tokens)
+    def is_named(x: Any) -> bool:
+        return isinstance(x, Tokens | Features)
 
-    plain = jax.tree.map(lambda x: tuple(x) if is_tokens(x) else x, view, is_leaf=is_tokens)
+    plain = jax.tree.map(lambda x: tuple(x) if is_named(x) else x, view, is_leaf=is_named)
     types = [plain, state.legal_action_mask, key, *[jax.tree.leaves(memory)] * (memory is not None)]
     batch = () if tables is None else (tables,)
     types = jax.tree.map(lambda x: jax.ShapeDtypeStruct((*batch, *x.shape), x.dtype), types)

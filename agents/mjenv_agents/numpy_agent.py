@@ -11,6 +11,7 @@ from jax import Array
 
 from mjenv._util.validation import require
 from mjenv.wrappers.policies import require_same_memory
+from mjenv_agents.networks.features.reading import features
 
 
 class NumpyAgent:
@@ -22,7 +23,8 @@ class NumpyAgent:
     Args:
         choose: `choose(observations, masks) -> int[table]`, on NumPy arrays `bool[table, kind,
             plane]` and `bool[table, action]`.
-        inputs: `planes`, `tokens`, or a tuple of both: what `observations` holds.
+        inputs: What `observations` holds: `planes`, `tokens`, `features` of the set `v3`, a
+            function `(env, observation)` of one table, or a tuple of those.
         initial_memory: Makes one seat's first memory. With it, the call is `choose(observations,
             masks, memory) -> (actions, memory)`, with a first axis of tables on each array.
 
@@ -41,7 +43,9 @@ class NumpyAgent:
         initial_memory: Callable[[], Any] | None = None,
     ) -> None:
         require(callable(choose), "NumpyAgent takes a function of observations and masks")
-        self._choose, self.inputs, self.initial_memory = choose, inputs, initial_memory
+        require("world" not in jax.tree.leaves(inputs), "only a JAX function can read a world")
+        self.inputs = jax.tree.map(lambda name: features if name == "features" else name, inputs)
+        self._choose, self.initial_memory = choose, initial_memory
         self._one_at_a_time = threading.Lock()  # Each device calls back from a thread of its own.
 
     def __call__(self, observation: Any, mask: Array, key: Array, memory: Any = None) -> Any:

@@ -11,6 +11,7 @@ from jax import Array
 from mjenv._arrays import row, with_row
 from mjenv._devices.trace_cache import cached_trace
 from mjenv.env.env import Env
+from mjenv.env.internals import for_one_hand, under_rules
 from mjenv.env.state import State
 from mjenv.wrappers import policies
 from mjenv.wrappers.policies import Entry, Memories, as_entry, unwrapped
@@ -20,15 +21,21 @@ from mjenv_agents.policy import Policy, random_policy, seed_key
 
 
 class Player:
-    """Keeps the policy's memory for each seat that it is asked about."""
+    """Keeps the policy's memory for each seat that it is asked about.
 
-    def __init__(self, env: Env, policy: Policy) -> None:
+    `env` is what the policy was made for. The states are those of `shown`, or else of one hand.
+    """
+
+    def __init__(self, env: Env, policy: Policy, shown: Env | None = None) -> None:
+        shown = shown or for_one_hand(env)
         self._policy, self._seats = policy, env.num_players
         self.is_compiled = not isinstance(policy, NumpyAgent)
+        if policies.reads_a_world(policy) and env != shown:
+            policy = _InItsOwnEnv(env, policy)
         entry = jax.tree.map(jnp.asarray, as_entry(policy))
         compiled: Any = jax.jit if self.is_compiled else lambda f: f
         self._choose, self._probabilities, self._turns = (
-            partial(compiled(partial(cached_trace(f), env)), entry)
+            partial(compiled(partial(cached_trace(f), shown)), entry)
             for f in (_choose, _probabilities, _turns)
         )
         self.start_episode()
@@ -69,6 +76,26 @@ class Player:
         return np.asarray(chances)
 
 
+class _InItsOwnEnv:
+    """Hands a policy its worlds as states of the env that it will step."""
+
+    def __init__(self, env: Env, policy: Policy) -> None:
+        self._env, self._policy = env, policy
+
+    def __getattr__(self, name: str) -> Any:
+        found = getattr(self._policy, name)
+        return partial(self._call, found) if name == "probabilities" else found
+
+    def __call__(self, *arguments: Any) -> Any:
+        return self._call(self._policy, *arguments)
+
+    def _call(self, function: Policy, view: Any, *rest: Any) -> Any:
+        def convert(name: Any, x: Any) -> Any:
+            return under_rules(self._env, x) if name == "world" else x
+
+        return function(jax.tree.map(convert, policies.inputs_of(self._policy), view), *rest)
+
+
 def _choose(
     env: Env, entry: Entry, state: State, key: Array, memories: Memories
 ) -> tuple[Array, Memories, Array]:
@@ -91,8 +118,8 @@ def _probabilities(
     if rate is None:
         action, memories = policies.act(env, policy, state, seed_key(0), memories)
         return jax.nn.one_hot(action, len(mask), dtype=jnp.float32), memories
+    seat, view = state.current_player, policies.view(env, policy, state, seed_key(0))
     if memories is None:
-        return rate(policies.view(env, policy, state), mask), None
-    seat = state.current_player
-    chances, memory = rate(policies.view(env, policy, state), mask, row(memories, seat))
+        return rate(view, mask), None
+    chances, memory = rate(view, mask, row(memories, seat))
     return chances, with_row(memories, seat, memory)

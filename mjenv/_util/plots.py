@@ -40,3 +40,15 @@ def as_png(figure: Any) -> bytes:
     picture = io.BytesIO()
     figure.savefig(picture, format="png", dpi=110)
     return picture.getvalue()
+
+
+def text_as_pixels(text: str) -> Any:
+    """Draws some lines of text as uint8[height, width, 3], at one size whatever they hold."""
+    import numpy as np
+    from matplotlib.backends.backend_agg import FigureCanvasAgg
+    from matplotlib.figure import Figure
+
+    canvas = FigureCanvasAgg(Figure(figsize=(9.6, 4.8), dpi=100))
+    canvas.figure.text(0.02, 0.98, text, family="monospace", size=9, va="top", parse_math=False)
+    canvas.draw()
+    return np.array(canvas.buffer_rgba())[..., :3]

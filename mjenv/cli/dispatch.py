@@ -1,4 +1,4 @@
-"""`mjenv COMMAND`. A command is a dataclass with a `run` method, in the group `mjenv.commands`."""
+"""`mjenv COMMAND`. A command is a dataclass with a `run` method."""
 
 import atexit
 import contextlib
@@ -11,7 +11,7 @@ import sys
 import threading
 import warnings
 from collections.abc import Iterator, Sequence
-from importlib.metadata import entry_points
+from importlib.metadata import EntryPoint, entry_points
 from pathlib import Path
 from typing import Any
 
@@ -27,6 +27,24 @@ INTERNAL_ERROR = 70
 INTERRUPTED = 130
 TERMINATED = 143
 
+_GROUP = "mjenv.commands"
+_BUILT_IN = {
+    "train": "mjenv_agents.commands.train:Train",
+    "plot": "mjenv_agents.commands.plot:Plot",
+    "eval": "mjenv_agents.commands.evaluate:Eval",
+    "agree": "mjenv_agents.commands.agree:Agree",
+    "ask": "mjenv_agents.commands.ask:Ask",
+    "dataset": "mjenv_agents.commands.dataset:Build",
+    "study": "mjenv_agents.commands.study:Compare",
+    "score": "mjenv.cli.score:Score",
+    "replay": "mjenv.cli.records:Replay",
+    "convert": "mjenv.cli.records:Convert",
+    "view": "mjenv_agents.web.view:View",
+    "play": "mjenv_agents.web.play:Play",
+    "bot": "mjenv_agents.commands.bot:Bot",
+    "bench": "mjenv_benchmarks.command:Bench",
+    "soak": "mjenv_benchmarks.soak.command:Soak",
+}
 _TRACEBACK = "--traceback"
 _CACHE_BYTES = 1 << 30
 
@@ -36,7 +54,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     words = list(sys.argv[1:] if arguments is None else arguments)
     shows_traceback = _TRACEBACK in words
     name, *rest = [word for word in words if word != _TRACEBACK] or ["--help"]
-    commands = {point.name: point for point in entry_points(group="mjenv.commands")}
+    commands = known_commands()
     if name == "--version":
         print(f"mjenv {mjenv.__version__}")
         return 0
@@ -53,6 +71,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         with contextlib.suppress(RuntimeError):  # A script that calls `main` may have started JAX.
             mjenv.use_all_cores()
         command = _parse(commands[choose(name, commands, "command")].load(), name, rest)
+        getattr(command, "before_imports", lambda: None)()
         for module in getattr(command, "imports", ()):
             user_modules.import_module(module)
         with _stopping_gently():
@@ -66,6 +85,12 @@ def main(arguments: Sequence[str] | None = None) -> int:
         if shows_traceback:
             raise
         return _report(error)
+
+
+def known_commands() -> dict[str, EntryPoint]:
+    """Lists mjenv's own commands, and then those that other packages add."""
+    own = {name: EntryPoint(name, place, _GROUP) for name, place in _BUILT_IN.items()}
+    return own | {point.name: point for point in entry_points(group=_GROUP)} | own
 
 
 @contextlib.contextmanager

@@ -85,6 +85,11 @@ class Rules(ABC):
     @abstractmethod
     def plane_names(self) -> tuple[str, ...]: ...
 
+    @property
+    def kind_planes(self) -> tuple[str, ...] | None:
+        """The planes whose rows are kinds of tile, and not a number's bits. None if unknown."""
+        return None
+
     @abstractmethod
     def observe(self, table: Table, seat: Array) -> Array:
         """All that `seat` may know, as bool[kind, plane]."""

@@ -15,7 +15,7 @@ from mjenv._util.outputs import Contents, OutputFolder
 from mjenv._util.validation import InputError, require
 from mjenv.datasets.layout import Entry, Layout
 
-FORMAT = 1
+FORMAT = 2
 HEADER, ROWS, GAMES = "dataset.json", "decisions.bin", "games.jsonl"
 DATASET = Contents(
     "dataset",
@@ -26,6 +26,7 @@ DATASET = Contents(
 
 Header = dict[str, Any]
 
+_OF_FORMAT_2 = "opponents", "slots", "move_features", "move_bytes", "table_features"
 _MAX_HEADER_BYTES = 1 << 20
 _MAX_SIZE = 1 << 16  # of anything in a layout
 _NOTHING_YET = {"decisions": 0, "games": 0, "skipped": 0, "finished": False}
@@ -43,6 +44,11 @@ class _Stated(TypedDict):
     games: _Count
     skipped: _Count
     finished: bool
+
+
+def _format_of(header: Header) -> int:
+    """A dataset that needs nothing of format 2 is written in format 1, for earlier releases."""
+    return FORMAT if any(header["layout"][name] for name in _OF_FORMAT_2) else 1
 
 
 def holds_dataset(folder: Path) -> bool:
@@ -90,7 +96,7 @@ class Writer:
 
     def __init__(self, output: OutputFolder, header: Header) -> None:
         self._output, self._folder = output, output.path
-        self.header = {"format": FORMAT} | header | _NOTHING_YET
+        self.header: Header = {"format": _format_of(header)} | header | _NOTHING_YET
         self._sizes = 0, 0  # of the two files that grow, as far as they count
         if output.open().has(self._folder / HEADER):
             self._go_on()
@@ -152,4 +158,7 @@ class Writer:
         self._output.write(self._folder / HEADER, self._header_text())
 
     def _header_text(self) -> bytes:
-        return json.dumps(self.header, indent=1).encode()
+        sizes = self.header["layout"]
+        if self.header["format"] == 1:
+            sizes = {name: size for name, size in sizes.items() if name not in _OF_FORMAT_2}
+        return json.dumps(self.header | {"layout": sizes}, indent=1).encode()

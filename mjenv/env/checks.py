@@ -56,6 +56,14 @@ def marks(value: Any, shape: tuple[int, ...], name: str) -> Array:
     return _shaped(value, shape, name, bool)
 
 
+def one_of(value: Any, rows: tuple[tuple[int, ...], ...], name: str) -> Array:
+    """Checks that some numbers are one of the `rows`, and returns them as int32."""
+    if _is_known(value):
+        is_listed = np.asarray(value).tolist() in map(list, rows)
+        require(is_listed, f"{name} must be one of {rows} in this game, not {_shown(value)}")
+    return _shaped(value, (len(rows[0]),), name, np.int32)
+
+
 def odds(value: Any, shape: tuple[int, ...]) -> Array:
     """Checks relative odds, and returns them as float32."""
     array = _shaped(value, shape, "weights", np.float32)

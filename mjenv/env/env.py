@@ -19,7 +19,7 @@ from mjenv.core import deal, seating
 from mjenv.core.resample.worlds import Beliefs, resample
 from mjenv.core.rules import Rules
 from mjenv.core.table import Match
-from mjenv.env import checks, episode, forks, packed_state, tokens
+from mjenv.env import checks, episode, forks, packed_state, symmetry, tokens
 from mjenv.env.outcome import Outcome, read_outcome
 from mjenv.env.state import State
 from mjenv.env.tokens import Tokens
@@ -236,6 +236,42 @@ class Env(pgx.Env):
         )
         return self._resample(state, self._player(state, player_id, "resample"), beliefs, key)
 
+    @property
+    def suit_orders(self) -> tuple[tuple[int, ...], ...]:
+        """The orders that `permute_suits` takes: those that leave the game's tiles as they are."""
+        return symmetry.orders(self._rules)
+
+    def permute_suits(
+        self, observation: ArrayLike, mask: ArrayLike, action: ArrayLike, order: Any
+    ) -> tuple[Array, Array, Array]:
+        """Shows a decision as it would be with the numbered suits renamed.
+
+        A few scoring patterns, such as all green, hold in only some suits: see docs/symmetry.md.
+
+        Args:
+            observation: `bool[kind, plane]`. This and the next two may have leading axes.
+            mask: `bool[action]`, or any values by action, such as probabilities.
+            action: `int32[]`.
+            order: One of `suit_orders`. Suit `i` of `m`, `p` and `s` becomes suit `order[i]`.
+                Under `jit` it cannot be checked, and any other then changes nothing.
+
+        Returns:
+            The three, renamed.
+
+        Example:
+            >>> env = mjenv.make("riichi")
+            >>> state = env.init(jax.random.key(0))
+            >>> seen = state.observation, state.legal_action_mask
+            >>> *_, action = env.permute_suits(*seen, 0, (2, 0, 1))
+            >>> env.action_names[0], env.action_names[action]
+            ('discard 1m', 'discard 1s')
+        """
+        shapes, wanted = (np.shape(observation)[-2:], np.shape(mask)[-1:]), self.observation_shape
+        complaint = f"this game's observation and mask end in {wanted} and {self.num_actions}"
+        require(shapes == (wanted, (self.num_actions,)), f"{complaint}, not in {shapes}")
+        order = checks.one_of(order, self.suit_orders, "order")
+        return self._permute_suits(observation, mask, action, order)
+
     def scores(self, state: State) -> Array:
         """Reads each player's points from a state, as `int32[player]`."""
         return seating.by_player(self._rules, state._table, state._table.match.scores)
@@ -383,6 +419,10 @@ class Env(pgx.Env):
         players = seating.player_at(rules, state._table, state._table.seats)
         table = resample(rules, state._table, seat, row(beliefs, players), key_words(key))
         return episode.with_table(state, table)
+
+    @jit_method
+    def _permute_suits(self, *decision: Array) -> tuple[Array, Array, Array]:
+        return symmetry.permute(self._rules, *decision)
 
     def _player(self, state: State, player_id: ArrayLike | None, method: str) -> Array:
         checks.one_table(state, method)

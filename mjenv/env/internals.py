@@ -35,6 +35,16 @@ def with_table(state: State, table: Table) -> State:
     return replace(state, _table=table)
 
 
+def under_rules(env: Env, state: State) -> State:
+    """Makes a state of `for_one_hand(env)` one of `env`, with the same seat to act."""
+    player = seating.player_at(env._rules, state._table, state.current_player)
+    scores = seating.by_player(env._rules, state._table, state._rewarded)
+    rewards = seating.by_player(env._rules, state._table, state.rewards)
+    return replace(
+        state, current_player=player, rewards=rewards, _rewarded=scores, _rules=env._rules
+    )
+
+
 def rewarded_scores(state: State) -> Array:
     """The scores that rewards have accounted for, as int32[player]."""
     return state._rewarded

@@ -76,7 +76,7 @@ class AecEnv(AECEnv):
             mask = np.zeros_like(seen.legal_action_mask)
         return {"observation": view.view(np.int8).copy(), "action_mask": mask.view(np.int8).copy()}
 
-    def render(self) -> str | None:
+    def render(self) -> Any:
         return stepping.render(self._state, self.render_mode)
 
     def close(self) -> None:

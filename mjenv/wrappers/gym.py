@@ -14,11 +14,11 @@ from mjenv.wrappers.single import SingleAgentEnv, SingleAgentState
 
 
 class GymEnv(gymnasium.Env):
-    metadata = {"render_modes": stepping.RENDER_MODES, "render_fps": 2}  # noqa: RUF012
+    metadata = stepping.RENDERING
 
     def __init__(self, env: Env, opponent: Policy, render_mode: str | None) -> None:
         self._env, self._single, self.render_mode = env, SingleAgentEnv(env, opponent), render_mode
-        self.observation_space = gymnasium.spaces.MultiBinary(env.observation_shape)
+        self.observation_space = gymnasium.spaces.Box(0, 1, env.observation_shape, np.int8)
         self.action_space = gymnasium.spaces.Discrete(env.num_actions)
         self._latest: SingleAgentState | None = None
 

@@ -8,7 +8,7 @@ from gymnasium.error import ResetNeeded
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
-from mjenv._util.validation import InputError, require
+from mjenv._util.validation import require
 from mjenv.env.env import Env
 from mjenv.env.forks import refuse_fork
 from mjenv.wrappers import stepping
@@ -21,13 +21,10 @@ class GymVectorEnv(VectorEnv):
     def __init__(
         self, env: Env, opponent: Policy, num_envs: int, mode: Any, render_mode: str | None
     ) -> None:
-        require(
-            isinstance(num_envs, int) and num_envs > 0,
-            f"num_envs must be above 0, not {num_envs!r}",
-        )
-        self._mode, self.num_envs, self.render_mode = _autoreset_mode(mode), num_envs, render_mode
-        self.metadata = {"autoreset_mode": self._mode, "render_modes": stepping.RENDER_MODES}
-        self.single_observation_space = spaces.MultiBinary(env.observation_shape)
+        self.num_envs = num_envs = stepping.checked_count(num_envs)
+        self.autoreset_mode, self.render_mode = _autoreset_mode(mode), render_mode
+        self.metadata = {"autoreset_mode": self.autoreset_mode, **stepping.RENDERING}
+        self.single_observation_space = spaces.Box(0, 1, env.observation_shape, np.int8)
         self.single_action_space = spaces.Discrete(env.num_actions)
         self.observation_space = batch_space(self.single_observation_space, num_envs)
         self.action_space = batch_space(self.single_action_space, num_envs)
@@ -60,17 +57,12 @@ class GymVectorEnv(VectorEnv):
         return self._look()
 
     def step(self, actions: Any) -> tuple[Any, Any, Any, Any, dict[str, Any]]:
-        before, wanted = self._current(), np.asarray(actions)
-        is_sound = wanted.shape == (self.num_envs,) and wanted.dtype.kind in "iu"
-        if not is_sound:
-            found = f"{wanted.dtype} of shape {wanted.shape}"
-            raise InputError(f"step takes {self.num_envs} whole numbers, not {found}")
-        is_known = (wanted >= 0) & (wanted < self._num_actions)
-        narrow = np.where(is_known, wanted.astype(np.int32), np.int32(self._num_actions))
-        deals = np.asarray(before.terminated) & (self._mode == AutoresetMode.NEXT_STEP)
+        before = self._current()
+        narrow = stepping.as_actions(actions, self.num_envs, self._num_actions)
+        deals = np.asarray(before.terminated) & (self.autoreset_mode == AutoresetMode.NEXT_STEP)
         after = self._advance(Orders(narrow, ~deals, deals))
         has_ended, final = np.array(after.terminated), {}
-        if self._mode == AutoresetMode.SAME_STEP and has_ended.any():
+        if self.autoreset_mode == AutoresetMode.SAME_STEP and has_ended.any():
             self._deal(has_ended.copy())
             final = _final_info(np.asarray(after.observation), has_ended)
         observations, info = self._look()
@@ -83,8 +75,8 @@ class GymVectorEnv(VectorEnv):
     def render(self) -> Any:
         self._current()
         games = self._batch.games(self._tables)
-        texts = tuple(stepping.render(game, self.render_mode) for game in games)
-        return texts if self.render_mode == "ansi" else None
+        pictures = tuple(stepping.render(game, self.render_mode) for game in games)
+        return None if self.render_mode in (None, "human") else pictures
 
     def _deal(self, chosen: np.ndarray) -> None:
         self._advance(Orders(np.zeros(self.num_envs, np.int32), self._nowhere, chosen))
@@ -103,7 +95,7 @@ class GymVectorEnv(VectorEnv):
             self.render()
         masks = self.action_masks().view(np.int8)
         info = {"action_mask": masks, "_action_mask": np.ones(self.num_envs, bool)}
-        return np.array(self._current().observation).view(np.int8), info
+        return stepping.handed_over(self._current().observation).view(np.int8), info
 
 
 def _autoreset_mode(mode: Any) -> AutoresetMode:

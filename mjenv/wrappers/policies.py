@@ -5,7 +5,7 @@ A policy is `policy(observation, legal_action_mask, key) -> action` for one tabl
 """
 
 from collections.abc import Callable, Hashable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, TypeAlias, TypeVar
 from weakref import WeakValueDictionary
 
@@ -27,7 +27,8 @@ Memories: TypeAlias = (
     chex.ArrayTree
 )  # a tree of [seat, ...] arrays; None for a policy without memory
 
-_VIEWS = ("planes", "tokens")
+_VIEWS = ("planes", "tokens", "world")
+_WORLD_STREAM = 0x3071D
 _NOT_JAX = (jax.errors.TracerArrayConversionError, jax.errors.ConcretizationTypeError)
 
 P = TypeVar("P", bound=Policy)
@@ -97,14 +98,28 @@ def may_change(entry: Entry) -> bool:
     return isinstance(entry, Fixed) and not is_constant(entry.policy)
 
 
-def view(env: Env, policy: Policy, state: State) -> Any:
-    """Shows a policy what its `inputs` name, for the current player."""
+def view(env: Env, policy: Policy, state: State, key: Array) -> Any:
+    """Shows a policy what its `inputs` name, for the current player. `key` is the policy's own."""
 
-    def show(name: str) -> Any:
-        is_planes = choose(name, _VIEWS, "input of a policy") == "planes"
-        return state.observation if is_planes else env.observe_tokens(state)
+    def show(name: Any) -> Any:
+        if callable(name):
+            return name(env, state.observation)
+        if choose(name, _VIEWS, "input of a policy") == "world":
+            # A reset or a pause leaves end flags that would stop the policy's own steps.
+            is_over = table_of(state).match.is_over
+            live = replace(state, terminated=is_over, truncated=jnp.zeros_like(is_over))
+            return env.resample(live, live.current_player, jax.random.fold_in(key, _WORLD_STREAM))
+        return state.observation if name == "planes" else env.observe_tokens(state)
 
-    return jax.tree.map(show, getattr(policy, "inputs", "planes"))
+    return jax.tree.map(show, inputs_of(policy))
+
+
+def inputs_of(policy: Policy) -> Any:
+    return getattr(policy, "inputs", "planes")
+
+
+def reads_a_world(policy: Policy) -> bool:
+    return "world" in jax.tree.leaves(inputs_of(policy))
 
 
 def initial_memory(owner: Any) -> Any:
@@ -126,7 +141,7 @@ def act(
     env: Env, policy: Policy, state: State, key: Array, memories: Memories, *arguments: Any
 ) -> tuple[Array, Memories]:
     """Has a policy decide for the current player."""
-    seen = view(env, policy, state), state.legal_action_mask, key
+    seen = view(env, policy, state, key), state.legal_action_mask, key
     memory = row(memories, state.current_player)
     try:
         answer = policy(*seen, *arguments) if memory is None else policy(*seen, memory, *arguments)

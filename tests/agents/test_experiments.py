@@ -51,6 +51,29 @@ def test_the_rates_fall_in_straight_lines_through_each_stage():
     ]
 
 
+def test_a_cosine_schedule_may_end_above_zero():
+    config = replace(TINY, learning_rate=1.0, final_learning_rate=0.5, schedule="cosine")
+    config = replace(config, steps=6 * 256, entropy_weight=0.5, final_entropy_weight=0.25)
+    found = np.array([hyperparameters_at(config, n)[1:3] for n in (0, 2, 3, 6)])
+    np.testing.assert_allclose(found, np.outer([1, 0.875, 0.75, 0.5], [1, 0.5]))
+
+
+def lowest_or_highest(preferences, observation, mask, key):
+    return jnp.where(mask, preferences, -jnp.inf).argmax()
+
+
+@pytest.mark.thorough
+def test_a_function_with_weights_is_an_opponent_and_a_teacher(tmp_path, refusal):
+    rival = jax.tree_util.Partial(lowest_or_highest, -np.arange(11, dtype=np.float32))
+    config = replace(TINY, opponent=rival, teacher=rival, teacher_steps=30 * 256, steps=256)
+    agent = train(replace(config, imitation_learning_rate=0.1), tmp_path, progress=False)
+    assert read_metrics(tmp_path)[29]["held_out_accuracy"] > 0.9
+    assert_same(load(tmp_path, ENV).weights, agent.weights)
+    stored = replace(checkpoint.config_of(tmp_path / "checkpoint.npz"), steps=512)
+    with pytest.raises(ValueError, match="teacher was a function"):
+        train(stored, tmp_path, resume=True, progress=False)
+
+
 def test_other_rates_steps_and_seeds_need_no_other_program():
     def program(config):
         start, key = starting_point(config), jax.random.PRNGKey(config.seed)

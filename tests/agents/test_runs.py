@@ -2,11 +2,13 @@
 
 import json
 import os
+import shutil
 import socket
 import struct
 import subprocess
 import sys
 import time
+import warnings
 from dataclasses import replace
 
 import jax
@@ -16,7 +18,7 @@ from tensorboardX.proto.event_pb2 import Event
 
 import mjenv
 from mjenv_agents import Config, load, train
-from mjenv_agents.training import checkpoint
+from mjenv_agents.training import checkpoint, pictures
 from mjenv_agents.training.folder import RunFolder
 from tests.support.games import assert_same
 from tests.support.runs import read_metrics
@@ -140,6 +142,48 @@ def test_resuming_with_other_settings_is_refused(settings, unbroken):
         train(replace(config, seed=1), unbroken, resume=True)
 
 
+def test_a_finished_run_goes_on_with_its_optimiser_and_its_steps(settings, unbroken, tmp_path, run):
+    copy = shutil.copytree(unbroken, tmp_path / "run")
+    with warnings.catch_warnings():
+        warnings.simplefilter("error", UserWarning)
+        assert run("train", settings, "--out", copy, "--resume", "--steps", 8192 + 512)[0] == 0
+    lines = read_metrics(copy)
+    assert lines[:36] == read_metrics(unbroken) and [x["steps"] for x in lines[36:]] == [9472, 9728]
+    # Adam has taken a step for each of two minibatches in each of 38 iterations.
+    assert checkpoint.load(copy / "checkpoint.npz", ENV).progress["optimiser_state/1/count"] == 76
+    assert "steps = 8704, not 8192" in run("train", settings, "--out", copy, "--resume")[2]
+
+
+def test_a_finished_run_of_an_earlier_release_goes_on_too(settings, unbroken, tmp_path):
+    file = shutil.copytree(unbroken, tmp_path / "run") / "checkpoint.npz"
+    file.write_bytes(checkpoint.to_bytes(replace(checkpoint.load(file, ENV), progress={})))
+    longer = replace(Config.from_file(settings), steps=8192 + 256)
+    with pytest.warns(UserWarning, match="starts afresh"):
+        train(longer, file.parent, resume=True, progress=False)
+    assert [line["steps"] for line in read_metrics(file.parent)[35:]] == [9216, 9472]
+
+
+def test_plot_draws_runs_and_keeps_an_earlier_picture(unbroken, tmp_path, run, refusal):
+    odd, out = shutil.copytree(unbroken, tmp_path / "_a $x^{ b$"), tmp_path / "a.png"
+    assert run("plot", odd, unbroken, "--out", out)[0] == 0
+    assert out.read_bytes().startswith(b"\x89PNG")
+    assert "--overwrite" in refusal("plot", odd, "--out", out)
+    assert "entropy" in refusal("plot", odd, "--out", out, "--overwrite", "--metric", "entrpy")
+    assert "not the folder of a run" in refusal("plot", tmp_path, "--out", out, "--overwrite")
+
+
+def test_runs_that_differ_only_in_their_seeds_make_a_band():
+    def made(name, values, **keys):
+        lines = [{"steps": 10 * n, "entropy": x} for n, x in enumerate(values, 1)]
+        return pictures.Run(name, Config(**keys), lines)
+
+    runs = made("a", [1, 2, 3]), made("b", [9], clip=0.1), made("c", [3, 6], seed=1)
+    groups = pictures.by_settings(runs)
+    assert list(groups) == ["a and 1 more (range)", "b"]
+    steps, values = pictures.band(groups["a and 1 more (range)"], "entropy")
+    assert (steps.tolist(), values.tolist()) == ([10, 20], [[1, 2], [3, 6]])
+
+
 def test_a_folder_whose_run_is_alive_is_refused(settings, tmp_path, refusal):
     def resume_beside_it(line):
         assert "still going" in refusal("train", settings, "--out", tmp_path, "--resume")
@@ -204,6 +248,41 @@ def test_two_hosts_end_with_the_same_weights(settings, unbroken, tmp_path):
     assert first == second
     for ours, on_one_host in zip(first, jax.tree.leaves(load(unbroken, ENV).weights), strict=True):
         np.testing.assert_allclose(ours, on_one_host, atol=1e-4)
+
+
+STARTS_JAX = """
+import jax
+assert jax.config.values["jax_cuda_visible_devices"] == "all"
+jax.numpy.zeros(1)
+"""
+
+
+@pytest.mark.thorough
+def test_hosts_under_slurm_import_a_module_and_save_when_one_is_stopped(
+    settings, tmp_path, monkeypatch
+):
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        coordinator = f"127.0.0.1:{probe.getsockname()[1]}"
+    (module := tmp_path / "starts_jax.py").write_text(STARTS_JAX)
+    slurm = {"JOB_ID": 1, "STEP_NODELIST": "localhost", "NTASKS": 2, "STEP_NUM_NODES": 2}
+    command = "train", settings, "--out", tmp_path / "run", "--steps", 10**8, "--import", module
+    command += "--set", "checkpoint_seconds=1000", "--hosts", 2, "--coordinator", coordinator
+    hosts, metrics = [], tmp_path / "run" / "metrics.jsonl"
+    try:
+        for index in range(2):
+            for name, value in (slurm | {"PROCID": index, "LOCALID": 0}).items():
+                monkeypatch.setenv(f"SLURM_{name}", str(value))
+            hosts.append(start(*command, devices=1))
+        while not metrics.exists() or metrics.read_text().count("\n") < 6:
+            assert [host.poll() for host in hosts] == [None, None]
+            time.sleep(0.05)
+        hosts[1].terminate()
+        assert [host.wait(120) for host in hosts] == [143, 143]
+    finally:
+        for host in hosts:
+            host.kill()
+    saved = checkpoint.load(tmp_path / "run" / "checkpoint.npz", ENV)
+    assert saved.steps == read_metrics(tmp_path / "run")[-1]["steps"]
 
 
 @pytest.mark.parametrize(

@@ -1,15 +1,20 @@
 """The command line, as a user meets it."""
 
 import json
-from importlib.metadata import entry_points
+import os
+import subprocess
+import sys
+import sysconfig
+from pathlib import Path
 
 import jax
 import pytest
 
 from mjenv.cli import main
+from mjenv.cli.dispatch import known_commands
 
 
-@pytest.mark.parametrize("name", sorted(entry_points(group="mjenv.commands").names))
+@pytest.mark.parametrize("name", known_commands())
 def test_every_command_has_help_with_an_example(name, run, capsys):
     assert name in run("--help")[1]
     with pytest.raises(SystemExit, match="0"):
@@ -128,3 +133,11 @@ def test_train_then_eval(run, tmp_path):
     assert report["hands"] == 100
     assert report["mean"] + report["ci95"] < 0
     assert report["win_rate"] < 0.5 and report["deal_in_rate"] > 0
+
+
+def test_a_clone_that_is_not_installed_has_its_commands():
+    root, libraries = Path(__file__).parents[2], sysconfig.get_path("purelib")
+    # Without `site`, Python does not find the editable installation.
+    variables = os.environ | {"PYTHONPATH": libraries}
+    command = [sys.executable, "-S", "-m", "mjenv", "plot", "--help"]
+    assert "--metric" in subprocess.check_output(command, cwd=root, env=variables, text=True)

@@ -92,6 +92,64 @@ gymnasium.make_vec("mjenv/sparrow_mahjong", 2, "async", {"context": "fork"}, opp
     assert "to_gymnasium_vector" in found.stderr and 'context="spawn"' in found.stderr
 
 
+FORKS = """
+import multiprocessing, sys, mjenv
+
+def child():
+    mjenv.to_gymnasium(mjenv.make("sparrow_mahjong"), lambda seen, mask, key: mask.argmax()).reset()
+
+if __name__ == "__main__":
+    mjenv.make("sparrow_mahjong")
+    process = multiprocessing.get_context(sys.argv[1]).Process(target=child, daemon=True)
+    process.start()
+    process.join(100)
+    sys.exit(process.exitcode != 0)
+"""
+
+
+@pytest.mark.thorough
+@pytest.mark.parametrize(("method", "is_refused"), [("fork", True), ("forkserver", False)])
+def test_a_child_that_is_the_first_to_wrap_an_env(method, is_refused, tmp_path):
+    (script := tmp_path / "script.py").write_text(FORKS)
+    found = subprocess.run([sys.executable, script, method], capture_output=True, text=True)
+    assert (found.returncode, "was forked" in found.stderr) == (is_refused, is_refused)
+
+
+def test_a_gymnasium_that_miscounts_returns_is_refused(monkeypatch):
+    monkeypatch.setattr("importlib.metadata.version", lambda _: "1.2.3")
+    with pytest.raises(ImportError, match=r"gymnasium>=1\.4"):
+        mjenv.to_gymnasium_vector(SPARROW, RANDOM, TABLES)
+
+
+def test_a_table_is_drawn_as_pixels():
+    env = gymnasium.make("mjenv/sparrow_mahjong", opponent="random", render_mode="rgb_array")
+    frames = [env.render() for seed in range(2) if env.reset(seed=seed)]
+    assert {(x.shape, x.dtype.name) for x in frames} == {((480, 960, 3), "uint8")}
+    assert (frames[0] != frames[1]).any()
+
+
+def test_self_play_shows_every_seat_and_pays_every_player():
+    tables, rng = mjenv.to_self_play(SPARROW, games.TABLES), np.random.default_rng(0)
+    with pytest.raises(ValueError, match="reset"):
+        tables.step(np.zeros(games.TABLES, int))
+    turn = first = tables.reset(seed=3)
+    step, ended, paid = games.batched(SPARROW)[1], 0, 0
+    for _ in range(40):
+        before, actions = tables.state, games.random_actions(rng, turn.legal_action_mask)
+        assert_same(turn[:3], (before.observation, before.legal_action_mask, before.current_player))
+        turn = tables.step(actions)
+        after = games.on_host(step(before.replace(terminated=before.truncated), actions))
+        assert_same((turn.rewards, turn.terminated), (after.rewards, after.terminated))
+        assert_same(turn.observation[~turn.terminated], after.observation[~turn.terminated])
+        assert not turn.observation[turn.terminated, :, 6:].any()  # Nobody has discarded.
+        ended, paid = ended + turn.terminated.sum(), paid + abs(turn.rewards).sum()
+    assert ended >= games.TABLES and paid > 0
+    assert_same(tables.reset(seed=3), first)
+    assert all(x.flags.writeable for x in turn)
+    turn.observation[:] = False
+    assert (tables.reset().observation != first.observation).any()
+
+
 @pytest.mark.parametrize("env_id", ["tic_tac_toe", "sparrow_mahjong"])
 def test_a_pgx_program_plays_the_games_of_both(env_id, tmp_path):
     env = pgx.make(env_id)

@@ -10,12 +10,14 @@ from operator import getitem
 import jax
 import numpy as np
 import pytest
+from mahjong.shanten import Shanten
 
 import mjenv
 import mjenv_agents
 from mjenv.datasets import folder, from_records
 from mjenv.records.events import as_seen_by
 from mjenv.records.formats import sources
+from mjenv_agents import dataset_extras
 from tests.support.envs import HANDS, MATCHES, over
 from tests.support.games import assert_same, saved_game
 from tests.support.records import RECORD
@@ -256,3 +258,32 @@ def gains(events):
         elif event.get("deltas"):
             last += event["deltas"][: len(last)]
     return np.subtract(events[-1].get("scores", last), events[deals[0]]["scores"])
+
+
+@over({"riichi": RIICHI}, thorough=["riichi"])
+def test_features_and_the_opponents_readiness_are_kept(env, tmp_path):
+    save_games(env, tmp_path / "in", 3)
+    data = mjenv.dataset(tmp_path / "in", env, hidden=True, features="v2", out=tmp_path / "out")
+    rows = data[:]
+    found = mjenv_agents.features(env, rows["observation"][-1], "v2")
+    assert_same([*found], [rows[name][-1] for name in ("move_features", "table_features", "heads")])
+    hands = rows["hidden"].reshape(-1, 34, 4, 5)[:, :, 1:, :4].sum(-1).transpose(0, 2, 1)
+    waits, shanten = rows["opponent_waits"].reshape(-1, 34), Shanten().calculate_shanten
+    hands = hands.reshape(-1, 34)
+    assert rows["opponent_shanten"].ravel().tolist() == [shanten(x.tolist()) for x in hands]
+    for hand, ours in zip(hands[waits.any(-1)][::9], waits[waits.any(-1)][::9], strict=True):
+        drawn = hand + np.eye(34, dtype=int)
+        assert ours.tolist() == [x.max() < 5 and shanten(x.tolist()) == -1 for x in drawn]
+    assert waits.any() and data.header["format"] == 2
+
+
+@pytest.mark.xdist_group("sparrow_mahjong")
+def test_a_dataset_of_format_1_goes_on_as_it_began(tmp_path, monkeypatch):
+    random, how = mjenv_agents.load("random", SPARROW), {"hidden": True, "out": tmp_path}
+    with monkeypatch.context() as patch:
+        patch.setattr(dataset_extras, "added", lambda plan, *_: plan)
+        first = mjenv.dataset(random, SPARROW, games=2, **how)[:]
+    data = mjenv.dataset(random, SPARROW, games=3, resume=True, **how)
+    assert_same(data[: len(first["action"])], first)
+    stored = json.loads((tmp_path / "dataset.json").read_text())
+    assert (stored["format"], stored["games"], len(stored["layout"])) == (1, 3, 5)

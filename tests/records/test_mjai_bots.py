@@ -26,6 +26,7 @@ from mjenv.records.live.mjai_client import MjaiClient
 from mjenv_agents.evaluation import host_arena
 from mjenv_agents.protocols.mjai_bot import Responder
 from mjenv_agents.protocols.mjai_voice import Voice
+from mjenv_agents.protocols.outside import split_command
 from tests.support.envs import HANDS, over
 from tests.support.games import assert_same, lane, saved_game, whole_games
 from tests.support.records import PLAIN_BOT
@@ -254,3 +255,9 @@ def test_three_player_dialects_are_answered_in_kind():
         assert voice.say(north)["type"] == word
     padded = Voice(3, "nukidora").say(deal | {"scores": [1, 2, 3]})
     assert (padded["scores"], padded["tehais"][3]) == ([1, 2, 3, 0], ["?"] * 13)
+
+
+def test_a_windows_command_keeps_its_backslashes():
+    command = r'python "C:\My Bots\mortal.py" C:\bots\#1'
+    assert split_command(command, True) == ["python", r"C:\My Bots\mortal.py", r"C:\bots\#1"]
+    assert split_command(r"python my\ bot.py", False) == ["python", "my bot.py"]

@@ -4,7 +4,6 @@ import dataclasses
 import inspect
 import json
 import tomllib
-from importlib.metadata import entry_points
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -15,6 +14,7 @@ import mjenv.kit
 import mjenv.pgx
 import mjenv_agents
 from mjenv import registry
+from mjenv.cli.dispatch import known_commands
 from mjenv.cli.records import _Report
 from mjenv.core.deal import no_values
 from mjenv.datasets.layout import Layout
@@ -40,7 +40,8 @@ KIT_MEMBERS = {
     "FixedDealRules": "episode reward rounds max_hands flow reward_scale score settle"
     " keeps_deal new_ledger situation after_move after_passed_win after_offer after_bonus"
     " limit_turn limit_claims may_win meets_minimum choose_winners win values report"
-    " own_plane_names own_planes visible_ledger known_tenpai marks_discard after_resample"
+    " own_plane_names own_planes own_kind_planes visible_ledger known_tenpai marks_discard"
+    " after_resample"
     " match_options hand_limit traits at_position words itemise",
     "Flag": "self_draw has_tile",
     "Flow": "seats tiles shapes reserve starting_points allows_chows bans_swap_discards"
@@ -136,7 +137,7 @@ def games():
 
 
 def commands():
-    for point in entry_points(group="mjenv.commands"):
+    for point in known_commands().values():
         for field in dataclasses.fields(point.load()):
             default = "" if field.default is dataclasses.MISSING else f" = {field.default!r}"
             is_positional = "Positional" in str(field.type)

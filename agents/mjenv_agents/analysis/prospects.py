@@ -10,8 +10,9 @@ from mjenv._ops.bit_planes import pack_bits
 from mjenv._tracing import usual_promotion
 from mjenv.env import checks
 from mjenv.env.env import Env
-from mjenv.env.internals import traits_of
+from mjenv.env.internals import rules_of, traits_of
 from mjenv.hand import packed
+from mjenv.hand.shanten import shanten
 from mjenv_agents.analysis import sparrow
 from mjenv_agents.analysis.moves import KEEP, candidate_moves
 from mjenv_agents.analysis.observed import Observed
@@ -70,6 +71,18 @@ def _of_two_sets(env: Env, observation: Array) -> Prospects:
     least = needed.min(-1)
     useful = ((missing > 0) & (needed == least[:, None])[..., None]).any(1)
     return Prospects(least - 1, useful, (useful * unseen).sum(-1, dtype=jnp.int32))
+
+
+def readiness(env: Env, hidden: Array) -> tuple[Array, Array]:
+    """Reads each opponent's shanten as int32[opponent], and their waits as bool[opponent, kind]."""
+    flow, kinds = rules_of(env).flow, len(env.kind_names)
+    counts = hidden.reshape(kinds, -1, 5)[:, 1:, :4].sum(-1, dtype=jnp.int32).T
+    hands = packed.pack(counts)
+    if traits_of(env).encoding == "four_sets":
+        found = shanten(flow.shapes, flow.tiles, hands)[0]
+    else:
+        found = jnp.maximum(sparrow.SHAPES - counts[:, None], 0).sum(-1).min(-1) - 1
+    return i32(found), packed.unpack(flow.shapes.waits(hands), kinds) > 0
 
 
 _BY_ENCODING = {"four_sets": _of_four_sets, "two_sets": _of_two_sets}

@@ -69,7 +69,7 @@ class Ask(AgentFlags):
         with progress_bar() as bar:
             bar.add_task("compiling, which takes longest the first time", total=None)
             state = self._position(env)
-            player = Player(env, mjenv_agents.load(self.agent, env))
+            player = Player(env, mjenv_agents.load(self.agent, env), shown=env)
             found = advise(env, state, player.probabilities(state))
         if self.json:
             game = {"env": env.id, "version": env.version, "options": env.options}

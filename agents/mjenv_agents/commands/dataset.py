@@ -14,8 +14,10 @@ from mjenv._util.validation import require
 from mjenv.cli.flags import AgentFlags
 from mjenv.datasets import building, folder
 from mjenv.datasets.decisions import layout_of
+from mjenv.env.env import Env
 from mjenv.records.record import first_env
 from mjenv.registry import make_quietly
+from mjenv_agents import dataset_extras
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -43,7 +45,9 @@ class Build(AgentFlags):
     tokens: bool = False
     """Also keep each decision's tokens."""
     hidden: bool = False
-    """Also keep everyone's hands."""
+    """Also keep everyone's hands, and each opponent's shanten and waits."""
+    features: str | None = None
+    """Also keep this set of features, such as v3."""
     resume: bool = False
     """Go on from the games that are already in the folder."""
     overwrite: bool = False
@@ -53,7 +57,11 @@ class Build(AgentFlags):
 
     def run(self) -> None:
         require(bool(self.paths) != bool(self.agent), "give records or --agent, but not both")
-        out, plan = home_path(self.out), self._of_play() if self.agent else self._of_records()
+        out, (env, plan) = (
+            home_path(self.out),
+            (self._of_play if self.agent else self._of_records)(),
+        )
+        plan = dataset_extras.added(plan, env, self.features, out if self.resume else None)
         header = plan.write(out, self.resume, self.overwrite, progress=True)
         if self.json:
             skipped = [about for about in folder.read_games(out, header) if "skipped" in about]
@@ -65,7 +73,7 @@ class Build(AgentFlags):
                 print(f"Left out {header['skipped']:,} games: {out / folder.GAMES} says why")
         require(header["games"], "every game was left out")
 
-    def _of_play(self) -> building.Plan:
+    def _of_play(self) -> tuple[Env, building.Plan]:
         require(self.game and self.games, "--agent needs --game and --games")
         require(not self.player and self.min_rating is None, "only records have names and ratings")
         env = mjenv.make(self.game or "", **self.rule_options())
@@ -73,9 +81,9 @@ class Build(AgentFlags):
             mjenv_agents.load(self.agent or "", env),
             layout_of(env, self.tokens, self.hidden),
         )
-        return building.of_play(env, layout, agent, self.games, self.seed, name=self.agent)
+        return env, building.of_play(env, layout, agent, self.games, self.seed, name=self.agent)
 
-    def _of_records(self) -> building.Plan:
+    def _of_records(self) -> tuple[Env, building.Plan]:
         require(self.games is None, "--games is for an agent's own play, not for records")
         out = home_path(self.out).resolve()
         is_inside = any(out.is_relative_to(home_path(path).resolve()) for path in self.paths)
@@ -87,4 +95,4 @@ class Build(AgentFlags):
         env = make_quietly(found.id, **found.options | {"reward": "points"} | placed | options)
         layout = layout_of(env, self.tokens, self.hidden)
         convert = building.converter(env, layout, rules, self.player or None, self.min_rating)
-        return building.of_records(convert, self.paths, workers=None)
+        return env, building.of_records(convert, self.paths, workers=None)

@@ -1,17 +1,21 @@
 """`mjenv train`."""
 
+import os
 import shlex
 import typing
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Annotated, Any
 
+import jax
 from tyro.conf import Positional, UseAppendAction, arg
 
 import mjenv_agents
 from mjenv._util.validation import choose, require
 from mjenv.cli.flags import AgentFlags, named_values, read_value
 from mjenv_agents.training.config import Config
+
+_VISIBLE_DEVICES = "jax_cuda_visible_devices", "jax_rocm_visible_devices"
 
 
 @dataclass(frozen=True)
@@ -31,7 +35,7 @@ class Train(AgentFlags):
     set: Annotated[tuple[str, ...], UseAppendAction, arg(metavar="KEY=VALUE")] = ()
     """Any key of a config, such as tables=1024 or network_options.width=64."""
     resume: bool = False
-    """Go on from the folder's checkpoint. Give the same settings as at the start."""
+    """Go on from the folder's checkpoint. Give its settings again, perhaps with more --steps."""
     overwrite: bool = False
     """Replace a run that is already in the folder."""
     tensorboard: bool = False
@@ -58,9 +62,8 @@ class Train(AgentFlags):
             seed=config.seed if self.seed is None else self.seed,
             tensorboard=config.tensorboard or self.tensorboard,
         )
-        is_first = self._join_hosts()
         mjenv_agents.train(config, self.out, resume=self.resume, overwrite=self.overwrite)
-        if not is_first:
+        if jax.process_index() != 0:
             return
         flags = [f"--option={name}={value}" for name, value in config.options.items()]
         flags += [f"--import={module}" for module in self.imports]
@@ -69,10 +72,8 @@ class Train(AgentFlags):
         command = shlex.join(["mjenv", "eval", config.env, "--agent", folder, *flags])
         print(f"Saved in {self.out}. To measure it: {command}")
 
-    def _join_hosts(self) -> bool:
-        """Returns whether this is the first."""
-        import jax
-
+    def before_imports(self) -> None:
+        """Joins the other hosts, which must be done before a user's module can start JAX."""
         require(self.hosts > 0, f"--hosts must be above 0, not {self.hosts}")
         require(0 <= (self.host_index or 0) < self.hosts, "--host-index must be below --hosts")
         require(self.hosts > 1 or not self.coordinator, "--coordinator needs --hosts above 1")
@@ -82,10 +83,15 @@ class Train(AgentFlags):
             require(not address or (host and port.isdecimal()), "--coordinator takes HOST:PORT")
             # JAX would listen on every interface, even for a coordinator on loopback.
             listens_on = address if host in ("localhost", "127.0.0.1", "[::1]") else None
+            jax.config.update("jax_enable_preemption_service", False)  # It would swallow SIGTERM.
+            visible = {name: jax.config.values[name] for name in _VISIBLE_DEVICES}
             jax.distributed.initialize(
                 address, self.hosts, self.host_index, coordinator_bind_address=listens_on
             )
-        return jax.process_index() == 0
+            # Under Slurm, JAX keeps one GPU for each process, even for the only one on its host.
+            if os.environ.get("SLURM_STEP_NUM_NODES") == str(self.hosts):
+                for name, value in visible.items():
+                    jax.config.update(name, value)
 
 
 def _with_setting(config: dict[str, Any], key: str, text: str) -> dict[str, Any]:

@@ -78,7 +78,7 @@ def ask(env: Env, pair: Pair, games: Games) -> BySide:
 
     def question(side: int, game: Games) -> tuple[Any, Array, Any]:
         state = game.state
-        view = policies.view(env, unwrapped(pair[side]), state)
+        view = policies.view(env, unwrapped(pair[side]), state, game.key)
         mask = state.legal_action_mask & _is_asked(env, game, side)
         return view, mask, row(game.memories[side], state.current_player)
 

@@ -89,7 +89,7 @@ class Entrant:
         # A saved game names only the protocol, since a command may hold paths or secrets.
         self.name = f"{self.outside.protocol.partition('-')[0]} bot" if self.outside else name
         policy = random_policy if isinstance(agent, OutsideBot) else agent
-        self.player = Player(internals.for_one_hand(env), policy)
+        self.player = Player(env, policy)
 
     def twin(self, running: ExitStack) -> "Entrant":
         """Makes the side for another table, with its own memories and its own processes."""

@@ -9,7 +9,6 @@ from typing import Any
 from mjenv._util.json_text import json_values
 from mjenv._util.validation import InputError, require
 from mjenv.env.env import Env
-from mjenv.env.internals import for_one_hand
 from mjenv.env.state import State
 from mjenv.records.live.botzone_client import PASS, BotzoneClient
 from mjenv.registry import make, presets_of
@@ -30,7 +29,7 @@ class BotzoneResponder:
 
     def __init__(self, env: Env, policy: Policy, seed: int) -> None:
         self._client, self._last_answer = BotzoneClient(env), PASS
-        self._player, self._key = Player(for_one_hand(env), policy), seed_key(seed)
+        self._player, self._key = Player(env, policy), seed_key(seed)
 
     def converse(self, lines: Iterator[str], keeps_running: bool) -> Iterator[str]:
         """Yields the output for a whole history and then, if it keeps running, for each request."""

@@ -4,7 +4,6 @@ from typing import Any
 
 from mjenv._util.json_text import json_values
 from mjenv.env.env import Env
-from mjenv.env.internals import for_one_hand
 from mjenv.records import events
 from mjenv.records.events import Event
 from mjenv.records.live.mjai_client import MjaiClient
@@ -22,7 +21,7 @@ class Responder:
         self, env: Env, policy: Policy, seat: int, seed: int, dialect: Dialect | None = None
     ) -> None:
         self.client, self._voice = MjaiClient(env, seat), Voice(env.num_players, dialect)
-        self._player, self._key = Player(for_one_hand(env), policy), seed_key(seed)
+        self._player, self._key = Player(env, policy), seed_key(seed)
         # Servers time every reply, so compile before the first line is read.
         self._player.suggest(self.client.warm_up(), self._key)
 

@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import os
 import shlex
 import threading
 from abc import ABC, abstractmethod
@@ -14,6 +15,14 @@ from mjenv.records.live.game import LiveGame
 from mjenv_agents.protocols.process import Process
 
 
+def split_command(command: str, is_windows: bool) -> list[str]:
+    """Splits it as a shell would. On Windows a backslash is part of a path, and escapes nothing."""
+    words = shlex.shlex(command, posix=True)
+    words.whitespace_split, words.commenters = True, ""
+    words.escape = "" if is_windows else words.escape
+    return list(words)
+
+
 class OutsideBot(ABC):
     """Runs the command in `PROTOCOL:COMMAND` once for each seat that it takes at one table."""
 
@@ -21,7 +30,7 @@ class OutsideBot(ABC):
         self.protocol, _, command = agent.partition(":")
         self._agent, self._timeout = agent, timeout
         try:
-            self._command = shlex.split(command)
+            self._command = split_command(command, os.name == "nt")
         except ValueError as error:
             raise InputError(f"cannot read the command in {agent!r}: {error}") from None
         require(self._command, f"give the bot's command, as in '{self.protocol}:python bot.py'")

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 import jax
+import msgspec
 import numpy as np
 
 from mjenv._util.array_files import read_arrays
@@ -58,7 +59,7 @@ class Checkpoint:
     steps: int
     policy: NetworkPolicy
     hooks: list[str] = field(default_factory=list)  # the names of those that the run was given
-    # An unfinished run also keeps its optimiser, tables and so on, under the keys of `named`.
+    # A run also keeps its optimiser and, until it ends, its tables, under the keys of `named`.
     progress: Arrays = field(default_factory=dict)
 
     @property
@@ -162,6 +163,17 @@ def load(path: Path, env: Env) -> Checkpoint:
         if name.startswith(_PROGRESS)
     }
     return Checkpoint(config, header.steps, policy, list(header.hooks), progress)
+
+
+def config_of(path: Path) -> Config:
+    """Reads the config alone, which needs neither the game nor the network."""
+    try:
+        with zipfile.ZipFile(path) as archive, archive.open(HEADER) as file:
+            header = msgspec.convert(json.loads(file.read(MAX_BYTES)), dict)
+        require_format(header["format"], FORMAT)
+        return Config.from_dict(msgspec.convert(header["config"], dict))
+    except (*_DAMAGE, ValueError) as error:
+        raise InputError(f"cannot read {path}: {error}") from None
 
 
 def _unpack(data: bytes, env: Env) -> tuple[_Header, Arrays]:

@@ -16,6 +16,7 @@ T = TypeVar("T")
 FORMAT = 1
 MAX_BYTES = 1 << 20
 IN_PYTHON = "py:"  # An agent's name that starts so is imported.
+A_FUNCTION = "(a function)"  # This is stored in place of a policy that a script gave.
 AGENT_KEYS = ("start_from", "teacher", "opponent", "evaluation_opponent")
 
 _WIDEST_LAYER = 1 << 16
@@ -27,7 +28,7 @@ _POSITIVE = (
 )
 _NOT_NEGATIVE = (
     *("entropy_weight", "final_entropy_weight", "value_weight", "reference_weight"),
-    *("evaluations", "checkpoint_seconds", "keep_every"),
+    *("final_learning_rate", "evaluations", "checkpoint_seconds", "keep_every"),
 )
 _OUTSIDE_THE_PROGRAM = (
     *("seed", "steps", "start_from", "teacher_steps", "records", "record_epochs", "devices"),
@@ -52,7 +53,7 @@ class Config:
     seed: int = 0
     steps: int = 12_000_000  # of PPO, rounded up to whole iterations
 
-    opponent: str = "self"  # or "pool", or any agent that `load` takes
+    opponent: str = "self"  # or "pool", any agent that `load` takes, or in a script a policy
     pool_size: int = 8
     pool_interval: int = 25  # iterations between additions to it
 
@@ -77,12 +78,12 @@ class Config:
     epochs: int = 1
     learned_share: float = 1.0  # of the decisions; those with large advantages are preferred
 
-    learning_rate: float = 3e-3  # falls in a straight line to zero
+    learning_rate: float = 3e-3
     discount: float = 1.0  # from one of a player's decisions to their next
     gae_lambda: float = 0.5
     clip: float = 0.2
     entropy_weight: float = 0.01
-    final_entropy_weight: float | None = None  # reached in a straight line; None: no change
+    final_entropy_weight: float | None = None  # None: no change
     value_weight: float = 1.0
     reference_weight: float = 0.0  # of the KL pull towards the reference policy
     reference_rate: float = 0.02  # how far that moves towards the learner in an iteration
@@ -95,6 +96,12 @@ class Config:
     checkpoint_seconds: float = 30.0
     keep_every: int = 0  # steps between the earlier checkpoints that are kept; 0 keeps none
     tensorboard: bool = False
+
+    final_learning_rate: float = 0.0
+    schedule: Literal["linear", "cosine"] = (
+        "linear"  # of the learning rate and the entropy's weight
+    )
+    permute_suits: bool = False  # imitate each recorded decision with its suits renamed at random
 
     def __post_init__(self) -> None:
         for name in _POSITIVE:
@@ -109,6 +116,7 @@ class Config:
         require(self.steps_per_iteration < 2**31, "tables x rollout_steps must be below 2**31")
         require(self.evaluation_deals >= 2, "evaluation_deals must be at least 2")
         require("env_id" not in self.options, "unknown option 'env_id': the game's key is `env`")
+        require(self.records or not self.permute_suits, "permute_suits is for imitating records")
         require(not (self.teacher and self.records), "give a teacher or records, not both")
         require(
             self.steps_per_iteration % self.minibatches == 0,

@@ -3,8 +3,8 @@
 from mjenv_agents.evaluation.arena import Arena
 from mjenv_agents.evaluation.hands import joined
 from mjenv_agents.evaluation.report import summarise
-from mjenv_agents.loading import load
 from mjenv_agents.networks.network import Network, NetworkPolicy, Weights
+from mjenv_agents.policy import Policy
 from mjenv_agents.training.config import Config
 
 _LEAST_ITERATIONS_APART = 10
@@ -12,12 +12,9 @@ _SEED = 2**32 - 1  # These deals shape a user's choices, so they are not those o
 
 
 class Curve:
-    def __init__(self, config: Config, network: Network) -> None:
+    def __init__(self, config: Config, network: Network, opponent: Policy) -> None:
         self._config, self._network = config, network
-        self._arena, self._opponent = (
-            Arena(network.env),
-            load(config.evaluation_opponent, network.env),
-        )
+        self._arena, self._opponent = Arena(network.env), opponent
 
     def has_point_at(self, iteration: int) -> bool:
         warm = self._config.teacher_iterations

@@ -5,18 +5,17 @@ import json
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
-from mjenv._util import plots
+from mjenv._util.files import decode, read_bytes
 from mjenv._util.outputs import PICTURE, Contents, OutputFolder
 from mjenv._util.validation import require
-from mjenv_agents.training import checkpoint
+from mjenv_agents.training import checkpoint, pictures
 from mjenv_agents.training.config import Config
 
 METRICS_FORMAT = 1
 METRICS, CURVE, WARM_START, EVENTS = "metrics.jsonl", "curve.png", "warm_start.npz", "tensorboard"
 KEPT = "checkpoints"
 
+_MOST_METRICS_BYTES = 1 << 30
 _EVENTS_SUFFIX = ".mjenv"  # A user may log to the same folder.
 _WEIGHTS = checkpoint.FILE_NAME, WARM_START, f"{KEPT}/{'#' * 12}.npz"
 RUN = Contents(
@@ -52,8 +51,7 @@ class RunFolder:
     def read_metrics(self, steps: int) -> None:
         """Goes on from the line for `steps`."""
         if self.output.has(file := self._path / METRICS):
-            lines = map(_read_line, file.read_text(errors="replace").splitlines())
-            self.lines = [line for line in lines if line and line["steps"] <= steps]
+            self.lines = [line for line in read_lines(file) if line["steps"] <= steps]
 
     def log(self, line: Line) -> None:
         if not self._has_logged:
@@ -85,35 +83,19 @@ class RunFolder:
             self._draw_curve()
 
     def _draw_curve(self) -> None:
-        unit = "points" if self._config.options.get("reward", "points") == "points" else "reward"
-        titles = {
-            "eval_mean": f"{unit} against {self._config.evaluation_opponent} (95%)",
-            "points_won": f"{unit} won in an episode of training",
-            "entropy": "entropy",
-            "value_loss": "value loss",
-        }
-        shown = [name for name in titles if any(name in line for line in self.lines)]
-        if not shown:
-            return
-        figure, panels = plots.panels(self._config.env, [titles[name] for name in shown])
-        for name, panel in zip(shown, panels, strict=True):
-            lines = [line for line in self.lines if name in line]
-            millions, values = np.array([(line["steps"] / 1e6, line[name]) for line in lines]).T
-            if name == "eval_mean":
-                panel.errorbar(millions, values, [line["eval_ci95"] for line in lines], marker="o")
-                panel.axhline(0, color="grey", linewidth=1)
-            else:
-                panel.plot(millions, values, linewidth=0.8, marker="." if len(lines) < 30 else "")
-            if taught := self._config.teacher_iterations * self._config.steps_per_iteration:
-                panel.axvspan(0, taught / 1e6, color="grey", alpha=0.15, label="warm start")
-            panel.set_xlabel("millions of steps")
-        self.output.write(self._path / CURVE, plots.as_png(figure))
+        if picture := pictures.draw([pictures.Run("", self._config, self.lines)]):
+            self.output.write(self._path / CURVE, picture)
+
+
+def read_lines(file: Path) -> list[Line]:
+    text = decode(read_bytes(file, _MOST_METRICS_BYTES))
+    return list(filter(None, map(_read_line, text.splitlines())))
 
 
 def _read_line(text: str) -> Line | None:
     """Reads a line of metrics, or gives None for one that a kill cut short."""
     try:
-        line = json.loads(text.removeprefix("\ufeff"))
-    except ValueError:
+        line = json.loads(text)
+    except (ValueError, RecursionError):
         return None
     return line if isinstance(line, dict) and isinstance(line.get("steps"), int) else None

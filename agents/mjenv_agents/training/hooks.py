@@ -1,7 +1,7 @@
 """The functions of a user's own that a script can give to a run."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, fields
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 
 import jax
 import jax.numpy as jnp
@@ -12,6 +12,9 @@ from mjenv._tracing import plain_type
 from mjenv._util.validation import require
 from mjenv.env.env import Env
 from mjenv.env.state import State
+from mjenv_agents.loading import load
+from mjenv_agents.policy import Policy
+from mjenv_agents.training.config import A_FUNCTION, Config
 
 ShapeRewards = Callable[[State, Array, State], Array]
 StartState = Callable[[Array], State]
@@ -24,10 +27,18 @@ class Hooks:
     shape_rewards: ShapeRewards | None = None
     start_state: StartState | None = None
     optimiser: optax.GradientTransformation | None = None
+    agents: Mapping[str, Policy] = field(default_factory=dict)  # by the config's key
 
     @property
     def names(self) -> list[str]:
-        return [field.name for field in fields(self) if getattr(self, field.name) is not None]
+        return [name for name, hook in vars(self).items() if name != "agents" and hook is not None]
+
+    def agent(self, config: Config, key: str, env: Env) -> Policy:
+        """Gives the policy that a key of the config stands for."""
+        if (name := getattr(config, key)) != A_FUNCTION:
+            return load(name, env)
+        require(key in self.agents, f"this run's {key} was a function: give it again from a script")
+        return self.agents[key]
 
     def check(self, env: Env) -> None:
         key, action = jax.random.PRNGKey(0), jax.ShapeDtypeStruct((), jnp.int32)

@@ -1,6 +1,9 @@
 """Moving a run between the devices of one or more hosts and the memory of each."""
 
-from collections.abc import Callable
+import contextlib
+import signal
+import threading
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 import jax
@@ -18,6 +21,10 @@ from mjenv_agents.training.resuming import StartingPoint
 _NEW, _FAILED = -1, -2
 # With fewer decisions of a minibatch on a core, averaging gradients is most of the work.
 _LEAST_ON_A_CORE = 32
+
+
+class StoppedTogether(KeyboardInterrupt):
+    """Every host has been interrupted at the same point, so they can still save."""
 
 
 def training_mesh(config: Config, is_recurrent: bool) -> Mesh:
@@ -49,6 +56,25 @@ def agree(decision: bool) -> bool:
     if jax.process_count() == 1:
         return decision
     return bool(multihost_utils.broadcast_one_to_all(np.int32(decision)))
+
+
+@contextlib.contextmanager
+def stopping_together() -> Iterator[Callable[[], None]]:
+    """Holds back Ctrl-C and SIGTERM. It gives a check that raises them on every host at once."""
+    if jax.process_count() == 1 or threading.current_thread() is not threading.main_thread():
+        yield lambda: None
+        return
+    heard = [0]
+
+    def check() -> None:
+        if number := int(multihost_utils.process_allgather(np.int32(max(heard))).max()):
+            raise StoppedTogether(number)
+
+    with contextlib.ExitStack() as undoing:
+        for each in (signal.SIGINT, signal.SIGTERM):
+            usual = signal.signal(each, lambda number, _: heard.append(number))
+            undoing.callback(signal.signal, each, usual)
+        yield check
 
 
 def together(find: Callable[[], StartingPoint]) -> StartingPoint:

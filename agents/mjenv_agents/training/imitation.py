@@ -3,6 +3,7 @@
 import contextlib
 import tempfile
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -18,6 +19,7 @@ from mjenv.datasets import building, folder
 from mjenv.datasets.dataset import Dataset, load_dataset
 from mjenv.datasets.decisions import layout_of
 from mjenv.datasets.from_records import Converter
+from mjenv.env.env import Env
 from mjenv.env.tokens import Tokens
 from mjenv.records.formats import sources
 from mjenv.records.reading import departures, digest_of
@@ -36,6 +38,8 @@ _NOTHING = -1  # as an index and as an action: padding, which teaches nothing
 def check(config: Config, network: Network) -> None:
     """Refuses records that are of no use, before anything is written."""
     convert, saved = _converter(network), _saved(config)
+    reads_planes = network.reader.views == "planes"
+    require(reads_planes or not config.permute_suits, "permute_suits does not rename tokens")
     if saved:
         data = load_dataset(saved)
         ours, theirs = vars(convert.layout), data.header["layout"]
@@ -119,7 +123,8 @@ def imitate_records(
         for _ in range(config.record_epochs):
             for batch in _batches(network, training, rng):
                 rate = config.imitation_learning_rate * (1 - done / total)
-                weights, state = learn(weights, state, batch, rate)
+                shown = _permuted(network.env, batch, rng) if config.permute_suits else batch
+                weights, state = learn(weights, state, shown, rate)
                 done += int(np.count_nonzero(batch.action != _NOTHING))
                 bar.update(task, total=total, completed=done, description="imitating records")
         agreed = []
@@ -128,6 +133,19 @@ def imitate_records(
             has_choice = (batch.mask.sum(-1) > 1) & (batch.action != _NOTHING)
             agreed.append((favourites == batch.action)[has_choice])
     return jax.device_get(weights), float(np.concatenate(agreed).mean())
+
+
+def _permuted(env: Env, batch: _Batch, rng: np.random.Generator) -> _Batch:
+    """Renames the suits at random: in each decision, or for a memory alike through each hand."""
+    orders = rng.choice(np.array(env.suit_orders, np.int32), batch.action.shape[-1])
+    view, mask, action = _permute_each(env, batch.view, batch.mask, batch.action, orders)
+    return batch._replace(view=view, mask=mask, action=action)
+
+
+@partial(jax.jit, static_argnums=0)
+def _permute_each(env: Env, view: Array, mask: Array, action: Array, orders: Array) -> Any:
+    axis = action.ndim - 1
+    return jax.vmap(env.permute_suits, (axis, axis, axis, 0), axis)(view, mask, action, orders)
 
 
 def _batches(network: Network, data: Dataset, rng: np.random.Generator) -> Iterator[_Batch]:

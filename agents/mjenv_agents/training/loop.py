@@ -17,11 +17,11 @@ from mjenv._util.outputs import OutputFolder
 from mjenv._util.progress import progress_bar
 from mjenv._util.validation import InputError, require
 from mjenv.registry import make, make_quietly
-from mjenv_agents.loading import is_built_in, load
+from mjenv_agents.loading import is_built_in
 from mjenv_agents.networks.network import Network, NetworkPolicy
 from mjenv_agents.policy import seed_key
 from mjenv_agents.training import checkpoint, hosts, resuming
-from mjenv_agents.training.config import Config
+from mjenv_agents.training.config import A_FUNCTION, Config
 from mjenv_agents.training.curve import Curve
 from mjenv_agents.training.folder import RUN, RunFolder
 from mjenv_agents.training.hooks import Hooks, ShapeRewards, StartState
@@ -52,9 +52,9 @@ def train(
     On several hosts, call this on each after `jax.distributed.initialize`.
 
     Args:
-        config: The run's settings.
+        config: The run's settings. Its opponents and its teacher may be policies, or names.
         out: The folder for its metrics and its latest checkpoint.
-        resume: Go on from the checkpoint there, if there is one.
+        resume: Go on from the checkpoint there, if there is one. The config may have more `steps`.
         overwrite: Replace a run that is already there.
         progress: Whether to show how the run is going.
         on_metrics: Is called with each line of `metrics.jsonl`, as a dict.
@@ -70,7 +70,11 @@ def train(
         >>> config = mjenv_agents.Config(env="sparrow_mahjong", steps=50_000)
         >>> agent = mjenv_agents.train(config, "runs/short", progress=False)
     """
-    config, hooks = _checked(config), Hooks(shape_rewards, start_state, optimiser)
+    seated = "opponent", "teacher", "evaluation_opponent"
+    agents = {key: policy for key in seated if callable(policy := getattr(config, key))}
+    stored: dict[str, Any] = dict.fromkeys(agents, A_FUNCTION)
+    config = _checked(replace(config, **stored))
+    hooks = Hooks(shape_rewards, start_state, optimiser, agents)
     flags: dict[str, Any] = {"resume": resume, "overwrite": overwrite}
     with OutputFolder(out, RUN, **flags, inputs=resuming.inputs_of(config)) as output:
         return train_in(output, output.path, config, hooks, progress, on_metrics)
@@ -123,7 +127,8 @@ def _prepared(start: StartingPoint, hooks: Hooks) -> tuple[PPO, Curve]:
     size = size_of(jax.eval_shape(ppo.start, seed_key(0), start.weights))
     fits = size + _HEADER_ROOM <= checkpoint.MAX_BYTES
     require(fits, f"a checkpoint of {size >> 20:,} MiB could not be resumed: use fewer tables")
-    return ppo, Curve(start.config, ppo.network)
+    rival = hooks.agent(start.config, "evaluation_opponent", ppo.network.env)
+    return ppo, Curve(start.config, ppo.network, rival)
 
 
 def _checked(config: Config) -> Config:
@@ -140,8 +145,9 @@ def _checked(config: Config) -> Config:
 
 def set_up(config: Config, network: Network, hooks: Hooks, mesh: Mesh | None = None) -> PPO:
     """Seats the config's teacher and opponent beside the network."""
-    teacher = load(config.teacher, network.env) if config.teacher else None
-    opponent = None if config.opponent in ("self", "pool") else load(config.opponent, network.env)
+    env, is_fixed = network.env, config.opponent not in ("self", "pool")
+    teacher = hooks.agent(config, "teacher", env) if config.teacher else None
+    opponent = hooks.agent(config, "opponent", env) if is_fixed else None
     mesh = mesh or hosts.training_mesh(config, network.is_recurrent)
     ppo = PPO(SelfPlay(network, config, hooks, teacher, opponent), mesh)
     seated = {config.teacher or "self", config.opponent} - {"self", "pool"}

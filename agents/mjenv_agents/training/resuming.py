@@ -16,12 +16,16 @@ from mjenv_agents import loading
 from mjenv_agents.networks.network import Network, Weights
 from mjenv_agents.training import checkpoint, imitation
 from mjenv_agents.training.checkpoint import Checkpoint
-from mjenv_agents.training.config import AGENT_KEYS, Config
+from mjenv_agents.training.config import A_FUNCTION, AGENT_KEYS, Config
 from mjenv_agents.training.hooks import Hooks
 
 _FREE_TO_CHANGE = (
     *("devices", "checkpoint_seconds", "keep_every", "tensorboard"),
     *("evaluations", "evaluation_deals"),
+)
+_FREE_WHEN_LONGER = (
+    *("steps", "schedule", "learning_rate", "final_learning_rate"),
+    *("entropy_weight", "final_entropy_weight"),
 )
 _COPIES_OF_WEIGHTS = 3  # in a checkpoint, with Adam's two
 
@@ -35,14 +39,14 @@ class StartingPoint(NamedTuple):
 
     @property
     def is_finished(self) -> bool:
-        """A finished run keeps only its weights."""
-        return self.steps is not None and not self.progress
+        wanted = self.config.iterations * self.config.steps_per_iteration
+        return self.steps is not None and self.steps >= wanted
 
 
 def inputs_of(config: Config) -> list[Path]:
     """Lists the files that a run reads, and so must never write."""
     agents = [getattr(config, name) for name in AGENT_KEYS]
-    files = [loading.file_of(x) for x in agents if x not in (None, "self", "pool")]
+    files = [loading.file_of(x) for x in agents if x not in (None, "self", "pool", A_FUNCTION)]
     return [*filter(None, files), *map(home_path, config.records)]
 
 
@@ -81,9 +85,11 @@ def _resumed(config: Config, env: Env, hooks: Hooks, saved: Checkpoint) -> Start
         config = _with_network_of(saved.config, config)
     network, features = config.network or "shared", config.features or saved.config.features
     config = replace(config, network=network, features=features)
+    is_longer = config.steps > saved.config.steps
+    free = *_FREE_TO_CHANGE, "options", *(_FREE_WHEN_LONGER if is_longer else ())
     for name, theirs in saved.config.to_dict().items():
         ours = getattr(config, name)
-        is_same = theirs == ours or name in (*_FREE_TO_CHANGE, "options")
+        is_same = theirs == ours or name in free
         require(is_same, f"the run was started with {name} = {theirs!r}, not {ours!r}")
     theirs, ours = (" and ".join(names) or "no hooks" for names in (saved.hooks, hooks.names))
     require(theirs == ours, f"the run was started with {theirs}, not {ours}: resume it as it began")

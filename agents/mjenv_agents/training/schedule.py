@@ -1,5 +1,6 @@
 """The numbers that each iteration trains with."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -29,12 +30,17 @@ def hyperparameters_at(config: Config, iteration: int) -> Hyperparameters:
     """Gives those of the iteration that comes after so many others."""
     taught = config.teacher_iterations
     played = max(iteration - taught, 0) / (config.iterations - taught)
-    first, last = config.entropy_weight, config.final_entropy_weight
+    if config.schedule == "cosine":
+        played = (1 - math.cos(math.pi * played)) / 2
+
+    def between(first: float, last: float | None) -> float:
+        return first if last is None else first + (last - first) * played
+
     scheduled = {
         "learning_rate": config.imitation_learning_rate * (1 - iteration / taught)
         if iteration < taught
-        else config.learning_rate * (1 - played),
-        "entropy_weight": first if last is None else first + (last - first) * played,
+        else between(config.learning_rate, config.final_learning_rate),
+        "entropy_weight": between(config.entropy_weight, config.final_entropy_weight),
     }
     values = vars(config) | scheduled
     numbers = [np.float32(values[name]) for name in Hyperparameters._fields[1:]]

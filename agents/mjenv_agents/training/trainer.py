@@ -2,11 +2,14 @@
 
 import time
 import warnings
+from collections.abc import Callable
 from concurrent.futures import Future
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 import jax
+import jax.numpy as jnp
 import numpy as np
 from jax import Array
 from jax.stages import Compiled
@@ -43,7 +46,7 @@ class Trainer:
 
     def run_from(self, start: StartingPoint, bar: Progress) -> Weights:
         ppo, weights = self.ppo, start.weights
-        if start.progress:
+        if start.steps is not None:
             return self._finish(self._restore(start))
         if not self.config.records:
             return self._finish(ppo.start(self.key, hosts.from_first(weights)))
@@ -59,20 +62,30 @@ class Trainer:
     def _restore(self, start: StartingPoint) -> Run:
         shapes = jax.eval_shape(self.ppo.start, self.key, start.weights)
         tables = {"states": shapes.states, "memories": shapes.memories}
+        rest = replace(shapes, weights={}, **dict.fromkeys(tables))
+        if not start.progress:
+            warnings.warn("this run did not keep its optimiser, which starts afresh", stacklevel=1)
+            done = jnp.int32((start.steps or 0) // self.config.steps_per_iteration)
+            run = hosts.gather(self.ppo.start(jax.random.fold_in(self.key, done), start.weights))
+            return hosts.scatter(replace(run, iteration=jax.device_get(done)), self.ppo.mesh)
         try:
-            rest = replace(shapes, weights={}, **dict.fromkeys(tables))
             run = checkpoint.fill(rest, start.progress)
         except InputError as error:
             raise InputError(f"cannot resume {self.folder.checkpoint}: {error}") from None
         try:
             tables = checkpoint.fill(tables, checkpoint.with_added_fields(tables, start.progress))
         except InputError:
-            warnings.warn("another release laid out these tables: dealing afresh", stacklevel=1)
+            if any(name.startswith("states/") for name in start.progress):
+                warnings.warn("another release laid out these tables: dealing afresh", stacklevel=1)
             fresh = hosts.gather(self.ppo.start(run.key, start.weights))
             tables = {name: getattr(fresh, name) for name in tables}
         return hosts.scatter(replace(run, weights=start.weights, **tables), self.ppo.mesh)
 
     def _finish(self, run: Run) -> Weights:
+        with hosts.stopping_together() as check_for_stop:
+            return self._iterate_to_the_end(run, check_for_stop)
+
+    def _iterate_to_the_end(self, run: Run, check_for_stop: Callable[[], None]) -> Weights:
         """Starts each iteration before it reads the last one's metrics, so no device waits."""
         config = self.config
         first = int(run.iteration) + 1
@@ -89,12 +102,13 @@ class Trainer:
                     self._save(run)
                 self._note(iteration, after.weights, metrics)
                 run = after
+                check_for_stop()
                 if hosts.agree(time.monotonic() - saved_at >= config.checkpoint_seconds):
                     self._save(run)
                     saved_at = time.monotonic()
         except (KeyboardInterrupt, DivergedError) as stop:
-            # Hosts are not interrupted together, so they could not gather.
-            can_save = isinstance(stop, DivergedError) or jax.process_count() == 1
+            is_everywhere = isinstance(stop, DivergedError | hosts.StoppedTogether)
+            can_save = is_everywhere or jax.process_count() == 1
             if can_save and not hosts.agree(self.folder.output.would_replace_work):
                 self._save(run)
             raise
@@ -138,8 +152,10 @@ class Trainer:
 
     def _save(self, run: Run) -> None:
         config, run = self.config, hosts.gather(run)
-        is_finished = run.iteration == config.iterations
-        progress = {} if is_finished else checkpoint.named(replace(run, weights={}))
+        left_out: dict[str, Any] = {"weights": {}}
+        if run.iteration == config.iterations:  # A run that goes on can deal new tables.
+            left_out |= {"states": None, "memories": None}
+        progress = checkpoint.named(replace(run, **left_out))
         steps = int(run.iteration) * config.steps_per_iteration
         self._write(self.folder.checkpoint, steps, run.weights, **progress)
 

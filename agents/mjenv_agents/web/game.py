@@ -8,7 +8,7 @@ import jax
 from mjenv._util.validation import InputError, require
 from mjenv.core.table import CLAIMS, ENDED
 from mjenv.env.env import Env
-from mjenv.env.internals import for_one_hand, rules_of
+from mjenv.env.internals import rules_of
 from mjenv.records import events
 from mjenv.records.events import Event
 from mjenv.records.live.game import LiveGame
@@ -32,7 +32,7 @@ class StaleError(InputError):
 
 class Game:
     def __init__(self, env: Env, agent: Policy, key: jax.Array) -> None:
-        self._env, self._agent, self._key = env, Player(for_one_hand(env), agent), key
+        self._env, self._agent, self._key = env, Player(env, agent), key
         self.rules, self.layout = rules_of(env), html.layout_of(rules_of(env).flow)
         self._earlier: deque[Record] = deque(maxlen=_GAMES_KEPT)
         # Counts the person's own moves. A count of steps would betray the others' passes.

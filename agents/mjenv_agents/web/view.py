@@ -11,7 +11,7 @@ from tyro.conf import Positional
 from mjenv._util.files import home_path, names_folder, require_new, write_atomically
 from mjenv._util.validation import require
 from mjenv.cli.flags import AgentFlags
-from mjenv.env.internals import for_one_hand, rules_of
+from mjenv.env.internals import rules_of
 from mjenv.records.formats import sources
 from mjenv.records.record import naming, unchecked
 from mjenv_agents.loading import load
@@ -46,7 +46,7 @@ class View(AgentFlags):
         game = self._game()
         record, agent = unchecked(game, self.rule_options()), None
         if self.agent is not None:
-            agent = Player(for_one_hand(record.env), load(self.agent, record.env))
+            agent = Player(record.env, load(self.agent, record.env))
         with naming(game):
             shown = replay_data.of(record, agent) | {"agent": self.agent}
         packed = gzip.compress(json.dumps(shown, separators=(",", ":")).encode(), mtime=0)

@@ -43,8 +43,18 @@ def resample(rules: Rules, table: Table, seat: Array, beliefs: Beliefs, key: Arr
     return replace(table, match=replace(table.match, key=chance.subkey(key, _LATER_WALLS)))
 
 
+def _without_blanks(flow: Flow, table: Table) -> Table:
+    """Gives the unknown hands of a table that a bot follows their sizes, in any tiles."""
+    if not flow.allows_melds:
+        return table
+    sizes = flow.shapes.hand_size - 3 * table.melds.count
+    fillers = packed.pack(iota(flow.tiles.num_kinds) < sizes[:, None])
+    return replace(table, hands=jnp.where(any_of(table.hands)[:, None], table.hands, fillers))
+
+
 def _until_playable(rules: Rules, table: Table, seat: Array, beliefs: Beliefs, key: Array) -> Table:
     """Deals again if a new hand leaves only banned discards, or has won by itself."""
+    table = _without_blanks(rules.flow, table)
 
     def attempt(carry: tuple[Array, Table, Array]) -> tuple[Array, Table, Array]:
         number = carry[0]

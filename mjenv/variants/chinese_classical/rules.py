@@ -79,6 +79,10 @@ class ClassicalRules(ClassicalOptions, kit.FixedDealRules):
         each = (kit.planes.by_player(name, 4) for name in ("bonus", "status", "liable"))
         return ("hands_played", "dealer_wins", "kongs_in_a_row", *sum(each, ()))
 
+    @property
+    def own_kind_planes(self) -> tuple[str, ...]:
+        return ()
+
     def own_planes(self, table: kit.Table, seat: Array) -> list[Array]:
         ledger, cannons = table.ledger, table.ledger.cannons
         status = ledger.has_called * (1 + 2 * jnp.int32(kit.has_discarded(table)))

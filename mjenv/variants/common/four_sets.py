@@ -74,6 +74,16 @@ class FourSetRules(Rules):
     def own_plane_names(self) -> tuple[str, ...]:
         return ()
 
+    @property
+    def own_kind_planes(self) -> tuple[str, ...] | None:
+        """Those of its own planes that mark kinds of tile. `Env.permute_suits` needs them."""
+        return None if self.own_plane_names else ()
+
+    @property
+    def kind_planes(self) -> tuple[str, ...] | None:
+        own = self.own_kind_planes
+        return None if own is None else (*planes.KIND_PLANES, *own)
+
     def own_planes(self, table: Table, seat: Array) -> list[Array]:
         """The variant's planes, each made by a function of `planes`."""
         return []

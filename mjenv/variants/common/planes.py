@@ -32,6 +32,12 @@ _DISCARD = (
     *(f"player{place}" for place in range(_SEATS)),
 )
 _SHOWN = ("chows0", "chows1", "chows2", "pung", "concealed_kong", "kong", "red", "discarded")
+KIND_PLANES = (
+    *(f"discard{copy}/{part}" for copy in range(4) for part in _DISCARD),
+    *(f"player{place}/{part}" for place in range(_SEATS) for part in _SHOWN),
+    *(f"hand/{copies}" for copies in range(1, 5)),
+    *("hand/red", "drawn", "offer", "seat_wind", "round_wind"),
+)
 
 
 def by_player(name: str, seats: int) -> tuple[str, ...]:
@@ -40,14 +46,7 @@ def by_player(name: str, seats: int) -> tuple[str, ...]:
 
 
 def names(seats: int, own: tuple[str, ...]) -> tuple[str, ...]:
-    named = (
-        *(f"discard{copy}/{part}" for copy in range(4) for part in _DISCARD),
-        *(f"player{place}/{part}" for place in range(_SEATS) for part in _SHOWN),
-        *(f"hand/{copies}" for copies in range(1, 5)),
-        *("hand/red", "drawn", "offer", "seat_wind", "round_wind", "turn", "tiles_left", "passes"),
-        *by_player("score", seats),
-        *own,
-    )
+    named = (*KIND_PLANES, "turn", "tiles_left", "passes", *by_player("score", seats), *own)
     require(seats <= _SEATS, f"a four-set game has at most {_SEATS} seats, not {seats}")
     require(
         len(named) <= NUM_PLANES, f"{len(named)} planes are more than the {NUM_PLANES} that fit"

@@ -64,6 +64,10 @@ class HongKongRules(HongKongOptions, kit.FixedDealRules):
         each = kit.planes.by_player("bonus", 4) + kit.planes.by_player("liable", 4)
         return ("hands_played", "passed_wins", "kongs_in_a_row", *each)
 
+    @property
+    def own_kind_planes(self) -> tuple[str, ...]:
+        return ("passed_wins",)
+
     def own_planes(self, table: kit.Table, seat: Array) -> list[Array]:
         return [
             kit.planes.binary(table.match.hand_number),

@@ -108,6 +108,10 @@ class McrRules(FourSetRules):
         each = (planes.by_player(name, 4) for name in ("bonus", "hidden_kongs", "wall"))
         return ("follows_kong", *sum(each, ()))
 
+    @property
+    def own_kind_planes(self) -> tuple[str, ...]:
+        return ()
+
     def own_planes(self, table: Table, seat: Array) -> list[Array]:
         walls = self.flow.tiles_left_by_seat(table) if self.flow.private_walls else 0 * table.seats
         return [

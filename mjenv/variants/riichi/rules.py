@@ -166,6 +166,10 @@ class RiichiRules(RiichiOptions, FourSetRules):
             *planes.by_player("status", self.seats),
         )
 
+    @property
+    def own_kind_planes(self) -> tuple[str, ...]:
+        return _INDICATOR_PLANES
+
     def own_planes(self, table: Table, seat: Array) -> list[Array]:
         ledger = ledger_of(table)
         status = (1 << ledger.stage) - 1 | ledger.is_double << 3 | ledger.has_ippatsu << 4

@@ -89,6 +89,10 @@ class SingaporeRules(SingaporeOptions, FixedDealRules):
         each = planes.by_player("bonus", 4) + planes.by_player("feeders", 4)
         return ("hands_played", "blocked", "has_paid_out", *each)
 
+    @property
+    def own_kind_planes(self) -> tuple[str, ...]:
+        return ("blocked",)
+
     def own_planes(self, table: Table, seat: Array) -> list[Array]:
         ledger = ledger_of(table)
         # This rotates the bits to start from the observer.

@@ -76,6 +76,10 @@ class ZungJungRules(FixedDealRules):
     def own_plane_names(self) -> tuple[str, ...]:
         return ("hands_played", "table_counters", *planes.by_player("counters", 4))
 
+    @property
+    def own_kind_planes(self) -> tuple[str, ...]:
+        return ()
+
     def own_planes(self, table: Table, seat: Array) -> list[Array]:
         return [
             *map(planes.binary, (table.match.hand_number, table.ledger.table_counters)),
