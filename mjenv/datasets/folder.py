@@ -3,6 +3,7 @@
 import json
 import os
 from collections.abc import Iterable, Iterator
+from dataclasses import asdict
 from itertools import chain, islice
 from pathlib import Path
 from typing import IO, Annotated, Any, TypedDict
@@ -61,7 +62,7 @@ def read_header(folder: Path) -> Header:
     try:
         header = msgspec.convert(json.loads(text), Header)
         require_format(header.get("format"), FORMAT)
-        header["layout"] = sizes = vars(msgspec.convert(header, _Stated)["layout"])
+        header["layout"] = sizes = asdict(msgspec.convert(header, _Stated)["layout"])
         require(all(0 <= size <= _MAX_SIZE for size in sizes.values()), "a count is out of range")
     except (ValueError, RecursionError) as error:
         raise InputError(f"{folder / HEADER}: {error}") from None
