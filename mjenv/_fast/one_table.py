@@ -17,15 +17,23 @@ from jax.interpreters import mlir
 
 from mjenv._fast.hints import ONCE
 
-_LONGEST_UNROLLED = 4
+_LONGEST_UNROLLED = 5
 
 
-def _reduce(join: Callable[..., Array], start: int, x: Array, axes: Sequence[int], **_: Any) -> Any:
+def _reduce(join: Callable[..., Array], x: Array, axes: Sequence[int], **_: Any) -> Array:
     if len(axes) == 1 and 0 < x.shape[axes[0]] <= _LONGEST_UNROLLED:
         parts = (lax.index_in_dim(x, place, axes[0], False) for place in range(x.shape[axes[0]]))
         return functools.reduce(join, parts)
     # JAX would recognise a bare `join`, and bind the primitive that this is lowering.
-    return lax.reduce(x, np.array(start).astype(x.dtype), lambda a, b: join(a, b), axes)
+    return lax.reduce(x, _identity(join, x.dtype), lambda a, b: join(a, b), axes)
+
+
+def _identity(join: Callable[..., Array], dtype: Any) -> np.ndarray:
+    if join not in (lax.min, lax.max) or dtype == np.bool_:
+        return np.array(-1 if join in (lax.bitwise_and, lax.min) else 0).astype(dtype)
+    is_whole = np.issubdtype(dtype, np.integer)
+    least, most = (np.iinfo(dtype).min, np.iinfo(dtype).max) if is_whole else (-np.inf, np.inf)
+    return np.array(most if join is lax.min else least, dtype)
 
 
 def _once(x: Array) -> Array:
@@ -39,14 +47,16 @@ _POWER = Primitive("power")  # JAX has none for an integer exponent that is an a
 _POWER.def_abstract_eval(lambda base, _: base)
 mlir.register_lowering(_POWER, lambda _, base, exponent: [stablehlo.power(base, exponent)])
 
-_MONOIDS = {
-    lax.reduce_or_p: (lax.bitwise_or, 0),
-    lax.reduce_and_p: (lax.bitwise_and, -1),
-    lax.reduce_sum_p: (lax.add, 0),
+_JOINS = {
+    lax.reduce_or_p: lax.bitwise_or,
+    lax.reduce_and_p: lax.bitwise_and,
+    lax.reduce_sum_p: lax.add,
+    lax.reduce_min_p: lax.min,
+    lax.reduce_max_p: lax.max,
 }
 _RULES = (
     (ONCE, mlir.lower_fun(_once, False)),
-    *((p, mlir.lower_fun(functools.partial(_reduce, *of), False)) for p, of in _MONOIDS.items()),
+    *((p, mlir.lower_fun(functools.partial(_reduce, join), False)) for p, join in _JOINS.items()),
 )
 
 

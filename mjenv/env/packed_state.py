@@ -33,6 +33,9 @@ class Public(NamedTuple):
     legal_action_mask: np.ndarray  # bool[action]
 
 
+_PLACES = {name: place for place, name in enumerate(Public._fields)}
+
+
 @jax.tree_util.register_dataclass
 @dataclass
 class _Packed:
@@ -56,8 +59,8 @@ class Packable:
             if name not in self.__dataclass_fields__ or "_packed" not in fields:
                 raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}")
             packed = fields["_packed"]
-            if name in Public._fields:
-                fields[name] = _concrete(_to_device, packed.leaf(Public._fields.index(name)))
+            if name in _PLACES:
+                fields[name] = _concrete(_to_device, packed.leaf(_PLACES[name]))
             else:
                 fields.update(vars(_concrete(_unpack, packed)) | fields)
             return fields[name]
@@ -82,10 +85,17 @@ def step(method: Callable[..., S], env: Any, state: S, *arguments: Any) -> S:
     return after
 
 
+def read(method: Callable[..., Array], env: Any, state: Packable, *arguments: Any) -> np.ndarray:
+    """Computes `method(env, state, *arguments)` from Python, and leaves a packed state packed."""
+    if packed := vars(state).get("_packed"):
+        return np.asarray(_read(method, env, packed, *arguments))
+    return np.asarray(method(env, state, *arguments))
+
+
 def public_on_host(state: Packable) -> Public:
     """Reads a state's public fields. Those of a packed one never become JAX arrays."""
     if packed := vars(state).get("_packed"):
-        return Public._make(map(packed.leaf, range(len(Public._fields))))
+        return Public._make(map(packed.leaf, _PLACES.values()))
     return Public(*(np.asarray(getattr(state, name)) for name in Public._fields))
 
 
@@ -102,7 +112,7 @@ def _is_traced(x: Any) -> bool:
 def _concrete(jitted: Callable[..., T], *arguments: Any) -> T:
     """Calls a function on concrete arrays at once, even from a function that is being traced."""
     found = jitted(*arguments)
-    if _is_traced(found if isinstance(found, Array) else jax.tree.leaves(found)[0]):
+    if isinstance(found if jitted is _to_device else jax.tree.leaves(found)[0], Tracer):
         with jax.ensure_compile_time_eval():
             return jitted(*arguments)
     return found
@@ -125,6 +135,11 @@ def _pack(state: Any) -> _Packed:
 @usual_promotion()
 def _unpack(packed: _Packed) -> Any:
     return packed.flat.unpack(packed.words)
+
+
+@partial(jit_for_host, static_argnums=(0, 1))
+def _read(method: Any, env: Any, packed: _Packed, *arguments: Any) -> Array:
+    return method(env, _unpack(packed), *arguments)
 
 
 @partial(jit_for_host, static_argnums=(0, 1))

@@ -72,7 +72,9 @@ class AecEnv(AECEnv):
         if player == seen.current_player.item() and not seen.terminated:
             view, mask = seen.observation, seen.legal_action_mask
         else:
-            view = np.asarray(self._env.observe(self._state, player))
+            view = packed_state.read(
+                type(self._env).observe, self._env, self._state, np.int32(player)
+            )
             mask = np.zeros_like(seen.legal_action_mask)
         return {"observation": view.view(np.int8).copy(), "action_mask": mask.view(np.int8).copy()}
 

@@ -23,10 +23,11 @@ class _Block(nn.Module):
     heads: int
 
     @nn.compact
-    def __call__(self, x: Array, is_there: Array | None = None) -> Array:
-        width = x.shape[-1]
-        mask = None if is_there is None else is_there[None, None]
-        x += nn.MultiHeadDotProductAttention(self.heads)(nn.LayerNorm()(x), mask=mask)
+    def __call__(self, x: Array, is_there: Array | None = None, rows: int | None = None) -> Array:
+        """Gives only the first `rows`, if the others will not be read."""
+        width, attention = x.shape[-1], nn.MultiHeadDotProductAttention(self.heads)
+        mask, normed = None if is_there is None else is_there[None, None], nn.LayerNorm()(x)
+        x = x[:rows] + attention(normed[:rows], normed, mask=mask)
         return x + nn.Dense(width)(nn.relu(nn.Dense(2 * width)(nn.LayerNorm()(x))))
 
 
@@ -94,6 +95,6 @@ class TokenTransformer(_ByKind):
         x += nn.Dense(self.width, name="sizes")(sizes.astype(x.dtype))
         x = jnp.concatenate([tiles[1 : 1 + kinds] + self.vectors("query", 1), x])
         is_there = jnp.concatenate([jnp.ones(kinds, bool), tokens.role != 0])
-        for _ in range(self.blocks):
-            x = _Block(self.heads)(x, is_there)
-        return self.decide(x[:kinds], critic_inputs)
+        for block in range(1, self.blocks + 1):
+            x = _Block(self.heads)(x, is_there, kinds if block == self.blocks else None)
+        return self.decide(x, critic_inputs)
