@@ -79,5 +79,5 @@ def test_the_examples_learn():
     history = runpy.run_path(ROOT / "examples/torch_ppo.py")["main"](updates=20)
     assert np.mean(history[-4:]) > np.mean(history[:4]) + 0.5
     main = runpy.run_path(ROOT / "examples/torch_fine_tuning.py")["main"]
-    cloned, fine_tuned = main(games=256, epochs=4, updates=15)
-    assert -2.2 < cloned < fine_tuned  # `random` loses about 2.5 points a hand to `greedy`.
+    cloned, fine_tuned = main(games=1024, epochs=3, updates=40)
+    assert -1.5 < cloned < fine_tuned  # `random` loses about 2.5 points a hand to `greedy`.
