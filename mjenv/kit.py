@@ -18,7 +18,7 @@ from mjenv.core.table import (
     with_scores,
 )
 from mjenv.core.traits import Aim, Flag, Minimum, Traits
-from mjenv.core.win import Win
+from mjenv.core.win import Win, lying_open
 from mjenv.core.words import Words
 from mjenv.hand import packed
 from mjenv.hand.melds import Melds
@@ -38,11 +38,13 @@ from mjenv.hand.shapes import Shapes
 from mjenv.tiles.bonus_tiles import WITH_FLOWERS
 from mjenv.tiles.kinds import NO_TILE, STANDARD
 from mjenv.variants.common import flowers, liability, losing_hands, planes
+from mjenv.variants.common.chinese_fan import CHINESE_FAN
 from mjenv.variants.common.fixed_deals import FixedDealRules
-from mjenv.variants.common.four_sets import has_discarded, has_melds, orphans_first
+from mjenv.variants.common.four_sets import SingleHandRules, has_discarded, has_melds, orphans_first
 from mjenv.variants.common.meanings import FOUR_SETS, MEANINGS
 
 __all__ = [
+    "CHINESE_FAN",
     "CLAIMED_WIN",
     "DRAGONS",
     "FOUR_SETS",
@@ -71,6 +73,7 @@ __all__ = [
     "Patterns",
     "Reading",
     "Shapes",
+    "SingleHandRules",
     "Source",
     "Table",
     "Traits",
@@ -84,6 +87,7 @@ __all__ = [
     "has_melds",
     "liability",
     "losing_hands",
+    "lying_open",
     "orphans_first",
     "packed",
     "planes",

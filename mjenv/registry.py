@@ -19,6 +19,7 @@ from mjenv.variants.mcr import rules as mcr
 from mjenv.variants.riichi import presets as riichi
 from mjenv.variants.singapore.rules import SingaporeRules
 from mjenv.variants.sparrow.rules import SparrowRules, SuzumeRules
+from mjenv.variants.two_player import rules as two_player
 from mjenv.variants.zung_jung.rules import ZungJungRules
 
 # The first preset of each is its default.
@@ -32,6 +33,7 @@ _PRESETS: dict[str, Mapping[str, Rules]] = {
     "hong_kong": {"standard": HongKongRules()},
     "chinese_classical": {"standard": ClassicalRules()},
     "mcr": mcr.PRESETS,
+    "two_player": two_player.PRESETS,
 }
 BUILT_IN = tuple(_PRESETS)
 _PLACED = "episode='match' and reward='placement' or 'both'"

@@ -33,6 +33,7 @@ PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 SMALLER = {
     "train": "--steps 1",
     "eval": "--deals 2",
+    "exploit": "--steps 1 --deals 2 --set tables=8 --set evaluations=0",
     "bench": "--tables 4 --devices 1 --seconds 0.01 --no-peers",
     "soak": "--steps 100 --tables 2",
     "play": "--port 0",
@@ -131,7 +132,7 @@ def test_commands_run(page, workplace, run, monkeypatch):
     for program, name, *words in commands(page):
         # These have tests of their own, or are the tests.
         if (
-            program == "make"
+            program in ("make", "python")
             or name == "study"
             or {"--hosts", "--survey", "--compile-for"} & set(words)
         ):

@@ -79,7 +79,7 @@ def test_only_the_optional_package_reaches_into_jax():
 
 
 def test_the_core_names_no_variant():
-    games = "riichi|sanma|singapore|zung|hong|classical|mcr|sparrow|suzume"
+    games = "riichi|sanma|singapore|zung|hong|classical|mcr|sparrow|suzume|two_player"
     preset = "(?<!speaks_)botzone"  # a protocol has this name too
     for module, text in SOURCES.items():
         if module.startswith(("mjenv.core", "mjenv._fast", "mjenv._ops")):
@@ -99,8 +99,12 @@ def test_other_parts_reach_into_an_env_through_one_door():
         assert not re.findall(private, text), module
 
 
-def test_two_games_are_written_with_the_kit_alone():
-    for game in ("mjenv.variants.hong_kong", "mjenv.variants.chinese_classical"):
+def test_three_games_are_written_with_the_kit_alone():
+    for game in (
+        "mjenv.variants.hong_kong",
+        "mjenv.variants.chinese_classical",
+        "mjenv.variants.two_player",
+    ):
         used = {name for module in SOURCES if module.startswith(game) for name in imports(module)}
         assert {x for x in used if x.startswith("mjenv") and not x.startswith(game)} == {
             "mjenv.kit"
@@ -108,7 +112,9 @@ def test_two_games_are_written_with_the_kit_alone():
 
 
 def test_they_use_only_those_parts_of_the_kits_modules_that_are_kept():
-    text = "".join(SOURCES[name] for name in SOURCES if re.search("hong_kong|classical", name))
+    text = "".join(
+        SOURCES[name] for name in SOURCES if re.search("hong_kong|classical|two_player", name)
+    )
     used = re.findall(r"kit\.(flowers|liability|losing_hands|packed|planes)\.(\w+)", text)
     assert used and not [each for each in used if each[1] not in KIT_MEMBERS[each[0]].split()]
 

@@ -80,9 +80,8 @@ def assert_opens_and_replays(file, env, run):
 
 @some_games
 def test_a_stored_game_opens_and_replays(env, run):
-    assert_opens_and_replays(
-        STORED / "format1" / f"{env.id}-{env.options['preset']}.jsonl", env, run
-    )
+    oldest = min(STORED.glob(f"format*/{env.id}-{env.options['preset']}.jsonl"))
+    assert_opens_and_replays(oldest, env, run)
 
 
 @over({name: HANDS[name] for name in ("sparrow_mahjong", "riichi")})

@@ -12,6 +12,8 @@ from .evaluation.report import Comparison as Comparison
 from .evaluation.report import Rates as Rates
 from .evaluation.report import Rating as Rating
 from .evaluation.report import Report as Report
+from .exploiting import Exploit as Exploit
+from .exploiting import exploit as exploit
 from .exporting import export as export
 from .loading import load as load
 from .networks.features.common import Features as Features

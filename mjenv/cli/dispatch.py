@@ -32,6 +32,7 @@ _BUILT_IN = {
     "train": "mjenv_agents.commands.train:Train",
     "plot": "mjenv_agents.commands.plot:Plot",
     "eval": "mjenv_agents.commands.evaluate:Eval",
+    "exploit": "mjenv_agents.commands.exploit:Respond",
     "agree": "mjenv_agents.commands.agree:Agree",
     "ask": "mjenv_agents.commands.ask:Ask",
     "dataset": "mjenv_agents.commands.dataset:Build",

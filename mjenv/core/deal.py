@@ -95,8 +95,10 @@ def deal_wall(rules: Rules, match: Match, ledger: Any, tiles: Array, can_win: bo
         return row(by_place, places)
 
     hands, reds = map(by_seat, wall.split_reds(flow, blocks))
-    table = wall.take(flow, replace(table, hands=hands, reds=reds), from_end=jnp.bool_(False))
-    table = wall.give(flow, table, match.dealer, *wall.split_reds(flow, table.drawn))
+    table = replace(table, hands=hands, reds=reds)
+    if not flow.bonus_before_first_draw:  # Otherwise the opening ends with that draw.
+        table = wall.take(flow, table, from_end=jnp.bool_(False))
+        table = wall.give(flow, table, match.dealer, *wall.split_reds(flow, table.drawn))
     if flow.tiles.bonus:
         dealt = by_seat(bonus.as_bit(blocks)) | (places == 0) * bonus.as_bit(table.drawn)
         table = opening.replace_dealt(rules, table, dealt)

@@ -31,12 +31,15 @@ class Flow:
     extractable_kind: int | None = None  # may be set aside for a replacement
     final_discard: bool = True  # whoever draws the last tile goes on to discard
     replenishes_reserve: bool = True  # so a tile taken from the end uses up a draw
+    kongs_from_front: bool = False  # a kong's replacement is the next draw, not the wall's end
+    melds_on_empty_wall: bool = False  # a kong that then finds no tile ends the hand
     private_walls: bool = False  # each seat takes every tile from its own share of the draws
     hides_concealed_kongs: bool = False  # the others do not learn their kinds
     penalty: int = 0  # the points that an illegal action pays to each other player
 
     bonus_from_front: bool = False  # a bonus tile's replacement is an ordinary draw
     bonus_in_laps: bool = True  # in the opening, a replacement's own waits for the next lap
+    bonus_before_first_draw: bool = False  # all dealt ones are replaced before the dealer draws
     bonus_win_at: int | None = None  # laying out just so many offers a win, before any replacement
 
     red_kinds: tuple[int, ...] = ()  # kinds whose red and plain copies are separate choices
@@ -47,6 +50,9 @@ class Flow:
     def __post_init__(self) -> None:
         is_usual = self.bonus_in_laps and not self.bonus_from_front
         require(is_usual or not self.bonus_win_at, "bonus_win_at needs laps from the wall's end")
+        is_in_order = self.bonus_from_front and not self.bonus_in_laps and self.tiles.bonus
+        hint = "bonus_before_first_draw needs bonus tiles, replaced seat by seat from the front"
+        require(is_in_order or not self.bonus_before_first_draw, hint)
         require(not (self.private_walls and self.tiles.bonus), "private walls hold no bonus tiles")
 
     @cached_property

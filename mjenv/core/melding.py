@@ -36,7 +36,9 @@ def legal_claims(flow: Flow, table: Table) -> dict[str, Array]:
     if flow.allows_chows:
         is_next = table.seats == table.seat_after(table.turn)
         melds |= {name: is_next & can for name, can in _legal_chows(flow, table).items()}
-    is_claimable = (table.offer_from == FROM_DISCARD) & flow.has_next_draw(table)
+    is_claimable = table.offer_from == FROM_DISCARD
+    if not flow.melds_on_empty_wall:
+        is_claimable &= flow.has_next_draw(table)
     return {name: can & is_claimable for name, can in melds.items()}
 
 

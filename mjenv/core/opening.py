@@ -52,15 +52,18 @@ def resume(rules: Rules, table: Table) -> Table:
 
 def _all_at_once(rules: Rules, table: Table, dealt: Array) -> Table:
     flow, dealer = rules.flow, table.match.dealer
-    most, from_end = len(flow.tiles.bonus), not flow.bonus_from_front
-    tiles = once(i32((table.wall[::-1] if from_end else table.wall[flow.dealt + 1 :])[:most]))
+    draws_last, from_end = flow.bonus_before_first_draw, not flow.bonus_from_front
+    most, first = len(flow.tiles.bonus) + draws_last, flow.dealt + (not draws_last)
+    tiles = once(i32((table.wall[::-1] if from_end else table.wall[first:])[:most]))
     owed = once(row(lax.population_count(dealt), table.seat_after(dealer, table.seats)))
+    if draws_last:  # The dealer comes round again, and is owed one tile.
+        owed = jnp.append(owed, u32(1))
     places, length = (_in_laps if flow.bonus_in_laps else _seat_by_seat)(tiles, owed)
 
     is_theirs = table.seat_after(dealer, places) == table.seats[:, None]
     taken = once(jnp.where(is_theirs & (iota(most) < length), tiles, NO_TILE))
     last = (iota(most) * (row(taken, dealer) != NO_TILE)).max()
-    has_replaced = row(dealt, dealer) != 0
+    has_replaced = jnp.bool_(True) if draws_last else row(dealt, dealer) != 0
     table = replace(
         table,
         hands=table.hands + wall.split_reds(flow, taken)[0].sum(1, dtype=jnp.uint32),

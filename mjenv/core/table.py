@@ -117,7 +117,7 @@ class Table:
     phase: Array  # int32[]
     turn: Array  # int32[]: who holds a full hand, or made the offer
     drawn: Array  # int32[]: the tile that `turn` just drew; NO_TILE after a claim or an offer
-    is_replacement: Array  # bool[]: the last tile drawn came off the end
+    is_replacement: Array  # bool[]: the last tile drawn was a replacement
     can_self_draw: Array  # bool[]: `drawn` makes a legal win
     banned: Array  # uint32[suit], a set: what may not be discarded straight after this claim
 

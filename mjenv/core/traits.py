@@ -63,6 +63,7 @@ class Traits:
     has_winds: bool = True  # seats and rounds are named after them
     indicators: Indicators | None = None
     tenpai_declaration: str | None = None  # the action that makes `Rules.known_tenpai` true
+    declares_with_melds: bool = False  # an open hand may make that declaration
 
     flags: Mapping[str, Flag] = field(default_factory=dict)  # the circumstances that can score
     units: Mapping[str, str] = field(default_factory=dict)  # names for `doubles` and `minipoints`

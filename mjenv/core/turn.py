@@ -34,7 +34,7 @@ from mjenv.tiles.kinds import NO_TILE, RED
 def draw(rules: Rules, table: Table) -> Table:
     """Draw for the seat whose turn it is, if a draw is due."""
     flow = rules.flow
-    if flow.private_walls:  # A seat may claim a kong even when its own wall is empty.
+    if flow.private_walls or flow.melds_on_empty_wall:  # A kong may find no tile to take.
         is_out = (table.phase == REPLACE) & ~flow.has_replacement(table)
         table = when(is_out, end_hand(table, EXHAUSTED), table)
     from_end = table.phase == REPLACE if flow.allows_melds else jnp.bool_(False)
@@ -77,7 +77,8 @@ def legal_moves(rules: Rules, table: Table) -> LegalMoves:
 
     kongs = jnp.zeros_like(hand)
     if flow.allows_melds:
-        kongs = gate(melding.legal_kongs(flow, table), can_replace)
+        kongs = melding.legal_kongs(flow, table)
+        kongs = kongs if flow.melds_on_empty_wall else gate(kongs, can_replace)
     if flow.tells_drawn_tile:
         drawn, drawn_reds = wall.split_reds(flow, table.drawn)
         hand, reds = hand - drawn, reds - drawn_reds

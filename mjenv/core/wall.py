@@ -43,12 +43,13 @@ def take(flow: Flow, table: Table, from_end: Array) -> Table:
     """Move the next tile from the wall to `drawn`."""
     if flow.private_walls:
         return _take_own(flow, table, from_end)
-    last = len(table.wall) - 1
+    last, is_replacement = len(table.wall) - 1, from_end
+    from_end = from_end & False if flow.kongs_from_front else from_end
     position = jnp.where(from_end, last - table.replacements, flow.dealt + table.draws)
     return replace(
         table,
         drawn=tile_at(table, position),
-        is_replacement=from_end,
+        is_replacement=is_replacement,
         draws=table.draws + ~from_end,
         replacements=table.replacements + from_end,
     )

@@ -57,7 +57,11 @@ def win_at(flow: Flow, table: Table, seat: Array, self_draw: ArrayLike) -> Win:
 
 
 def lying_open(table: Table) -> Array:
-    """The tiles in everyone's melds and rivers, packed. The tile on offer is among them."""
+    """Counts the tiles in everyone's melds and rivers, packed. The tile on offer is among them.
+
+    Args:
+        table: Any table.
+    """
     entries = table.rivers.reshape(-1, 4)
     in_rivers = packed.pack(sum_of((entries != 0) & ~river.was_claimed(entries)))
     return in_rivers + table.melds.tiles.sum(0, dtype=jnp.uint32)

@@ -45,6 +45,11 @@ def under_rules(env: Env, state: State) -> State:
     )
 
 
+def without_step_count(state: State) -> State:
+    """The count of steps would tell how often the others were asked for a claim."""
+    return replace(state, _step_count=jnp.zeros_like(state._step_count))
+
+
 def rewarded_scores(state: State) -> Array:
     """The scores that rewards have accounted for, as int32[player]."""
     return state._rewarded

@@ -178,7 +178,8 @@ def _declared(rules: Rules, sides: list[TypedSeat], riichi: Iterable[int]) -> se
     for seat in seats:
         require(name, f"{rules.id} has no riichi")
         is_closed = not any(meld.is_open for meld in sides[seat].melds)
-        require(is_closed, f"player {seat} has declared {name}, which needs a closed hand")
+        may_declare = is_closed or rules.traits.declares_with_melds
+        require(may_declare, f"player {seat} has declared {name}, which needs a closed hand")
         require(sides[seat].river != [], f"player {seat} has declared {name}, but has no discard")
     return seats
 

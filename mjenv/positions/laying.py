@@ -85,8 +85,10 @@ def count_draws(
         table.draws[...] = (draws + kongs).sum()
         require(flow.tiles_left_by_seat(table).min() >= 0, "a player's wall is not that long")
     else:
-        table.draws[...] = draws.sum() + set_aside.sum() * flow.bonus_from_front
-        table.replacements[...] = kongs.sum() + set_aside.sum() * (not flow.bonus_from_front)
+        taken = np.array([kongs.sum(), set_aside.sum()])
+        from_front = np.array([flow.kongs_from_front, flow.bonus_from_front])
+        table.draws[...] = draws.sum() + taken[from_front].sum()
+        table.replacements[...] = taken[~from_front].sum()
     lacking = -flow.tiles_left(table)
     require(lacking <= 0, f"this takes {lacking} more draws than the wall holds")
 

@@ -19,7 +19,7 @@ from jax.tree_util import Partial
 from mjenv._arrays import i32, row, with_row
 from mjenv._util.validation import InputError, choose, require
 from mjenv.env.env import Env
-from mjenv.env.internals import table_of
+from mjenv.env.internals import table_of, without_step_count
 from mjenv.env.state import State
 
 Policy = Callable[..., Any]
@@ -108,6 +108,7 @@ def view(env: Env, policy: Policy, state: State, key: Array) -> Any:
             # A reset or a pause leaves end flags that would stop the policy's own steps.
             is_over = table_of(state).match.is_over
             live = replace(state, terminated=is_over, truncated=jnp.zeros_like(is_over))
+            live = without_step_count(live)
             return env.resample(live, live.current_player, jax.random.fold_in(key, _WORLD_STREAM))
         return state.observation if name == "planes" else env.observe_tokens(state)
 

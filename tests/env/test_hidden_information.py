@@ -209,7 +209,9 @@ def assert_alike(env, worlds, choices, observers, horizons):
     assert len(whole) > TABLES // 2
     whole = (whole * 2)[:TABLES]
     ours, theirs = (stacked([last[where][world] for where in whole]) for world in (0, 1))
-    assert (ours._table.hands != theirs._table.hands).any((1, 2)).mean() > 0.7
+    # A declared hand is the same in both worlds, and with two players it may be the only other.
+    least = 0.7 if env.num_players > 2 else 0.15
+    assert (ours._table.hands != theirs._table.hands).any((1, 2)).mean() > least
     players = observers[[table for table, _ in whole]]
     assert_same(*(resampler(env)(x, players, keys(0))._table for x in (ours, theirs)))
 
@@ -221,8 +223,9 @@ def scrambled(env, table, seat, rng):
     other.wall[gone], other.match.key[...] = rng.permutation(table.wall[gone]), 7
     if env._rules.flow.hides_concealed_kongs:
         known = table.hands[seat] + table.discarded.sum(0) + table.melds.tiles.sum(0)
-        spare = [kind for kind in range(34) if kind not in packed.to_kinds(known)]
-        for each in {*range(4)} - {seat}:
+        kinds = sorted({*table.wall.tolist()} & {*range(34)})
+        spare = [kind for kind in kinds if kind not in packed.to_kinds(known)]
+        for each in {*range(env.num_players)} - {seat}:
             kongs = table.melds.concealed_kongs[each]
             new = [spare.pop() for _ in packed.to_kinds(kongs)[: len(spare)]]
             if len(new) == len(packed.to_kinds(kongs)):

@@ -160,7 +160,12 @@ def test_beliefs_give_ready_hands_and_keep_tiles_out(env):
             assert not np.asarray(packed.unpack(at.hands, len(env.kind_names)))[1:, -2:].any()
             is_full = at.turn == 1 and at.phase == 0
             ready.append(is_full or at.waits[1].any())
-            assert not env._rules.flow.allows_melds or shanten(counts(at.hands[1])) <= 0
+            if env._rules.flow.allows_melds:
+                hand, alike_are_pairs = (
+                    counts(at.hands[1]),
+                    env._rules.flow.shapes.seven_pairs == "any",
+                )
+                assert shanten(hand) <= 0 or (alike_are_pairs and (hand // 2).sum() >= 6)
     assert len(ready) > 10 and all(ready)
 
 

@@ -8,13 +8,13 @@ from mjenv import registry
 from mjenv_benchmarks import pins
 from tests.support import games
 
+FIRST_WEIGHTS = dict(zip(registry.BUILT_IN, [*["ppo_v1"] * 6, *["ppo_v2"] * 3, "ppo"], strict=True))
+
 
 def play_of_agents(env):
     """A digest of `greedy`'s moves, and at each step the mean action of the first weights."""
-    (init, step), weights = (
-        games.batched(env),
-        "ppo_v1" if env.id in registry.BUILT_IN[:6] else "ppo_v2",
-    )
+    init, step = games.batched(env)
+    weights = FIRST_WEIGHTS[env.id]
     state, digest, means = init(pins.KEYS), hashlib.sha256(), []
     for _ in range(48 if env._rules.flow.allows_melds else 12):
         seen = state.observation, state.legal_action_mask

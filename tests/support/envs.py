@@ -9,10 +9,10 @@ HANDS["pgx_v1"] = mjenv.make("sparrow_mahjong", preset="pgx_v1")
 MATCHES = {
     f"{env_id}-match": mjenv.make(env_id, episode="match")
     for env_id in mjenv.available_envs()
-    if env_id != "sparrow_mahjong"
+    if HANDS[env_id]._rules.has_matches
 }
 CHINESE = ("singapore", "zung_jung", "hong_kong", "chinese_classical", "mcr")
-ALIKE = ("suzume_jong", "sanma", *CHINESE)  # to JAX, much as Sparrow or riichi
+ALIKE = ("suzume_jong", "sanma", *CHINESE, "two_player")  # to JAX, much as Sparrow or riichi
 
 
 def over(envs, thorough=()):
@@ -26,7 +26,7 @@ def over(envs, thorough=()):
     )
 
 
-some_games = over(HANDS, thorough=("sanma", *CHINESE))
+some_games = over(HANDS, thorough=("sanma", *CHINESE, "two_player"))
 LONG_MATCHES = tuple(f"{name}-match" for name in CHINESE)
 every_game, every_episode = over(HANDS), over(HANDS | MATCHES, thorough=LONG_MATCHES)
 

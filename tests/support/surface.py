@@ -41,33 +41,37 @@ KIT_MEMBERS = {
     " keeps_deal new_ledger situation after_move after_passed_win after_offer after_bonus"
     " limit_turn limit_claims may_win meets_minimum choose_winners win values report"
     " own_plane_names own_planes own_kind_planes visible_ledger known_tenpai marks_discard"
-    " after_resample"
+    " after_resample unlikely_waits"
     " match_options hand_limit traits at_position words itemise",
     "Flag": "self_draw has_tile",
     "Flow": "seats tiles shapes reserve starting_points allows_chows bans_swap_discards"
     " final_discard orphans_rob_concealed_kongs replenishes_reserve bonus_from_front bonus_in_laps"
-    " bonus_win_at declarations tiles_left",
+    " bonus_win_at declarations tiles_left kongs_from_front melds_on_empty_wall"
+    " bonus_before_first_draw hides_concealed_kongs",
     "Kinds": "count any only has_wind",
     "LegalMoves": "discards kongs named",
-    "Melds": "count tiles pungs claimed_kongs concealed_kongs",
+    "Melds": "count tiles pungs kongs claimed_kongs concealed_kongs is_open",
     "Minimum": "points aims extras luck",
-    "Move": "named claims_meld",
+    "Move": "named claims_meld is_discard is_kong",
     "Patterns": "names most titles pack",
     "Reading": "is_complete is_closed is_seven_pairs is_thirteen_orphans all_chows all_pungs"
     " half_flush full_flush straight outside nine_gates kinds chows pungs concealed_pungs"
-    " kongs pair terminals_and_honours true_nine_gates honour_pungs fits_pair pung_points",
+    " kongs pair terminals_and_honours true_nine_gates honour_pungs fits_pair pung_points"
+    " chows_repeated held_chows held_pungs hand",
     "Shapes": "seven_pairs thirteen_orphans waits fifth_copy_waits tenpai_discards",
+    "SingleHandRules": "",
     "Source": "DEAL WALL OFFER",
     "Table": "seats winners turn ending match ledger hands melds discarded num_discards drawn offer"
     " offer_from claimant seat_after nearest",
-    "Traits": "match_planes flags units scoring_bonus tenpai_declaration any_hand_wins minimum",
+    "Traits": "match_planes flags units scoring_bonus tenpai_declaration any_hand_wins minimum"
+    " declares_with_melds has_winds valued_winds",
     "Value": "points patterns doubles minipoints",
     "Win": "hand seat_wind round_wind flags bonus exhausted",
     "Words": "goal unit worth limits limit meanings conversion payments",
     "flowers": "number seat_flowers whole_series own_by_wind planes_of end_on_all_eight",
     "liability": "pay_for_all is_one_suit as_seen_by",
     "losing_hands": "as_it_stands unfinished_reading debts",
-    "packed": "one constant kinds at_least has only",
+    "packed": "one constant kinds at_least has only count size from_tiles",
     "planes": "binary of_kinds by_player binary_by_player seats_by_player",
 }
 

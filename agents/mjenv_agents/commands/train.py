@@ -53,7 +53,7 @@ class Train(AgentFlags):
         config = Config.from_file(name) if is_file else Config(env=name)
         settings = config.to_dict()
         for key, text in named_values(self.set, "--set"):
-            settings = _with_setting(settings, key, text)
+            settings = with_setting(settings, key, text)
         config = Config.from_dict(settings)
         config = replace(
             config,
@@ -94,12 +94,12 @@ class Train(AgentFlags):
                     jax.config.update(name, value)
 
 
-def _with_setting(config: dict[str, Any], key: str, text: str) -> dict[str, Any]:
+def with_setting(config: dict[str, Any], key: str, text: str) -> dict[str, Any]:
     """Changes one key of a config's dict to a value from the command line."""
     table, is_inner, name = key.partition(".")
     if is_inner:
         table = choose(table, ("options", "network_options"), "table of the config")
-        return config | {table: config[table] | {name: read_value(text)}}
+        return config | {table: config.get(table, {}) | {name: read_value(text)}}
     hint, value = typing.get_type_hints(Config).get(key), read_value(text)
     if text.lower() == "none" and type(None) in typing.get_args(hint):
         value = None

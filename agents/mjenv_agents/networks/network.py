@@ -41,6 +41,7 @@ class Network:
     precision: str  # the dtype that it computes in; its weights are kept as float32
     sees_match: bool  # it was trained with scores, rounds and counters that varied
     plays_matches: bool
+    options: dict[str, Any]  # that its factory was given
 
     def __eq__(self, other: object) -> bool:
         """Equal networks share their compiled programs, whichever files their weights came from."""
@@ -55,7 +56,7 @@ class Network:
             hash(self.module)
         except TypeError:  # A module with a field such as an array cannot be compared.
             return id(self)
-        return [getattr(self, each.name) for each in fields(self)]
+        return [getattr(self, each.name) for each in fields(self) if each.name != "options"]
 
     @property
     def env(self) -> Env:

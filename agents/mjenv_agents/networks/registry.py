@@ -132,9 +132,8 @@ class Design:
         module = make_network(env, self.name, **self.options)
         inputs = getattr(module, "inputs", "planes"), getattr(module, "critic_inputs", None)
         reader = Reader(env, *inputs, named_set(self.features), self._match_reads_as)
-        return Network(
-            self.name, module, reader, self.precision, self.sees_match, self.plays_matches
-        )
+        matches = self.sees_match, self.plays_matches
+        return Network(self.name, module, reader, self.precision, *matches, dict(self.options))
 
     @property
     def _match_reads_as(self) -> Literal["it_is", "zero", "start"]:

@@ -21,7 +21,7 @@ from mjenv_agents.loading import is_built_in
 from mjenv_agents.networks.network import Network, NetworkPolicy
 from mjenv_agents.policy import seed_key
 from mjenv_agents.training import checkpoint, hosts, resuming
-from mjenv_agents.training.config import A_FUNCTION, Config
+from mjenv_agents.training.config import A_FUNCTION, AGENT_KEYS, Config
 from mjenv_agents.training.curve import Curve
 from mjenv_agents.training.folder import RUN, RunFolder
 from mjenv_agents.training.hooks import Hooks, ShapeRewards, StartState
@@ -52,7 +52,7 @@ def train(
     On several hosts, call this on each after `jax.distributed.initialize`.
 
     Args:
-        config: The run's settings. Its opponents and its teacher may be policies, or names.
+        config: The run's settings. Each agent in it may be a policy, or a name.
         out: The folder for its metrics and its latest checkpoint.
         resume: Go on from the checkpoint there, if there is one. The config may have more `steps`.
         overwrite: Replace a run that is already there.
@@ -70,8 +70,7 @@ def train(
         >>> config = mjenv_agents.Config(env="sparrow_mahjong", steps=50_000)
         >>> agent = mjenv_agents.train(config, "runs/short", progress=False)
     """
-    seated = "opponent", "teacher", "evaluation_opponent"
-    agents = {key: policy for key in seated if callable(policy := getattr(config, key))}
+    agents = {key: policy for key in AGENT_KEYS if callable(policy := getattr(config, key))}
     stored: dict[str, Any] = dict.fromkeys(agents, A_FUNCTION)
     config = _checked(replace(config, **stored))
     hooks = Hooks(shape_rewards, start_state, optimiser, agents)

@@ -1,5 +1,6 @@
 """Where a run starts from. Every refusal comes here, before its folder is touched."""
 
+import json
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -13,7 +14,7 @@ from mjenv._util.validation import InputError, require
 from mjenv.env.env import Env
 from mjenv.registry import make_quietly
 from mjenv_agents import loading
-from mjenv_agents.networks.network import Network, Weights
+from mjenv_agents.networks.network import Network, NetworkPolicy, Weights
 from mjenv_agents.training import checkpoint, imitation
 from mjenv_agents.training.checkpoint import Checkpoint
 from mjenv_agents.training.config import A_FUNCTION, AGENT_KEYS, Config
@@ -109,7 +110,12 @@ def _with_network_of(source: Config, config: Config) -> Config:
 
 
 def _from_agent(config: Config, env: Env, hooks: Hooks, name: str, key: Array) -> StartingPoint:
-    source = loading.checkpoint_of(name, env)
+    is_given = name == A_FUNCTION
+    source = (
+        _of_policy(hooks.agent(config, "start_from", env))
+        if is_given
+        else loading.checkpoint_of(name, env)
+    )
     if source is None:
         loading.find(name, env)  # This names a misspelt agent.
         raise InputError(f"start_from: {name} has no weights; to imitate it, make it the teacher")
@@ -132,6 +138,20 @@ def _from_agent(config: Config, env: Env, hooks: Hooks, name: str, key: Array) -
         raise InputError(
             f"start_from: {name} does not fit these network_options: {error}"
         ) from None
+
+
+def _of_policy(policy: Any) -> Checkpoint:
+    if not isinstance(policy, NetworkPolicy):
+        raise InputError(
+            "start_from takes a trained agent; to imitate any other, make it the teacher"
+        )
+    network = policy.network
+    options = json.loads(json.dumps(network.options))
+    keys = {
+        name: options.pop(name) for name in ("hidden_sizes", "critic_sees_all") if name in options
+    }
+    keys |= {"network": network.name, "features": network.feature_set.name}
+    return Checkpoint(Config.from_dict(keys | {"network_options": options}), 0, policy)
 
 
 def _of_the_actor(weights: checkpoint.Arrays) -> checkpoint.Arrays:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import ClassVar
 
 import jax.numpy as jnp
 from jax import Array
@@ -97,6 +98,20 @@ class FourSetRules(Rules):
         is_named = self.plane_names and len(own) == len(self.own_plane_names)
         require(is_named, "own_plane_names must name each of own_planes")
         return planes.observe(self.flow, table, seat, own)
+
+
+@dataclass(frozen=True, kw_only=True)
+class SingleHandRules(FourSetRules):
+    """A four-set game that has no matches."""
+
+    has_matches: ClassVar[bool] = False
+
+    @cached_property
+    def traits(self) -> Traits:
+        return replace(super().traits, match_length=1)
+
+    def match_ends(self, table: Table, dealer_stays: Array) -> Array:
+        return jnp.bool_(True)
 
 
 def orphans_first(table: Table) -> Table:
