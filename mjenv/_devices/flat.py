@@ -10,7 +10,6 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
-from jax.sharding import SingleDeviceSharding
 
 from mjenv._arrays import iota, u32, union_of
 from mjenv._ops import fused, step_device
@@ -87,6 +86,9 @@ def jit_for_host(function: Callable[..., T], **options: Any) -> Callable[..., T]
 
     @cache
     def jitted() -> Callable[..., T]:
-        return jax.jit(function, out_shardings=SingleDeviceSharding(step_device()), **options)
+        # Newer releases of JAX warn against the class, and older ones lack the function.
+        newer = getattr(jax.sharding, "make_single_device_sharding", None)
+        sharding = (newer or jax.sharding.SingleDeviceSharding)(step_device())
+        return jax.jit(function, out_shardings=sharding, **options)
 
     return lambda *arguments: jitted()(*arguments)

@@ -17,6 +17,7 @@ from playwright.sync_api import expect, sync_playwright
 
 import mjenv
 import mjenv_agents
+from mjenv.records.live.game import _with_public, flat_of
 from mjenv_agents.web.game import Game
 from mjenv_agents.web.server import application
 from tests.support.envs import ALIKE, HANDS, over
@@ -281,15 +282,20 @@ def test_the_record_of_a_match_under_way_tells_nothing_of_what_is_to_come(table)
 @pytest.mark.xdist_group("riichi")
 @pytest.mark.thorough
 def test_the_browser_is_sent_nothing_hidden():
+    pack = jax.jit(lambda env, x: flat_of(env).pack(_with_public(env, x)), static_argnums=0)
+
+    def show(live, state):
+        live._read(pack(live.env, state))
+
     env, claims = HANDS["riichi"], 0
     game = new_app(env, seed=3)[0]
     while not (view := game.view())["next"]:
         live, true_state = game._live, game._live.state
         batch = jax.tree.map(lambda x: np.repeat(np.asarray(x)[None], 64, 0), true_state)
         keys = jax.random.split(jax.random.PRNGKey(0), 64)
-        live._show(lane(jax.device_get(resampler(env)(batch, batch.current_player, keys)), 0))
+        show(live, lane(jax.device_get(resampler(env)(batch, batch.current_player, keys)), 0))
         assert game.view() == view and (live.table.hands != true_state._table.hands).any()
-        live._show(true_state)
+        show(live, true_state)
         claims += bool(view["buttons"])
         game.move(view["turn"], game.hint(view["turn"]))
     assert claims
