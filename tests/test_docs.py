@@ -177,6 +177,9 @@ def test_every_command_parses_and_every_link_leads_somewhere():
         for program, name, *words in commands(page):
             if program == "make":
                 assert f"\n{name}:" in targets
+            elif program == "python":
+                flags = {word[2:] for word in words if word.startswith("--")}
+                assert flags <= runpy.run_path(ROOT / name)["main"].__annotations__.keys()
             else:
                 assert dispatch._parse(known[name].load(), name, words[: [*words, "<"].index("<")])
         for file, anchor in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", page.read_text()):
