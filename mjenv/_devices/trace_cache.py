@@ -152,6 +152,7 @@ def _write(file: Path, data: bytes) -> None:
         file.parent.mkdir(exist_ok=True)
         write_atomically(file, pyzstd.compress(data, _CHECKED))
         room = MAX_BYTES
-        for each in sorted(file.parent.iterdir(), key=lambda x: -x.stat().st_mtime):
+        ours = file.parent.glob("[0-9a-f]" * 64 + ".*")  # Each is named by its SHA-256.
+        for each in sorted(ours, key=lambda x: -x.stat().st_mtime):
             if (room := room - each.stat().st_size) < 0:
                 each.unlink()

@@ -70,11 +70,19 @@ def test_a_closure_is_never_kept(folder):
 
 def test_the_oldest_files_go_first(folder, monkeypatch):
     folder.mkdir()
-    (old := folder / "old").write_bytes(bytes(9000))
+    (old := folder / f"{'0' * 64}.program").write_bytes(bytes(9000))
     os.utime(old, (0, 0))
     monkeypatch.setattr(trace_cache, "MAX_BYTES", 9000)
     cached_types(deal, mjenv.make("sparrow_mahjong"), KEY)
     assert [file.suffix for file in folder.iterdir()] == [".types"]
+
+
+def test_a_file_that_is_not_the_caches_stays(folder, monkeypatch):
+    folder.mkdir()
+    (notes := folder / "notes.txt").write_text("mine")
+    monkeypatch.setattr(trace_cache, "MAX_BYTES", 0)
+    cached_types(deal, mjenv.make("sparrow_mahjong"), KEY)
+    assert list(folder.iterdir()) == [notes]
 
 
 @pytest.mark.thorough
