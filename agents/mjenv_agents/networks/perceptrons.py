@@ -1,10 +1,10 @@
 """The built-in networks that are small enough to train on a CPU."""
 
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import flax.linen as nn
 import jax.numpy as jnp
-from jax import Array
+from jax import Array, lax
 
 from mjenv._util.validation import require
 from mjenv.env.env import Env
@@ -100,13 +100,59 @@ class Gated(Shared):
         )
         for index, size in enumerate(move_sizes[1:], 1):
             x = nn.relu(layer(size, f"move{index}")(x))
+        plain, listed, preferred = self.score(x, table, moves)
+        summary = nn.relu(layer(table_size, "summary")(jnp.concatenate([table, preferred])))
+        return self.logits(plain, listed, summary, heads), value_of(summary, critic_inputs)
+
+    @nn.nowrap
+    def score(
+        self, x: Array, table: Array, moves: Array, dtype: Any = None
+    ) -> tuple[Array, Array, Array]:
+        """Gives each slot's score, the same with empty slots ruled out, and the preferred `x`."""
         weights = head(x.shape[-1], "gate")(table) / 4 + self.param(
             "moves", nn.initializers.normal(0.001), x.shape[-1:]
         )
-        plain = (x * weights).sum(-1)
+        plain = (x * weights).sum(-1, dtype)
         listed = jnp.where(moves.sum(-1) > 0, plain, _UNLISTED)
-        preferred = (nn.softmax(listed)[:, None] * x).sum(0)
-        summary = nn.relu(layer(table_size, "summary")(jnp.concatenate([table, preferred])))
-        own = head(1 + len(own_heads(self.env)), "actions")(summary)
+        return plain, listed, (nn.softmax(listed).astype(x.dtype)[:, None] * x).sum(0)
+
+    @nn.nowrap
+    def logits(self, plain: Array, listed: Array, summary: Array, heads: Array) -> Array:
+        own = head(1 + len(own_heads(self.env)), "actions")(summary).astype(plain.dtype)
         scores = jnp.concatenate([plain, plain + own[0], own[1:] + nn.logsumexp(listed)])
-        return jnp.take_along_axis(scores, heads, 0, mode="clip"), value_of(summary, critic_inputs)
+        return jnp.take_along_axis(scores, heads, 0, mode="clip")
+
+
+class Residual(Gated):
+    """As `Gated`, with normalised residual blocks and SiLU, so that a long run kills no units."""
+
+    hidden_sizes: tuple[int, ...] = (160, 96, 320)
+
+    @nn.compact
+    def __call__(
+        self, features: Features, critic_inputs: Array | None = None
+    ) -> tuple[Array, Array]:
+        (*move_sizes, table_size), (moves, table, heads) = self.hidden_sizes, features
+        require(move_sizes, "it needs hidden_sizes for the moves and for the table")
+        normalised = nn.RMSNorm(use_scale=False, dtype=table.dtype)
+
+        def block(x: Array, name: str) -> Array:
+            inner = nn.silu(_scaled(table_size, f"{name}0", 2)(x))
+            return _scaled(table_size, f"{name}1", 0.5)(inner)
+
+        table = _scaled(table_size, "table", 1)(table)
+        table += block(normalised(table), "block")
+        context = normalised(table)
+        # Without the barrier, a GPU writes out the context for every slot before it adds it.
+        x = lax.optimization_barrier(_scaled(move_sizes[0], "move0", 4)(moves))
+        x = nn.silu(x + _scaled(move_sizes[0], "context", 0.5)(context))
+        for index, size in enumerate(move_sizes[1:], 1):
+            x = nn.silu(_scaled(size, f"move{index}", 2)(x))
+        plain, listed, preferred = self.score(x, context, moves, jnp.float32)
+        summary = normalised(table + block(jnp.concatenate([context, preferred]), "summary"))
+        return self.logits(plain, listed, summary, heads), value_of(summary, critic_inputs) / 4
+
+
+def _scaled(size: int, name: str, variance: float) -> nn.Dense:
+    start = nn.initializers.variance_scaling(variance, "fan_in", "normal")
+    return nn.Dense(size, kernel_init=start, name=name)

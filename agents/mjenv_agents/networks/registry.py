@@ -15,13 +15,14 @@ from mjenv_agents.networks.attention import ConvAttention, TokenTransformer
 from mjenv_agents.networks.features.common import named_set
 from mjenv_agents.networks.inputs import Reader
 from mjenv_agents.networks.network import Network
-from mjenv_agents.networks.perceptrons import Flat, Gated, Shared
+from mjenv_agents.networks.perceptrons import Flat, Gated, Residual, Shared
 
 Factory = Callable[..., nn.Module]
 
 _FACTORIES: dict[str, Factory] = {
     "shared": Shared,
     "gated": Gated,
+    "residual": Residual,
     "flat": Flat,
     "conv_attention": ConvAttention,
     "token_transformer": TokenTransformer,

@@ -102,6 +102,8 @@ class Config:
         "linear"  # of the learning rate and the entropy's weight
     )
     permute_suits: bool = False  # imitate each recorded decision with its suits renamed at random
+    optimiser: Literal["adam", "muon"] = "adam"
+    hindsight: bool = False  # take out of the advantages the luck that the wall explains
 
     def __post_init__(self) -> None:
         for name in _POSITIVE:

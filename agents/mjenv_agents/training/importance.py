@@ -4,7 +4,7 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
-from mjenv_agents.training.losses import Minibatch, scale_of
+from mjenv_agents.training.losses import Minibatch, centred_advantage, scale_of
 
 _ROUNDS = 4
 
@@ -17,7 +17,9 @@ def importance_sample(played: Minibatch, share: float, key: Array) -> Minibatch:
     """
     scale = scale_of(played.advantage, played.weight)
     surprise = 1.25 - jnp.exp(played.decisions.log_probability)
-    size = jnp.abs(played.advantage - scale.mean) / scale.std + 0.2
+    size = jnp.abs(centred_advantage(played, scale)) / scale.std + 0.2
+    if played.luck is not None:  # The critic still learns from the whole advantage.
+        size += 0.4 * jnp.abs(played.advantage) / scale.std
     chance = jnp.where(played.counts, surprise * size, 0)
     for _ in range(_ROUNDS):  # What a chance loses by stopping at 1 is shared among the others.
         chance = jnp.minimum(chance * share * scale.decisions / (chance.sum() + 1e-6), 1)

@@ -1,6 +1,6 @@
 """What one minibatch asks of the network."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import jax.numpy as jnp
 from jax import Array
@@ -19,6 +19,7 @@ class Minibatch(NamedTuple):
     decisions: Decisions
     advantage: Array  # float32[...]
     weight: Array  # float32[...]: how many decisions it stands for; 0 if it is not learned from
+    luck: Any = None  # float32[..., action]: the advantages that hindsight expects, if it is on
 
     @property
     def counts(self) -> Array:
@@ -38,6 +39,12 @@ def scale_of(advantage: Array, weight: Array) -> Scale:
     mean = _weighed(advantage, weight) / count
     std = jnp.sqrt(_weighed((advantage - mean) ** 2, weight) / count)
     return Scale(count, mean, std + 1e-6)
+
+
+def centred_advantage(played: Minibatch, scale: Scale) -> Array:
+    if played.luck is None:
+        return played.advantage - scale.mean
+    return played.advantage - of_action(played.luck, played.decisions.action)
 
 
 def _weighed(x: Array, weight: Array) -> Array:
@@ -61,9 +68,11 @@ def loss(
     chosen = of_action(log_probabilities, decisions.action)
     log_ratio = jnp.where(part.counts & ~hyper.is_imitating, chosen - decisions.log_probability, 0)
     ratio = jnp.exp(log_ratio)
-    centred = part.advantage - scale.mean
+    centred = centred_advantage(part, scale)
     clipped = jnp.clip(ratio, 1 - hyper.clip, 1 + hyper.clip)
     surrogate = -mean(jnp.minimum(ratio * centred, clipped * centred)) / std
+    if part.luck is not None:
+        surrogate -= mean((probabilities * part.luck).sum(-1)) / std
     metrics = {
         "policy_loss": jnp.where(hyper.is_imitating, -mean(chosen), surrogate),
         "value_loss": mean((value - decisions.value - part.advantage) ** 2),

@@ -25,9 +25,10 @@ from mjenv_agents.networks.network import Network, Weights
 from mjenv_agents.policy import seed_key
 from mjenv_agents.training.config import Config
 from mjenv_agents.training.gae import advantages
+from mjenv_agents.training.hindsight import Hindsight
 from mjenv_agents.training.importance import importance_sample
 from mjenv_agents.training.losses import Metrics, Minibatch
-from mjenv_agents.training.optimiser import Optimiser
+from mjenv_agents.training.optimiser import Learner, Optimiser
 from mjenv_agents.training.rollout import ByOwner, Rollout, SelfPlay, Tables
 from mjenv_agents.training.schedule import Hyperparameters, hyperparameters_at
 from mjenv_agents.training.update import Update
@@ -43,12 +44,13 @@ class Run:
     optimiser_state: Any
     reference: Weights | None  # None without a pull towards it
     pool: Weights | None  # [member]; None without one
+    hindsight: Learner | None
     states: State  # [table]
     memories: ByOwner  # [table, seat]
 
 
 _ALL, _SHARED_OUT = PartitionSpec(), PartitionSpec(TABLES)
-LAYOUT: Any = Run(*[_ALL] * 6, _SHARED_OUT, _SHARED_OUT)  # type: ignore[arg-type,call-arg]
+LAYOUT: Any = Run(*[_ALL] * 7, _SHARED_OUT, _SHARED_OUT)  # type: ignore[arg-type,call-arg]
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,6 +62,8 @@ class PPO:
         tables, devices = self.config.tables, self.mesh.size
         require(tables % devices == 0, f"{tables} tables do not share out over {devices} devices")
         self._update()
+        if self.config.hindsight:
+            Hindsight(self.network)
 
     @property
     def config(self) -> Config:
@@ -71,7 +75,8 @@ class PPO:
 
     @property
     def optimiser(self) -> Optimiser:
-        return Optimiser(self.config.max_grad_norm, self.games.hooks.optimiser)
+        config = self.config
+        return Optimiser(config.max_grad_norm, self.games.hooks.optimiser, config.optimiser)
 
     @property
     def _on_cpu(self) -> bool:
@@ -92,6 +97,10 @@ class PPO:
 
         def begin(key: Array, weights: Weights, table_keys: Array) -> Run:
             pool = jax.tree.map(lambda x: lax.broadcast(x, (config.pool_size,)), weights)
+            tables = self.games.deal(table_keys)
+            hindsight = (
+                Hindsight(self.network).init(key, tables.states) if config.hindsight else None
+            )
             return Run(
                 iteration=jnp.int32(0),
                 key=key,
@@ -99,7 +108,8 @@ class PPO:
                 optimiser_state=self.optimiser.init(weights),
                 reference=weights if config.reference_weight else None,
                 pool=pool if config.opponent == "pool" else None,
-                **self.games.deal(table_keys)._asdict(),
+                hindsight=hindsight,
+                **tables._asdict(),
             )
 
         begin_all = sharded(begin, self.mesh, (_ALL, _ALL, _SHARED_OUT), LAYOUT)
@@ -135,34 +145,36 @@ class PPO:
             Tables(run.states, run.memories),
             play_key,
         )
+        every, explained = self._with_advantages(played, hyper), Metrics()
+        if run.hindsight and played.fates:
+            learner, every, explained = Hindsight(self.network).explain(
+                run.hindsight, every, played.fates, hyper.learning_rate
+            )
+            run = replace(run, hindsight=learner)
+        if (share := self.config.learned_share) < 1:
+            every = importance_sample(every, share, jax.random.fold_in(learn_key, 1))
         with jax.named_scope("update"):
             (weights, optimiser_state), metrics = self._update().improve(
                 (run.weights, run.optimiser_state),
                 run.reference,
                 hyper,
-                self._with_advantages(played, hyper, jax.random.fold_in(learn_key, 1)),
+                every,
                 run.memories["learner"],
                 learn_key,
             )
         run = self._remember(replace(run, weights=weights, optimiser_state=optimiser_state), hyper)
         run = replace(run, iteration=run.iteration + 1, key=key, **tables._asdict())
-        metrics |= self._describe(played)
+        metrics |= explained | self._describe(played)
         finite = [jnp.isfinite(x).all() for x in jax.tree.leaves((weights, metrics))]
         return run, metrics | {"is_finite": jnp.stack(finite).all()}
 
-    def _with_advantages(self, played: Rollout, hyper: Hyperparameters, key: Array) -> Minibatch:
-        at, config = played.positions, self.config
-        action, values = played.decisions.action, played.decisions.value
+    def _with_advantages(self, played: Rollout, hyper: Hyperparameters) -> Minibatch:
+        at, action, values = played.positions, played.decisions.action, played.decisions.value
         steps = Transition(at.inputs, at.mask, at.player, action, played.rewards, at.ended)
         advantage, is_known = advantages(steps, values, hyper.discount, hyper.gae_lambda)
         is_learned = self.games.is_learner(at.player) | hyper.is_imitating
         weight = (is_known & is_learned).astype(jnp.float32)
-        every = Minibatch(at, played.decisions, advantage, weight)
-        return (
-            every
-            if config.learned_share == 1
-            else importance_sample(every, config.learned_share, key)
-        )
+        return Minibatch(at, played.decisions, advantage, weight)
 
     def _remember(self, run: Run, hyper: Hyperparameters) -> Run:
         """Moves the reference and adds to the pool. Both start from the end of the warm start."""

@@ -26,6 +26,7 @@ from mjenv_agents.training.decisions import (
     describe,
     sample_actions,
 )
+from mjenv_agents.training.hindsight import Fate, fate
 from mjenv_agents.training.hooks import Hooks
 
 ByOwner = dict[str, Memories]  # the learner's, the teacher's and the opponent's
@@ -45,6 +46,7 @@ class Rollout(NamedTuple):
     decisions: Decisions
     rewards: Array  # float32[..., player]: that followed each decision, as they are trained on
     earned: Array  # float32[..., player]: the env's own
+    fates: Fate | None  # None without hindsight
 
 
 @dataclass(frozen=True)
@@ -94,7 +96,9 @@ class SelfPlay:
                 keys = jax.random.split(reset_key, len(action))
                 after, rewards = jax.vmap(self._step)(states, action, keys)
             decisions = describe(found, at.mask, action)
-            step = Rollout(at._replace(ended=after.terminated), decisions, rewards, after.rewards)
+            fates = jax.vmap(partial(fate, self.env))(states) if self.config.hindsight else None
+            at = at._replace(ended=after.terminated)
+            step = Rollout(at, decisions, rewards, after.rewards, fates)
             memories = jax.vmap(self._forget)(memories, states, after)
             return Tables(after, memories), (step, matches.standing(self.env, states))
 

@@ -17,12 +17,10 @@ from mjenv_agents.networks.network import Network, Weights
 from mjenv_agents.training.config import Config
 from mjenv_agents.training.decisions import apply_to_batch
 from mjenv_agents.training.losses import Metrics, Minibatch, Scale, loss, scale_of
-from mjenv_agents.training.optimiser import Optimiser, learned
+from mjenv_agents.training.optimiser import Learner, Optimiser, learned
 from mjenv_agents.training.schedule import Hyperparameters
 
 _PART = 144  # So many decisions fit a core's cache. A power of two would crowd its lines.
-
-Learner = tuple[Weights, Any]  # with the optimiser's state
 
 
 @dataclass(frozen=True)

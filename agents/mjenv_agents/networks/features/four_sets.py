@@ -5,7 +5,7 @@ None depends on which numbered suit is which, so what is learned of one holds fo
 
 import jax.numpy as jnp
 import numpy as np
-from jax import Array
+from jax import Array, lax
 
 from mjenv._arrays import any_of, i32, iota, row, sum_of
 from mjenv._ops import once
@@ -73,9 +73,11 @@ def _groups(seen: Observed, moves: Moves, groups: tuple[str, ...]) -> tuple[Name
 def _by_slot(moves: Moves, of_tiles: dict[int, Array], of_moves: dict[int, Array]) -> Array:
     """Joins the words of each move to those of the tile that it names, as uint32[slot, word]."""
     names_tile = mask_of(any_of(moves.taken) | moves.is_offered)
+    # Without the barriers, a GPU computes a kind's features again for each slot that names it.
+    of_tiles = lax.optimization_barrier(of_tiles)
     named = {word: row(kinds, moves.kind) & names_tile for word, kinds in of_tiles.items()}
     words = [named.get(word, 0) | of_moves.get(word, 0) for word in named | of_moves]
-    return once(jnp.stack(once(words)).T)
+    return once(lax.optimization_barrier(jnp.stack(once(words)).T))
 
 
 def _by_suit(counts: Array) -> Array:
