@@ -1,12 +1,12 @@
 """Which tiles complete a hand, and which discards leave it in tenpai."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import jax.numpy as jnp
 from jax import Array
 
-from mjenv._arrays import any_of, columns, either, iota, sum_of, union_of
+from mjenv._arrays import any_of, columns, either, iota, sum_of
 from mjenv._util.validation import choose, require
 from mjenv.hand import knitted, packed, tables
 from mjenv.hand.tables import SuitTables, ranks_marked, suit_tables
@@ -24,6 +24,7 @@ class Shapes:
     seven_pairs: Literal["none", "distinct", "any"] = "none"  # `any`: four alike are two pairs
     thirteen_orphans: bool = True
     knitted: bool = False  # a knitted straight with a set and a pair; honours and knitted tiles
+    fifth_copy: bool = False  # a hand may wait on a kind that it holds four of
 
     def __post_init__(self) -> None:
         # A hand of five sets can split in more ways than the tables hold.
@@ -37,10 +38,10 @@ class Shapes:
 
     @property
     def tables(self) -> SuitTables:
-        return suit_tables(self.hand_size + 1)
+        return suit_tables(self.hand_size + 1, self.fifth_copy)
 
     def waits(self, hand: Array) -> Array:
-        """The set of kinds that complete a hand of `hand_size`. A fifth copy is no wait."""
+        """The set of kinds that complete a hand of `hand_size`."""
         waits = self._regular_waits(self.tables.shapes_of(hand))
         if self.knitted:
             waits |= self._knitted_waits(hand)
@@ -78,17 +79,8 @@ class Shapes:
 
     def fifth_copy_waits(self, hand: Array) -> Array:
         """The set of kinds that a hand holds four of, and that a fifth would complete as sets."""
-        quads = packed.at_least(hand, 4)
-        lowest = quads & -quads
-        second = (quads - lowest) & -(quads - lowest)
-        # Each row takes one quad from one suit, and a suit has at most three.
-        by_suit = jnp.stack([lowest, second, quads - lowest - second])[:, None] * (
-            iota(len(hand))[:, None] == iota(len(hand))
-        )
-        tiles = by_suit.reshape(-1, len(hand))
-        # Five copies hold a pung or the pair, and what is left can be looked up.
-        pairs_left = [sum_of(_surplus(self.tables.shapes_of(hand - n * tiles))) for n in (2, 1)]
-        return union_of((tiles * ((pairs_left[0] == 1) | (pairs_left[1] == 0))[:, None]).T)
+        shapes = replace(self, fifth_copy=True).tables.shapes_of(hand)
+        return self._regular_waits(shapes) & packed.at_least(hand, 4)
 
     def is_regular(self, hand: Array) -> Array:
         """Whether a full hand splits into sets and, if the game has one, a pair."""

@@ -37,6 +37,7 @@ class SuitTables:
     """
 
     max_tiles: int
+    fifth_copy: bool = False  # a suit may wait on a rank that it holds four of
 
     @functools.cached_property
     def _layout(self) -> tuple[np.ndarray, np.ndarray, int]:
@@ -112,6 +113,9 @@ class SuitTables:
         shapes[self.host_rows(complete)] = np.where(has_pair, IS_SETS_AND_PAIR, IS_SETS)
         ranks = [1 << DIGIT * rank for rank in range(RANKS)]
         one_short = [complete[complete & 7 * rank != 0] - rank for rank in ranks]
+        if self.fifth_copy:
+            fifths = [self._short_of_a_fifth(complete, has_pair, rank) for rank in ranks]
+            one_short = list(map(np.concatenate, zip(one_short, fifths, strict=True)))
         waiting = np.unique(np.concatenate(one_short))
         for rank, short in zip(ranks, one_short, strict=True):
             shapes[self.host_rows(short)] |= rank << DRAW_COMPLETES
@@ -120,6 +124,13 @@ class SuitTables:
             for rank in ranks:
                 shapes[self.host_rows(words[words & 4 * rank == 0] + rank)] |= rank << mark
         return shapes
+
+    def _short_of_a_fifth(self, complete: np.ndarray, has_pair: np.ndarray, rank: int) -> Any:
+        """Five copies hold a pung or the pair, and what is left without that is complete."""
+        copies = complete // rank & 7
+        but_pung, but_pair = complete[copies == 2], complete[(copies == 3) & ~has_pair]
+        words = np.concatenate([but_pung + 2 * rank, but_pair + rank])
+        return words[digits(words).sum(-1) < self.max_tiles]
 
     @functools.cached_property
     def _splits(self) -> tuple[np.ndarray, np.ndarray]:
@@ -134,8 +145,8 @@ class SuitTables:
 
 
 @functools.cache
-def suit_tables(max_tiles: int) -> SuitTables:
-    return SuitTables(max_tiles)
+def suit_tables(max_tiles: int, fifth_copy: bool) -> SuitTables:
+    return SuitTables(max_tiles, fifth_copy)
 
 
 def ranks_marked(shapes: Array, mark: int) -> Array:

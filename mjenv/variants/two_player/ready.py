@@ -1,8 +1,9 @@
 """Declaring ready: when a player may, and what they may still do afterwards.
 
-Here a wait counts even if the player holds all four copies. That is slow to work out, so it is done
-only for the few hands that it can matter to.
+Here a wait counts even if the player holds all four copies.
 """
+
+from dataclasses import replace
 
 import jax
 import jax.numpy as jnp
@@ -17,6 +18,8 @@ READY = "ready"
 # A player who has just declared is yet to move. After a kong, their waits may have changed.
 NOT_READY, JUST_DECLARED, AFTER_KONG, WAITING = range(4)
 
+_SHAPES = replace(SHAPES, fifth_copy=True)
+_ANY = ~np.uint32(0)  # as a set, every kind
 _EACH_TILE = np.stack([kit.packed.from_tiles([kind], 4) for kind in TILES.in_game])
 
 
@@ -27,44 +30,23 @@ class Ledger:
     kept_waits: Array  # uint32[seat, suit], a set: a kong must leave one of these
 
 
-def _waits(hand: Array) -> Array:
-    return SHAPES.waits(hand) | SHAPES.fifth_copy_waits(hand)
-
-
-def _waits_without(hand: Array, copies: int) -> Array:
-    """Gives the waits after giving up some copies of each kind, as sets of uint32[kind, suit]."""
-    has_enough = (kit.packed.at_least(hand, copies) & _EACH_TILE).any(-1, keepdims=True)
-    return jax.vmap(_waits)(hand - copies * _EACH_TILE * has_enough) * has_enough
-
-
-def _kinds_with_any(waits: Array) -> Array:
-    return lax.reduce_or(waits.any(-1, keepdims=True) * _EACH_TILE, [0])
-
-
-def tenpai_discards(hand: Array) -> Array:
-    """Finds the set of kinds whose discard leaves a wait, were it only on a fifth copy."""
-
-    def with_quads(usual: Array, hand: Array) -> Array:
-        # With a pung of the quad set aside, a fifth copy is a wait like any other.
-        is_quad = (kit.packed.at_least(hand, 4) & _EACH_TILE).any(-1, keepdims=True)
-        others = jax.vmap(SHAPES.tenpai_discards)(hand - 3 * _EACH_TILE * is_quad)
-        return usual | lax.reduce_or(others, [0])
-
-    has_quads = kit.packed.at_least(hand, 4).any()
-    return kit.rarely(with_quads, has_quads, SHAPES.tenpai_discards(hand), hand, one_in=16)
+def _quads_that_keep(hand: Array, wanted: Array) -> Array:
+    """Finds the set of kinds whose concealed kong leaves a `wanted` wait on another kind."""
+    left, found = kit.packed.at_least(hand, 4), jnp.zeros_like(hand)
+    for _ in range(3):  # A hand has room for no more.
+        is_first_suit = (np.arange(4) == 0) | (left[0] == 0)
+        quad = (left & -left) * is_first_suit
+        found |= quad * (_SHAPES.waits(hand - 4 * quad) & wanted & ~quad).any()
+        left -= quad
+    return found
 
 
 def limit_turn(table: kit.Table, moves: kit.LegalMoves) -> kit.LegalMoves:
     hand, ledger = kit.row((table.hands, table.ledger), table.turn)
     is_free, has_just_declared = ledger.stage == NOT_READY, ledger.stage == JUST_DECLARED
     quads, drawn = kit.packed.at_least(hand, 4), kit.packed.one(table.drawn, 4)
-
-    def keeping_a_wait(_: Array, hand: Array, wanted: Array) -> Array:
-        return _kinds_with_any(_waits_without(hand, 4) & wanted & ~_EACH_TILE)
-
-    wanted = jnp.where(has_just_declared, ~jnp.uint32(0), ledger.kept_waits)
-    good_quads = kit.rarely(keeping_a_wait, quads.any() & ~is_free, quads, hand, wanted, one_in=128)
-    keeps_a_wait = tenpai_discards(hand)
+    good_quads = _quads_that_keep(hand, jnp.where(has_just_declared, _ANY, ledger.kept_waits))
+    keeps_a_wait = _SHAPES.tenpai_discards(hand)
     may_go = jnp.where(has_just_declared, keeps_a_wait, drawn)
     named = {"win": moves.named["win"] & ~has_just_declared, READY: is_free & keeps_a_wait.any()}
     return kit.LegalMoves(
@@ -78,15 +60,9 @@ def limit_turn(table: kit.Table, moves: kit.LegalMoves) -> kit.LegalMoves:
 def limit_claims(table: kit.Table, melds: dict[str, Array]) -> dict[str, Array]:
     other = table.seat_after(table.turn)
     is_free = table.ledger.stage == NOT_READY
-    hand, kept, may_kong = kit.row(
-        (table.hands, table.ledger.kept_waits, melds["claim kong"]), other
-    )
-
-    def keeps_a_wait(_: Array, hand: Array, kept: Array, offer: Array) -> Array:
-        return (_waits(hand - 3 * kit.packed.one(offer, 4)) & kept).any()
-
-    is_in_doubt = may_kong & ~kit.row(is_free, other)
-    may_kong = kit.rarely(keeps_a_wait, is_in_doubt, may_kong, hand, kept, table.offer, one_in=64)
+    hand, kept = kit.row((table.hands, table.ledger.kept_waits), other)
+    offered = kit.packed.one(table.offer, 4) & kit.packed.at_least(hand, 3)
+    may_kong = is_free | (_SHAPES.waits(hand - 3 * offered) & kept).any()
     allowed = {name: can & is_free for name, can in melds.items()}
     return allowed | {"claim kong": melds["claim kong"] & may_kong}
 
@@ -97,14 +73,15 @@ def after_move(table: kit.Table, move: kit.Move) -> kit.Table:
     declares, pungs = move.named(READY), kit.row(table.melds.pungs, table.turn)
 
     def of_all_discards(_: Array, hand: Array) -> Array:
-        return lax.reduce_or(_waits_without(hand, 1), [0])
+        is_held = (kit.packed.kinds(hand) & _EACH_TILE).any(-1, keepdims=True)
+        return lax.reduce_or(jax.vmap(_SHAPES.waits)(hand - _EACH_TILE * is_held) * is_held, [0])
 
     # Unless a kong comes first, the next discard narrows the waits to its own anyway.
     may_kong = (kit.packed.at_least(hand, 4) | kit.packed.kinds(hand) & pungs).any()
-    kept = jnp.where(declares, ~jnp.uint32(0), kept)
+    kept = jnp.where(declares, _ANY, kept)
     kept = kit.rarely(of_all_discards, declares & may_kong, kept, hand, one_in=128)
     has_new_hand = move.is_discard & ((stage == JUST_DECLARED) | (stage == AFTER_KONG))
-    kept = kit.rarely(lambda kept, hand: kept & _waits(hand), has_new_hand, kept, hand, one_in=12)
+    kept = jnp.where(has_new_hand, kept & _SHAPES.waits(hand), kept)
     later = jnp.where(move.is_kong, AFTER_KONG, jnp.where(move.is_discard, WAITING, stage))
     stage = jnp.where(stage == NOT_READY, JUST_DECLARED * declares, later)
     is_first = ~kit.has_discarded(table) & (table.melds.count == 0)

@@ -237,7 +237,7 @@ def test_a_fifth_copy_in_hand_is_no_wait():
 
 def test_a_run_that_waits_on_a_fifth_copy_always_has_another_wait():
     """So Mahjong Soul's rule, which rules out only a pair wait, needs no option of its own."""
-    tables = suit_tables(14)
+    tables = suit_tables(14, False)
     complete = np.unique(tables.complete(has_runs=True)[0])
     for rank, partners in itertools.product(range(9), ((1, 2), (-1, 1), (-2, -1))):
         if rank + partners[0] >= 0 and rank + partners[1] < 9:
