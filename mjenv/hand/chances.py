@@ -63,9 +63,7 @@ def _together(first: Array, second: Array) -> Array:
 
 
 def _stored(x: Array) -> Array:
-    """Keeps XLA from computing `x` again in each reader. A GPU heeds the barrier, a CPU `once`."""
-    bits = once(lax.bitcast_convert_type(lax.optimization_barrier(x), jnp.uint32))
-    return lax.bitcast_convert_type(bits, jnp.float32)
+    return lax.bitcast_convert_type(once(lax.bitcast_convert_type(x, jnp.uint32)), jnp.float32)
 
 
 def _fill(grid: Grid) -> np.ndarray:
