@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterator
 from contextlib import ExitStack
 from dataclasses import asdict, dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any, Literal
 
@@ -69,6 +70,8 @@ class Bench(RuleFlags):
     """Run nothing, but estimate random play on this chip with its own compiler."""
     recipe: tuple[Path, ...] = ()
     """With --compile-for: config files, whose iterations of PPO are estimated instead."""
+    accelerator: bool = False
+    """With --recipe: use each file's keys under [accelerator]."""
     survey: bool = False
     """Check the pinned games, time every way of doing rare work beside the peers, and time PPO."""
     minutes: float = 8.0
@@ -112,7 +115,8 @@ class Bench(RuleFlags):
     def _findings(self) -> Iterator[Finding]:
         games, options = self.ids or _FIRST_GAMES, self.rule_options()
         if chip := self.compile_for:
-            jobs = [compiling.Training(file.stem, Config.from_file(file)) for file in self.recipe]
+            read = partial(Config.from_file, accelerator=self.accelerator)
+            jobs = [compiling.Training(file.stem, read(file)) for file in self.recipe]
             sizes = self.tables or (16384,)
             plays = [compiling.Play(game, options, tables) for game in games for tables in sizes]
             for estimate in compiling.estimates(chip, jobs or plays):
@@ -155,5 +159,6 @@ class Bench(RuleFlags):
             )
         require(not (self.survey and self.rule_options()), "a survey takes each game's own rules")
         require(self.compile_for or not self.recipe, "--recipe needs --compile-for")
+        require(self.recipe or not self.accelerator, "--accelerator needs --recipe")
         is_stated = self.ids or self.tables or self.rule_options()
         require(not (self.recipe and is_stated), "a recipe states its own game, rules and tables")

@@ -17,8 +17,6 @@ from tests.support import games
 from tests.support.envs import CHINESE, HANDS, over
 
 CONFIGS = Path(__file__).parents[2] / "configs"
-RECIPES = {x: f"{x}-long-matches" for x in ("sanma", "singapore", "zung_jung")}
-RECIPES |= {x: f"{x}-accelerator" for x in ("riichi", "hong_kong", "mcr")}
 SHIPPED = {name: env for name, env in HANDS.items() if name == env.id}
 NEW = {name: env for name, env in HANDS.items() if "sparrow" not in env.id}
 
@@ -49,15 +47,15 @@ def test_careful_deals_in_less_than_greedy():
 @over(SHIPPED, thorough=("sanma", *CHINESE))
 def test_the_shipped_weights_come_from_their_recipe_and_win_hands(env):
     file = max(Path(mjenv_agents.__file__).with_name("weights").glob(f"*/{env.id}.npz"))
-    name = RECIPES.get(env.id, f"{env.id}-cpu")
-    recipe = mjenv_agents.Config.from_file(CONFIGS / f"{name}.toml")
     saved = checkpoint.load(file, env)
-    inherited = [key for key in ("features", "network", "hidden_sizes") if not getattr(recipe, key)]
-    stated = {key: getattr(saved.config, key) for key in inherited}
+    on_gpu = saved.config.hindsight
+    recipe = mjenv_agents.Config.from_file(CONFIGS / f"{env.id}.toml", accelerator=on_gpu)
+    keys = [key for key in ("features", "network") if not getattr(recipe, key)]
+    keys += ["teacher", "evaluations", "evaluation_deals"] * on_gpu  # as docs/baselines.md says
+    stated = {key: getattr(saved.config, key) for key in keys}
     assert saved.config == replace(recipe, precision="float32", **stated)
     assert not recipe.records
-    iterations = 3396 if env.id == "riichi" else recipe.iterations  # That run was stopped early.
-    assert saved.steps == iterations * recipe.steps_per_iteration
+    assert saved.steps == recipe.iterations * recipe.steps_per_iteration
     assert file.stat().st_size <= 4_000_000
     finals = [games.final_states(env, seed, bot_share=0, first="ppo") for seed in range(2)]
     assert np.mean([jax.vmap(env.outcome)(state).winners[:, 0] for state in finals]) > 0.3

@@ -130,10 +130,10 @@ def test_the_command_sets_any_key(run, monkeypatch):
     settings = "tables=64 hidden_sizes=8,16 critic_sees_all=True opponent=7 teacher=none"
     settings += " records=a.json,b steps=1e6 network_options.width=32 options.num_players=4"
     flags = [f"--set={each}" for each in settings.split()]
-    assert run("train", "configs/riichi-cpu.toml", "--out", "unused", *flags)[0] == 0
+    assert run("train", "configs/sparrow_mahjong.toml", "--out", "unused", *flags)[0] == 0
     assert given == [
         replace(
-            Config.from_file("configs/riichi-cpu.toml"),
+            Config.from_file("configs/sparrow_mahjong.toml"),
             **{"tables": 64, "hidden_sizes": (8, 16), "critic_sees_all": True, "opponent": "7"},
             **{"teacher": None, "records": ("a.json", "b"), "steps": 1_000_000},
             **{"network_options": {"width": 32}, "options": {"num_players": 4}},

@@ -236,3 +236,23 @@ def test_a_config_reads_alike_however_it_was_saved(tmp_path, encoding, line_end)
 def test_shipped_configs_are_valid(path):
     config = Config.from_file(path)
     assert mjenv.make(config.env, **config.options).id in path.name
+    if path.stem == config.env:
+        assert Config.from_file(path, accelerator=True).tables >= 16 * config.tables
+
+
+def test_the_keys_for_an_accelerator_count_only_when_asked_for(tmp_path, refusal):
+    file, first = tmp_path / "run.toml", "tables = 64\nseed = 5\noptions.num_players = 4\n"
+    file.write_text(f"{first}[accelerator]\ntables = 128\noptions.episode = 'match'")
+    plain = Config(tables=64, seed=5, options={"num_players": 4})
+    assert Config.from_file(file) == plain
+    scaled = replace(plain, tables=128, options={"num_players": 4, "episode": "match"})
+    assert Config.from_file(file, accelerator=True) == scaled
+    for rest, cause in (
+        ("", "no keys under [accelerator]"),
+        ("accelerator = true", "must be a table"),
+        ("[accelerator]\ntabels = 8", "tabels"),
+        ("[accelerator]\nteacher = 'py:os:abort'", "a file imports nothing"),
+    ):
+        file.write_text(first + rest)
+        assert cause in refusal("train", file, "--accelerator", "--out", tmp_path / "run")
+    assert "config file" in refusal("train", "riichi", "--accelerator", "--out", tmp_path / "run")

@@ -142,7 +142,7 @@ def test_no_count_of_the_real_compilers_has_grown(chip, name):
     if chip == "v5e" and not Path(os.environ["MJENV_COMPILERS"], chip, "libtpu").exists():
         pytest.skip("libtpu is not installed: run `make compiler-v5e`")
     variables = os.environ | {"PYTHONPATH": f"{os.environ['MJENV_COMPILERS']}/{chip}"}
-    what = ("--recipe", f"configs/{name}.toml") if name.endswith("-accelerator") else (name,)
+    what = ("--recipe", f"configs/{name}", "--accelerator") if name.endswith(".toml") else (name,)
     command = sys.executable, "-m", "mjenv", "bench", *what, "--compile-for", chip, "--json"
     done = subprocess.run(command, env=variables, capture_output=True, text=True, check=False)
     assert done.returncode == 0, done.stderr

@@ -34,6 +34,8 @@ class Train(AgentFlags):
     seed: int | None = None
     set: Annotated[tuple[str, ...], UseAppendAction, arg(metavar="KEY=VALUE")] = ()
     """Any key of a config, such as tables=1024 or network_options.width=64."""
+    accelerator: bool = False
+    """Use the keys under [accelerator] in the config file, which scale it to a GPU or TPU."""
     resume: bool = False
     """Go on from the folder's checkpoint. Give its settings again, perhaps with more --steps."""
     overwrite: bool = False
@@ -50,7 +52,10 @@ class Train(AgentFlags):
     def run(self) -> None:
         name = self.id_or_config
         is_file = name.lower().endswith(".toml") or Path(name).is_file()
-        config = Config.from_file(name) if is_file else Config(env=name)
+        require(is_file or not self.accelerator, "--accelerator needs a config file, not an id")
+        config = (
+            Config.from_file(name, accelerator=self.accelerator) if is_file else Config(env=name)
+        )
         settings = config.to_dict()
         for key, text in named_values(self.set, "--set"):
             settings = with_setting(settings, key, text)

@@ -4,6 +4,7 @@ import dataclasses
 import tomllib
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Any, Literal, TypeVar
 
@@ -142,9 +143,13 @@ class Config:
         return self.teacher_iterations + -(-self.steps // self.steps_per_iteration)
 
     @staticmethod
-    def from_file(path: str | Path) -> "Config":
-        """Reads a TOML file at `path` that lists departures from the defaults."""
-        return read_toml(path, FORMAT, Config.from_dict, lambda settings: settings)
+    def from_file(path: str | Path, *, accelerator: bool = False) -> "Config":
+        """Reads a TOML file at `path` that lists departures from the defaults.
+
+        With `accelerator`, the keys in the file's table of that name take the place of the others.
+        """
+        chosen = partial(_for_device, accelerator=accelerator)
+        return read_toml(path, FORMAT, lambda settings: Config.from_dict(chosen(settings)), chosen)
 
     @staticmethod
     def from_dict(settings: dict[str, Any]) -> "Config":
@@ -186,6 +191,17 @@ def read_toml(
         raise InputError(f"{path}: nested too deeply") from None
     except ValueError as error:
         raise InputError(f"{path}: {error}") from None
+
+
+def _for_device(settings: dict[str, Any], accelerator: bool) -> dict[str, Any]:
+    keys = dict(settings)
+    changes = keys.pop("accelerator", {})
+    require(isinstance(changes, dict), "accelerator must be a table of keys, under [accelerator]")
+    require(changes or not accelerator, "it has no keys under [accelerator]")
+    for name, value in changes.items() if accelerator else ():
+        is_table = isinstance(value, dict) and isinstance(keys.get(name), dict)
+        keys[name] = keys[name] | value if is_table else value
+    return keys
 
 
 def _rule_options(env_id: Any) -> Collection[str]:

@@ -6,11 +6,14 @@ from collections import Counter
 from typing import NamedTuple
 
 _COMPUTATION = re.compile(r"^(ENTRY )?%(\S+) \(.*\{\n((?:  .*\n)*)", re.MULTILINE)
-_OPERATION = re.compile(r"^ +(?:ROOT )?%\S+ = (.*?) ([a-z][a-z-]*)\((.*)", re.MULTILINE)
+_OPERATION = re.compile(r"^ +(?:ROOT )?%(\S+) = (.*?) ([a-z][a-z-]*)\((.*)", re.MULTILINE)
 _FREE = {"bitcast", "constant", "get-tuple-element", "opt-barrier", "parameter", "tuple"}
+
+_BYTES_A_NS, _PRODUCTS_A_NS = 3000, 400_000  # The second is for bfloat16, and TF32 makes half.
 
 
 class _Operation(NamedTuple):
+    name: str
     result: str
     opcode: str
     details: str
@@ -21,6 +24,10 @@ class _Operation(NamedTuple):
 
     def calls(self, roles: str) -> list[str]:
         return re.findall(r"%([\w.-]+)", self.field(rf"(?:{roles})=(\{{.*?\}}|%[\w.-]+)"))
+
+    @property
+    def shape(self) -> list[int]:
+        return [int(size) for size in re.findall(r"\d+", re.split(r"[][]", self.result)[1])]
 
     @property
     def result_bytes(self) -> int:
@@ -42,7 +49,8 @@ class Listing:
         """Counts `kernels` and `loop_tests`, and sums the compiler's own estimates.
 
         Those are `nanoseconds` on a GPU and `cycles` on a TPU. Kernels that have neither add their
-        results to `other_bytes`.
+        results to `other_bytes`. A GPU's Triton kernels are priced here, because the compiler's
+        estimates of them are many times too high.
         """
         return self._total(["main"])
 
@@ -64,11 +72,27 @@ class Listing:
             return inner + Counter(loop_tests=int(operation.opcode == "conditional"))
         if operation.opcode in _FREE or operation.opcode.endswith("-start"):
             return Counter()
+        if '"kind":"__triton' in operation.details:
+            return Counter(kernels=1, nanoseconds=self._roofline(operation))
+        if operation.opcode.endswith("-done") and "dynamic_update_slice" in operation.details:
+            return Counter(kernels=1, other_bytes=operation.result_bytes // operation.shape[0])
         if microseconds := operation.field(r'exec_time_us":([^,}]+)'):
             return Counter(kernels=1, nanoseconds=round(1000 * float(microseconds)))
         if cycles := operation.field(r'estimated_cycles":"(\d+)'):
             return Counter(kernels=1, cycles=int(cycles))
         return Counter(kernels=1, other_bytes=operation.result_bytes)
+
+    def _roofline(self, fusion: _Operation) -> int:
+        """Gives the nanoseconds that an H100's memory or its tensor cores need, the longer."""
+        inner = {each.name: each for each in self._computations[fusion.calls("calls")[0]]}
+        read = sum(each.result_bytes for each in inner.values() if each.opcode == "parameter")
+        computing = 0.0
+        for dot in (each for each in inner.values() if each.opcode == "dot"):
+            left = inner[dot.field(r"%([\w.-]+)")]
+            axes = dot.field(r"lhs_contracting_dims=\{(.*?)\}").split(",")
+            products = math.prod([*dot.shape, *(left.shape[int(axis)] for axis in axes)])
+            computing += products / _PRODUCTS_A_NS * (2 if left.result.startswith("f32") else 1)
+        return round(max((read + fusion.result_bytes) / _BYTES_A_NS, computing))
 
     def _cost_of_loop(self, loop: _Operation) -> Counter[str]:
         """Takes an overflow loop not to turn, and another of unknown length to turn once."""
