@@ -134,7 +134,7 @@ def test_commands_run(page, workplace, run, monkeypatch):
         if (
             program in ("make", "python")
             or name == "study"
-            or {"--hosts", "--survey", "--compile-for"} & set(words)
+            or {"--hosts", "--survey", "--compile-for", "--connect"} & set(words)
         ):
             continue
         if "<" in words:

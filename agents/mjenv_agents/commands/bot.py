@@ -1,21 +1,28 @@
 """`mjenv bot`."""
 
+import importlib.util
 import json
 import sys
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
+from typing import Annotated
 
-from tyro.conf import Positional
+from tyro.conf import Positional, arg
 
 import mjenv_agents
 from mjenv._util.files import decode
 from mjenv._util.validation import InputError, require
 from mjenv.cli.flags import AgentFlags
+from mjenv.env.env import Env
 from mjenv.env.internals import traits_of
+from mjenv_agents.policy import Policy
 from mjenv_agents.protocols.botzone_bot import BotzoneResponder, env_for_botzone
 from mjenv_agents.protocols.mjai_bot import Responder
 from mjenv_agents.protocols.mjai_voice import Dialect
 from mjenv_agents.protocols.process import MAX_LINE
+
+REFUSED = 1
 
 
 @dataclass(frozen=True)
@@ -39,10 +46,29 @@ class Bot(AgentFlags):
     seed: int = 0
     dialect: Dialect | None = None
     """For sanma: the word for extracting a North. By default the one that the table speaks."""
+    connect: Annotated[str | None, arg(metavar="URL")] = None
+    """For riichi: play one game on RiichiLab instead, with the token in RIICHILAB_TOKEN."""
 
-    def run(self) -> None:
-        env, lines = env_for_botzone(self.id, self.rule_options()), _Lines()
+    def run(self) -> int:
+        env = env_for_botzone(self.id, self.rule_options())
         policy = mjenv_agents.load(self.agent, env)
+        if self.connect is not None:
+            return 0 if self._play_on_ladder(env, policy, self.connect) else REFUSED
+        self._converse(env, policy)
+        return 0
+
+    def _play_on_ladder(self, env: Env, policy: Policy, url: str) -> bool:
+        require(env.num_players == 4, f"--connect is for riichi, not {env.id}")
+        has_extra = all(map(importlib.util.find_spec, ("riichienv", "websockets")))
+        hint = "pip install riichienv websockets"
+        require(has_extra, f"--connect needs mjenv's extra `riichilab`: {hint}")
+        from mjenv_agents.protocols.riichilab import Ladder
+
+        ladder = Ladder(url, partial(print, file=sys.stderr))
+        return ladder.play(Responder(env, policy, self.seat, self.seed))
+
+    def _converse(self, env: Env, policy: Policy) -> None:
+        lines = _Lines()
         if traits_of(env).speaks_botzone:
             replies = BotzoneResponder(env, policy, self.seed).converse(lines, self.keep_running)
         else:

@@ -28,19 +28,27 @@ class Responder:
     def answer(self, line: str) -> Event | None:
         heard = [value for _, value in json_values(line)]
         for event in heard:
-            self.client.hear(event)
-            self._voice.listen(event)
-            if event["type"] == "start_game":
-                self._player.start_episode()
-            elif event["type"] == "start_kyoku":
-                self._player.start_hand()
+            self.hear(event)
         if line.lstrip().startswith("["):
-            return (self._decide(heard[-1]) if any(map(_can_prompt, heard)) else None) or _NO_MOVE
-        return self._decide(heard[-1]) if heard and _can_prompt(heard[-1]) else None
+            return (
+                self._answer_to(heard[-1]) if any(map(_can_prompt, heard)) else None
+            ) or _NO_MOVE
+        return self._answer_to(heard[-1]) if heard and _can_prompt(heard[-1]) else None
 
-    def _decide(self, last: Event) -> Event | None:
-        state = self.client.decision
-        if state is None or last.get("can_act") is False:
+    def hear(self, event: Any) -> None:
+        self.client.hear(event)
+        self._voice.listen(event)
+        if event["type"] == "start_game":
+            self._player.start_episode()
+        elif event["type"] == "start_kyoku":
+            self._player.start_hand()
+
+    def _answer_to(self, last: Event) -> Event | None:
+        return None if last.get("can_act") is False else self.decide()
+
+    def decide(self) -> Event | None:
+        """Makes the seat's move, if it has one to make."""
+        if (state := self.client.decision) is None:
             return None
         action, self._key = self._player.choose(state, self._key)
         return self._voice.say(self.client.move(action))
