@@ -37,7 +37,7 @@ from mjenv.hand.readings import (
 from mjenv.hand.shapes import Shapes
 from mjenv.tiles.bonus_tiles import WITH_FLOWERS
 from mjenv.tiles.kinds import NO_TILE, STANDARD
-from mjenv.variants.common import flowers, liability, losing_hands, planes
+from mjenv.variants.common import basic_points, flowers, liability, losing_hands, planes
 from mjenv.variants.common.chinese_fan import CHINESE_FAN
 from mjenv.variants.common.fixed_deals import FixedDealRules
 from mjenv.variants.common.four_sets import SingleHandRules, has_discarded, has_melds, orphans_first
@@ -80,6 +80,7 @@ __all__ = [
     "Value",
     "Win",
     "Words",
+    "basic_points",
     "best_reading",
     "discards",
     "flowers",

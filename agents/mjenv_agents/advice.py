@@ -8,14 +8,23 @@ import numpy as np
 
 from mjenv._devices.trace_cache import cached_trace
 from mjenv.env.env import Env
-from mjenv.env.internals import for_one_hand, table_of
+from mjenv.env.internals import for_one_hand, rules_of, table_of
 from mjenv.env.state import State
+from mjenv.hand import packed
+from mjenv.records import events
+from mjenv.records.events import Fields
+from mjenv.records.live import narration
 from mjenv.tiles.kinds import RED
 from mjenv_agents.analysis.prospects import Prospects, prospects
 
+Figures = tuple[int | None, int | None, list[str]]  # the last three fields of `Advice`
+
 
 class Advice(NamedTuple):
-    """One legal move. The figures are those after a discard or a pass, and None for the rest."""
+    """One legal move. A call's or a declaration's figures are those after its best discard.
+
+    They are None for a move that leaves no hand to play, such as a win.
+    """
 
     action: int
     name: str
@@ -33,22 +42,43 @@ def _prospects(env: Env, observation: jax.Array) -> Prospects:
 
 def advise(env: Env, state: State, probabilities: np.ndarray) -> list[Advice]:
     """Lists the current player's legal moves, the likeliest first."""
-    shanten, useful, ukeire = jax.device_get(_prospects(for_one_hand(env), state.observation))
-    found, drawn = [], int(table_of(state).drawn) % RED
+    rules, table = rules_of(env), jax.device_get(table_of(state))
+    seat, planes = (
+        list(rules.players(table)).index(int(state.current_player)),
+        np.asarray(state.observation),
+    )
+    now, found = jax.device_get(_prospects(for_one_hand(env), planes)), []
+    held = packed.to_kinds(table.hands[seat])
+    is_waiting = len(held) % 3 == rules.flow.shapes.hand_size % 3
     for action in np.flatnonzero(state.legal_action_mask).tolist():
-        name = env.action_names[action]
-        advice = Advice(action, name, float(probabilities[action]), None, None, [])
+        name, move = env.action_names[action], narration.move(rules, table, seat, action)
+        used = [tile % RED for tile in Fields(rules.flow, move).own_tiles()]
         if name == "discard drawn":
-            kind, advice = drawn, advice._replace(name=f"discard drawn {env.kind_names[drawn]}")
-        elif name.startswith("discard"):
-            kind = env.kind_names.index(name.split()[1][:2])
-        elif name == "pass" and drawn >= len(env.kind_names):
-            kind = 0  # With nothing to discard, every kind stands for the hand as it is.
-        else:
-            found.append(advice)
-            continue
-        draws = [env.kind_names[each] for each in np.flatnonzero(useful[kind])]
-        found.append(
-            advice._replace(shanten=int(shanten[kind]), ukeire=int(ukeire[kind]), useful=draws)
-        )
+            name += f" {env.kind_names[used[0]]}"
+        figures: Figures = None, None, []
+        if move["type"] == "dahai":
+            figures = _best(env, now, used)
+        elif name == rules.traits.tenpai_declaration or (name == "pass" and is_waiting):
+            figures = _best(env, now, held)
+        elif move["type"] in (*events.CLAIMS, "ankan", "kakan"):
+            figures = _after_meld(env, planes, held, used)
+        found.append(Advice(action, name, float(probabilities[action]), *figures))
     return sorted(found, key=lambda x: (-round(x.probability, 4), x.shanten or 0, -(x.ukeire or 0)))
+
+
+def _best(env: Env, found: Prospects, discards: list[int]) -> Figures:
+    """Gives the figures after the best of these discards, or with none to make, as they are."""
+    kind = min(discards, key=lambda x: (found.shanten[x], -found.ukeire[x]))
+    draws = [env.kind_names[each] for each in np.flatnonzero(found.useful[kind])]
+    return int(found.shanten[kind]), int(found.ukeire[kind]), draws
+
+
+def _after_meld(env: Env, planes: np.ndarray, held: list[int], used: list[int]) -> Figures:
+    """Shows `prospects` a hand without the meld's tiles, and counts those as seen again."""
+    counts, gone = (np.bincount(x, minlength=len(planes)) for x in (held, used))
+    planes, first = planes.copy(), env.plane_names.index("hand/1")
+    planes[:, first : first + 4] = (counts - gone)[:, None] > np.arange(4)
+    planes[:, env.plane_names.index("offer")] = False
+    found = jax.device_get(_prospects(for_one_hand(env), planes))
+    found = found._replace(ukeire=found.ukeire - found.useful @ gone)
+    return _best(env, found, np.flatnonzero(counts - gone).tolist())

@@ -1,7 +1,7 @@
 """What a variant supplies to the core."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, ClassVar, Literal, Self
@@ -254,7 +254,22 @@ class Rules(ABC):
             lines.append(Line("over the limit", total - earned, meaning))
         if value["patterns"].keys() & words.limits and not total:  # The limit is one of points.
             return Sheet(lines, value["points"], "points")
-        return Sheet(lines, total, words.unit, words.conversion.format(**value))
+        conclusion = words.conversion.format(**value)
+        if (counted := words.towards_minimum(value)) != total:
+            conclusion += f" Of these, {counted:g} count towards the minimum of {words.minimum:g}."
+        return Sheet(lines, total, words.unit, conclusion.strip())
+
+    def basic_points(self, table: Table, seat: Array) -> dict[str, Array]:
+        """Splits a settled hand's `minipoints` by the titles of `Words.basics`."""
+        return {}
+
+    def judge_wait(self, table: Table, seat: Array, tile: Array, self_draw: Array) -> Any:
+        """Gives what `score` would for a waiting seat and an ordinary tile; None if it cannot."""
+        return None
+
+    def standings(self, scores: Sequence[int]) -> list[tuple[int, float | None]]:
+        """Gives each place and any result with uma, for final scores from the first dealer on."""
+        return [(1 + sum(x > own for x in scores), None) for own in scores]
 
     def extra_lines(self, table: HostTable, seat: int, value: dict[str, Any]) -> list[Line]:
         """Lists what counts towards a value beside its patterns."""
@@ -269,7 +284,7 @@ class Rules(ABC):
         return Line(title, amount, words.meanings.get(name, ""))
 
     def itemise(self, table: Table, values: Value) -> dict[str, Array]:
-        """Splits what `settle` pays by reason, each as int32[seat] or int32[winner, seat]."""
+        """Splits what `settle` pays by reason: int32[seat], [winner, seat] or [to, from, seat]."""
         places = table.places_after(table.turn, table.seats)
 
         def paid_to_first(count: Array) -> Array:

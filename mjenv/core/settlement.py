@@ -30,7 +30,8 @@ def transfers(rules: Rules, before: HostTable, after: HostTable) -> list[Transfe
     for reason, changes in jax.device_get(
         _itemised(rules, as_played(rules, before, after))
     ).items():
-        by_winner = enumerate(changes) if changes.ndim == 2 else [(None, changes)]
+        unowned = [(None, each) for each in changes.reshape(-1, after.num_seats)]
+        by_winner = enumerate(changes) if changes.ndim == 2 else unowned
         found += [Transfer(reason, seat, each) for seat, each in by_winner if each.any()]
     return found
 
@@ -41,3 +42,9 @@ def _itemised(rules: Rules, table: Table) -> OrderedDict[str, jax.Array]:
     result = table.match.result
     unpaid = with_scores(table, table.match.scores - result.payments)
     return OrderedDict(rules.itemise(unpaid, result.values))  # JAX would sort a plain dict.
+
+
+@partial(jax.jit, static_argnums=0)
+@usual_promotion()
+def basic_points(rules: Rules, table: Table, seat: jax.Array) -> dict[str, jax.Array]:
+    return rules.basic_points(table, seat)

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -17,6 +17,18 @@ class Words:
     meanings: Mapping[str, str] = field(default_factory=dict)  # by pattern
     conversion: str = ""  # from that sum to points, with {points}, {doubles} and {minipoints}
     payments: Mapping[str, str] = field(default_factory=dict)  # by `Rules.itemise`; has {payer}
+    basics: Mapping[str, str] = field(default_factory=dict)  # by `Rules.basic_points`, in order
+    basic_unit: str = "basic points"
+    losers_score: bool = False
+    minimum: float = 0  # that a win must be worth, in `unit`
+    beside_minimum: tuple[str, ...] = ()  # the patterns that do not count towards it
+    too_little: str = "is worth {worth:g} of the {minimum:g} {unit} needed"
+    endings: Mapping[str, str] = field(default_factory=dict)  # why a hand ended with no winner
+
+    def towards_minimum(self, value: dict[str, Any]) -> float:
+        total = value["points" if self.unit == "points" else "doubles"]
+        counts = value["patterns"]
+        return total - sum(self.worth[x] * counts.get(x, 0) for x in self.beside_minimum)
 
 
 class Line(NamedTuple):
@@ -32,3 +44,5 @@ class Sheet(NamedTuple):
     total: float
     unit: str
     conclusion: str = ""
+    basics: tuple[Line, ...] = ()  # these add up to the value's `minipoints`
+    basic_unit: str = ""

@@ -8,7 +8,9 @@ import numpy as np
 from mjenv.core import host_table, settlement
 from mjenv.core.rules import Rules
 from mjenv.core.table import EXHAUSTED, ILLEGAL_ACTION, SETTLED, HostTable
-from mjenv.core.words import Sheet
+from mjenv.core.words import Line, Sheet
+
+_ENDINGS = {"exhaustive_draw": "The wall ran out, and nobody won."}
 
 
 class Payment(NamedTuple):
@@ -25,6 +27,7 @@ class Account(NamedTuple):
     sheets: dict[int, Sheet]  # by seat, the winners first
     ura_indicators: list[int]
     ready: list[int] | None  # the seats in tenpai, if the wall ran out
+    ending: str = ""  # why nobody won
 
 
 class Bookkeeper:
@@ -73,17 +76,28 @@ class Bookkeeper:
         if table.phase != SETTLED or table.ending == ILLEGAL_ACTION:
             return Account([*self._payments], changes, {}, [], None)
         seats, points = range(table.num_seats), table.match.result.values.points
-        scored = sorted(
-            (x for x in seats if table.winners[x] or points[x]), key=lambda x: not table.winners[x]
-        )
-        sheets = {x: rules.sheet(table, x, host_table.value_of(rules, table, x)) for x in scored}
+        all_score = rules.words.losers_score and table.winners.any()
+        scored = [x for x in seats if all_score or table.winners[x] or points[x]]
+        sheets = {x: self._sheet(x) for x in sorted(scored, key=lambda x: not table.winners[x])}
         shown, indicators, ura = host_table.public(rules, table), rules.traits.indicators, []
         if indicators and indicators.has_ura and (shown.declared & table.winners).any():
             ura = table.wall[shown.face_up - 1].tolist()
         ready = (
             np.flatnonzero(rules.in_tenpai(table)).tolist() if table.ending == EXHAUSTED else None
         )
-        return Account([*self._payments], changes, sheets, ura, ready)
+        ending = (_ENDINGS | dict(rules.words.endings)).get(rules.endings[table.ending], "")
+        return Account([*self._payments], changes, sheets, ura, ready, ending)
+
+    def _sheet(self, seat: int) -> Sheet:
+        rules, table, words = self._rules, self.table, self._rules.words
+        value = host_table.value_of(rules, table, seat)
+        sheet = rules.sheet(table, seat, value)
+        if not words.basics or sheet.unit != words.unit:  # A limit hand has a unit of its own.
+            return sheet
+        found = settlement.basic_points(rules, table, np.int32(seat))
+        lines = (Line(name, int(found[name]), meaning) for name, meaning in words.basics.items())
+        basics = tuple(line for line in lines if line.amount)
+        return sheet._replace(basics=basics, basic_unit=words.basic_unit)
 
     def _note(self, title: str, meaning: str, changes: np.ndarray) -> None:
         if changes.any():
@@ -106,6 +120,10 @@ class Bookkeeper:
         self._note(title, meaning.replace("{payer}", self._names[int(changes.argmin())]), changes)
 
 
-def standings(scores: Sequence[int]) -> list[tuple[int, int]]:
-    """Lists (place, seat) from the first down. Players with the same points share a place."""
-    return sorted((1 + sum(x > own for x in scores), seat) for seat, own in enumerate(scores))
+def with_leftovers(account: Account, shares: Sequence[int]) -> Account:
+    """Adds the deposits that the end of a match gave out, if there were any."""
+    if not any(shares):
+        return account
+    meaning = "The match ended with deposits on the table, which go to whoever came first."
+    payments = [*account.payments, Payment("Deposits left over", meaning, list(shares))]
+    return account._replace(payments=payments, changes=np.add(account.changes, shares).tolist())

@@ -6,7 +6,9 @@ sits at the bottom, so a page can change seats without new drawings.
 
 import math
 import textwrap
+import unicodedata
 from dataclasses import dataclass
+from itertools import accumulate
 from xml.sax.saxutils import escape
 
 from mjenv.core.flow import Flow
@@ -29,7 +31,7 @@ _GAP = 8
 _TRAY = HEIGHT + 8
 _PLATE_LEFT = 174  # from the middle to that of a plate
 _PLATE = 132  # its width, which is also more than its height
-_LONGEST_NAME = 14
+_LONGEST_NAME = 12  # in narrow letters
 _ANGLES = {2: (0, 180), 3: (0, -90, 90), 4: (0, -90, 180, 90)}  # play goes anticlockwise
 
 
@@ -136,7 +138,7 @@ class Layout:
 
     def _plate(self, side: Side) -> str:
         edge = f'rx="10" stroke="{_ACCENT}" stroke-width="4"' if side.is_active else 'rx="10"'
-        name = side.name[: _LONGEST_NAME - 1] + "…" if len(side.name) > _LONGEST_NAME else side.name
+        name = _fitted(side.name)
         role = ", ".join(filter(None, [side.wind, "dealer" * side.is_dealer]))
         lines = [(name, 17, True, ""), (f"{side.points:,}", 21, False, "")]
         lines += [(role, 16, False, "")] if role else []
@@ -208,3 +210,12 @@ class Layout:
         places = ((meld.claimed.claimant or 0) - meld.claimed.seat) % self.flow.seats
         place = 0 if places == 1 else len(row) if places == self.flow.seats - 1 else 1
         return [*row[:place], (meld.claimed.tile, True), *row[place:]]
+
+
+def _fitted(name: str) -> str:
+    """Cuts a name to its plate, on which an East Asian letter is nearly twice as wide."""
+    sizes = (1.7 if unicodedata.east_asian_width(x) in "WF" or x in "MWm" else 1 for x in name)
+    ends = list(accumulate(sizes))
+    if not name or ends[-1] <= _LONGEST_NAME:
+        return name
+    return name[: sum(end <= _LONGEST_NAME - 1.7 for end in ends)] + "…"

@@ -172,7 +172,11 @@ def _result(rules: Rules, table: HostTable, names: Sequence[str]) -> tuple[str, 
 def _describe_value(rules: Rules, table: HostTable, seat: int) -> str:
     value = host_table.value_of(rules, table, seat)
     sheet = rules.sheet(table, seat, value)
-    figures = [f"{value[name]} {unit}" for name, unit in rules.traits.units.items() if value[name]]
+    figures = [
+        f"{value[name]} {unit.removesuffix('s') if value[name] == 1 else unit}"
+        for name, unit in rules.traits.units.items()
+        if value[name]
+    ]
     if sheet.unit not in (*rules.traits.units.values(), "points"):  # A limit hand has its own.
         figures = [f"{sheet.total:g} {sheet.unit}"]
     patterns = [

@@ -25,6 +25,13 @@ from tests.support.games import lane
 from tests.support.tables import resampler
 
 MARKUP = "</script><b id=x>"
+# This clicks 440 ms after the first click and 15 pixels away, however slow the machine is.
+SECOND_CLICK = """() => {
+  const place = { screenX: first.screenX + 15, screenY: first.screenY };
+  const click = new MouseEvent("click", { detail: 1, ...place });
+  Object.defineProperty(click, "timeStamp", { value: first.timeStamp + 440 });
+  document.querySelector("#hand button:enabled, #buttons button").dispatchEvent(click);
+}"""
 
 
 @pytest.fixture(scope="module")
@@ -91,6 +98,8 @@ def test_a_hand_is_played_to_its_end_and_then_replayed(env, page, run, tmp_path)
             page.click("#hint")
             page.wait_for_selector(".hinted")
             expect(page.locator("#advice")).to_contain_text("%")
+            advice = page.locator("#advice > div").first.bounding_box()
+            assert advice["y"] + advice["height"] <= 720 + 44 * bool(game.view()["buttons"])
             click(page, ".hinted")
         before = page.locator("main").inner_html()
         page.reload()
@@ -140,8 +149,10 @@ def test_double_clicks_focus_and_a_new_server(page):
     apps.append(app)
     with served(latest) as address:
         page.goto(f"http://{address}/")
-        page.locator("#hand button:enabled").first.dblclick(delay=75)
+        page.evaluate("addEventListener('click', (x) => { window.first ??= x; }, true)")
+        page.locator("#hand button:enabled").first.click()
         page.wait_for_selector("body[data-turn='1']")
+        page.evaluate(SECOND_CLICK)
         page.wait_for_timeout(200)
         assert first._turn == 1 and page.evaluate("document.activeElement.tagName") == "BUTTON"
         second, app = new_app(env, seed=2)
@@ -166,7 +177,8 @@ def test_the_replay_page_of_a_match(page, run, refusal, tmp_path):
             view["turn"], game.hint(view["turn"])
         )
     record = game.record()
-    record.events[0]["names"][0] = MARKUP
+    record.events[0]["names"][0], record.events[0]["names"][3] = MARKUP, record.names[1]
+    names = [MARKUP, f"2 {record.names[1]}", record.names[2], f"4 {record.names[1]}"]
     record.save(tmp_path / "match.jsonl")
     command = "view", tmp_path / "match.jsonl", "--out", tmp_path / "match.html"
     assert run(*command, "--agent", "careful")[0] == 0
@@ -177,6 +189,7 @@ def test_the_replay_page_of_a_match(page, run, refusal, tmp_path):
     expect(page.locator("#hands option")).to_have_count(len(starts))
     expect(page.locator("#status")).to_have_text(f"{MARKUP} to play")
     assert not page.locator("#x").count()
+    expect(page.locator("#seat option")).to_have_text(names)
 
     def faces():
         return page.locator("#table use:not([href='#mj-back'])").count()
@@ -187,14 +200,26 @@ def test_the_replay_page_of_a_match(page, run, refusal, tmp_path):
     page.keyboard.press("s")
     assert faces() == 13 + 1 and not page.locator("#choices li").count()
     covered = int(page.locator("#slider").get_attribute("max"))
-    for _ in range(covered):
+    assert page.locator("#hands option").first.inner_text() == "1. East 1"
+    for step in range(1, covered + 1):
         page.keyboard.press("ArrowRight")
+        page.wait_for_url(f"**/match.html#0,{step},1,0")
         status = page.locator("#status").inner_text()
-        assert "may claim" not in status or status.startswith(f"{record.names[1]} may")
+        assert "may claim" not in status or status.startswith(f"{names[1]} may")
     page.keyboard.press("a")
     assert int(page.locator("#slider").get_attribute("max")) > covered
-    page.locator("#seat").press("ArrowDown")
-    assert [page.locator(x).evaluate("x => x.selectedIndex") for x in ("#seat", "#hands")] == [2, 0]
+    page.locator("#seat").dispatch_event("pointerdown")
+    page.select_option("#seat", index=2)
+    for key, hand in (("ArrowDown", 1), ("ArrowUp", 0), ("ArrowRight", 0)):
+        page.locator("#seat").press(key)
+        chosen = [page.locator(x).evaluate("x => x.selectedIndex") for x in ("#seat", "#hands")]
+        assert chosen == [2, hand]
+    assert page.url.endswith("#0,1,2,1")
+    for _ in range(5):
+        page.keyboard.down("ArrowRight")
+    assert page.url.endswith("#0,1,2,1")
+    page.keyboard.up("ArrowRight")
+    page.wait_for_url("**/match.html#0,6,2,1")
     page.keyboard.press("d")
     expect(page.locator("#status")).to_contain_text(record.names[2])
     expect(page.locator("#verdict")).to_have_text("careful would play otherwise")
@@ -210,6 +235,11 @@ def test_the_replay_page_of_a_match(page, run, refusal, tmp_path):
     win = record.events[index]
     expect(page.locator("#account")).to_contain_text(f"{win['points']:,} points")
     expect(page.locator(".sheet")).to_contain_text(f"{win['doubles']} han")
+
+    page.select_option("#hands", index=len(starts) - 1)
+    page.click("#result")
+    expect(page.locator("#remarks")).to_have_text("The match is over.")
+    expect(page.locator("#standings li").first).to_contain_text("with uma")
 
     win["deltas"][0] += 100
     record.save(tmp_path / "match.jsonl")

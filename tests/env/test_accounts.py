@@ -3,6 +3,7 @@
 import math
 import re
 from collections import Counter
+from dataclasses import replace
 from itertools import combinations
 from xml.etree import ElementTree
 
@@ -15,7 +16,7 @@ import mjenv
 from mjenv.core.host_table import Discard, Meld
 from mjenv.records.live.game import LiveGame
 from mjenv.render import svg
-from mjenv.render.account import Bookkeeper, standings
+from mjenv.render.account import Bookkeeper
 from mjenv.render.scene import Scene as Picture
 from mjenv.render.scene import Side, scene_of
 from tests.support.envs import HANDS, over
@@ -50,11 +51,20 @@ def test_every_account_adds_up(env):
         )
         assert all(each.meaning for each in account.payments), account.payments
         assert account.sheets.keys() >= {*np.flatnonzero(last.winners)}
-        for sheet in account.sheets.values():
+        if words.losers_score and last.winners.any():
+            assert len(account.sheets) == env.num_players
+        assert bool(account.ending) != last.winners.any()
+        for seat, sheet in account.sheets.items():
+            basic = last.match.result.values.minipoints[seat] * bool(sheet.basic_unit)
+            assert sum(line.amount for line in sheet.basics) == basic, sheet
+            rounding = sum(line.amount for line in sheet.basics if line.title == "rounding")
+            assert 0 <= rounding < 10 or (rounding, basic) == (10, 30)
             amounts = [line.amount for line in sheet.lines]
             is_limit = None in amounts and all("limit hand" in x.title for x in sheet.lines)
             assert is_limit or sum(amounts) == sheet.total, sheet
             assert all(line.meaning for line in sheet.lines)
+        debts = [x.changes for x in account.payments if x.title == "Between the losers"]
+        assert all(np.count_nonzero(changes) == 2 for changes in debts)
         titles.update(each.title.partition(":")[0] for each in account.payments)
     assert titles["Win"] and (env != HANDS["singapore"] or titles["Paid at the deal"])
 
@@ -116,8 +126,31 @@ def test_each_hora_states_what_that_winner_was_paid():
     assert deltas == [[0, 1000, 0, -1000], [-16000, 0, 32000, -16000]]
 
 
-def test_tied_players_share_a_place():
-    assert standings([5, 9, 5, 1]) == [(1, 1), (2, 0), (2, 2), (4, 3)]
+def test_tied_players_are_placed_by_their_games_own_rule():
+    assert [place for place, _ in HANDS["mcr"]._rules.standings([5, 9, 5, 1])] == [2, 1, 2, 4]
+    # Tenhou: a tie goes to the earlier seat, with uma 10-20 and a return of 30,000.
+    found = HANDS["riichi"]._rules.standings([20_000, 50_000, 20_000, 10_000])
+    assert found == [(2, 0), (1, 60), (3, -20), (4, -40)]
+
+
+@pytest.mark.xdist_group("riichi")
+def test_every_fu_has_its_line():
+    hands = ["111m999p345s77z13s", "258m258p147s1234z"]
+    moves = "0 discard drawn, 1 discard drawn, 2 discard drawn, 3 discard drawn, 0 win"
+    account, _ = played(HANDS["riichi"], hands, "5z6z5z6z2s", moves, end={4: "1z"})
+    assert [line[:2] for line in account.sheets[0].basics] == [
+        ("winning", 20),
+        ("concealed pungs of ones, nines or honours", 16),
+        *(("the pair", 2), ("the wait", 2), ("self-draw", 2), ("rounding", 8)),
+    ]
+
+
+def test_a_wide_name_is_cut_to_its_plate():
+    side = replace(crowded(HANDS["riichi"]._rules.flow, 0, [], 0), name="\u6771" * 12)
+    picture = svg.themed(HANDS["riichi"]._rules.flow, None).pieces(
+        Picture([side], "", [""], [], "", 0, "", [])
+    )
+    assert 0 < picture[-1].count("\u6771") * 17 < 132 - 17  # Each is as wide as the font is high.
 
 
 def matrix(transform):

@@ -36,6 +36,12 @@ class Hand(NamedTuple):
     scores: list[int]  # by seat, at its end
 
 
+def names_of(record: Record) -> list[str]:
+    """Numbers the players who share a name. The number comes first, since a plate cuts the end."""
+    names = record.names
+    return [f"{seat + 1} {x}" if names.count(x) > 1 else x for seat, x in enumerate(names)]
+
+
 def of_whole_record(record: Record) -> Iterator[Hand]:
     trials = replay.trials(record.events, record._hands)
     for first in range(0, len(trials), HANDS_AT_ONCE):
@@ -77,7 +83,7 @@ def _object_to(hand: int, mismatch: replay.Mismatch) -> None:
 
 def _hand(record: Record, hand: RecordedHand, moments: list[Moment]) -> Hand:
     rules, seats = rules_of(record.env).for_one_hand, record._first_seats(hand)
-    names, frames, latest = [record.names[seat] for seat in seats], list[Frame](), None
+    names, frames, latest = [names_of(record)[seat] for seat in seats], list[Frame](), None
     books = Bookkeeper(rules, table_of(moments[0].state), hand.start["scores"], names)
     for place, moment in enumerate(moments):
         if place:
@@ -102,10 +108,10 @@ def of_own_log(record: Record, seat: int) -> Iterator[Hand]:
     rules, seats = rules_of(record.env).for_one_hand, list(range(record.env.num_players))
     for hand in own_log.hands(record, seat):
         moments = [Moment(jax.device_get(state), action) for state, action in hand.moments]
-        frames = [Frame(x, _own_scene(rules, x, seat, record.names)) for x in moments]
+        frames = [Frame(x, _own_scene(rules, x, seat, names_of(record))) for x in moments]
         frames[0] = frames[0]._replace(account=_adding_up([], len(seats)))
         if hand.results:
-            frames[-1] = _own_result(rules, frames[-1], hand, record.names)
+            frames[-1] = _own_result(rules, frames[-1], hand, names_of(record))
         yield Hand(frames, seats, hand.scores_after)
 
 

@@ -3,6 +3,7 @@
 import base64
 import hashlib
 from collections.abc import Sequence
+from dataclasses import replace
 from html import escape
 from pathlib import Path
 from string import Template
@@ -12,7 +13,7 @@ from mjenv.core.flow import Flow
 from mjenv.core.rules import Rules
 from mjenv.records.events import HIDDEN, Event, Fields
 from mjenv.render import faces
-from mjenv.render.account import Account, standings
+from mjenv.render.account import Account, with_leftovers
 from mjenv.render.layout import THEMES, Layout
 from mjenv.render.scene import Scene
 from mjenv.tiles.kinds import RED
@@ -57,7 +58,9 @@ def sides(flow: Flow, scene: Scene) -> list[dict[str, Any]]:
 
 def account(flow: Flow, found: Account, names: Sequence[str]) -> dict[str, Any]:
     sheets = [
-        {"name": names[seat]} | sheet._asdict() | {"lines": [x._asdict() for x in sheet.lines]}
+        {"name": names[seat]}
+        | sheet._asdict()
+        | {part: [x._asdict() for x in getattr(sheet, part)] for part in ("lines", "basics")}
         for seat, sheet in found.sheets.items()
     ]
     return {
@@ -65,13 +68,27 @@ def account(flow: Flow, found: Account, names: Sequence[str]) -> dict[str, Any]:
         "sheets": sheets,
         "payments": [payment._asdict() for payment in found.payments],
         "changes": found.changes,
+        "ending": found.ending,
         "ura": [faces.symbol(flow.tiles, tile) for tile in found.ura_indicators],
         "ready": None if found.ready is None else [names[seat] for seat in found.ready],
     }
 
 
-def places(names: Sequence[str], scores: Sequence[int]) -> list[tuple[int, str, int]]:
-    return [(place, names[seat], scores[seat]) for place, seat in standings(scores)]
+def places(rules: Rules, names: Sequence[str], scores: Sequence[int], has_uma: bool) -> list[Any]:
+    """Lists (place, name, points, result) from the first down, given all from the first dealer."""
+    found = zip(rules.standings(scores), names, scores, strict=True)
+    rows = [(place, name, x, result if has_uma else None) for (place, result), name, x in found]
+    return sorted(rows, key=lambda row: row[0])
+
+
+def closed(scene: Scene, found: Account, scores: Sequence[int]) -> tuple[Scene, Account]:
+    """Brings the last hand's picture and account to a match's final `scores`, by seat."""
+    pairs = list(zip(scene.sides, scores, strict=True))
+    shares = [score - side.points for side, score in pairs]
+    if min(shares) < 0:  # A record may state final scores of some other kind.
+        return scene, found
+    sides = [replace(side, points=score) for side, score in pairs]
+    return replace(scene, sides=sides), with_leftovers(found, shares)
 
 
 def _legend(rules: Rules) -> str:

@@ -25,10 +25,13 @@ def of(record: Record, agent: Player | None) -> dict[str, Any]:
     layout, listed, index = html.layout_of(rules.flow), list[Any](), list[Any]()
     changes: dict[int | str, list[tuple[int, Any]]] = {}
     hands = frames.of_whole_record(record) if owner is None else frames.of_own_log(record, owner)
+    players, end = frames.names_of(record), record.events[-1]
     count = sum(event["type"] == "start_kyoku" for event in record.events)
     with progress_bar() as bar:
         for hand in bar.track(hands, count, description="drawing hands"):
-            first, names = len(listed), [record.names[seat] for seat in hand.seats]
+            first, names = len(listed), [players[seat] for seat in hand.seats]
+            if len(index) + 1 == count:
+                hand = _closed(hand, _final_scores(record, hand))
             if agent:
                 agent.start_hand(hand.seats)
             for frame in hand.frames:
@@ -38,17 +41,32 @@ def of(record: Record, agent: Player | None) -> dict[str, Any]:
                 listed.append(
                     {"status": frame.scene.status} | _decision(rules, frame.moment, agent)
                 )
-            title, last = f"{frame.scene.title}: {frame.scene.status}", len(listed) - 1
-            index.append({"first": first, "last": last, "title": title, "seats": hand.seats})
+            titles = {"title": f"{len(index) + 1}. {frame.scene.title}", "end": frame.scene.status}
+            index.append({"first": first, "last": len(listed) - 1, "seats": hand.seats} | titles)
+    is_whole = end["type"] == "end_game" and not end.get("unfinished")
+    is_match = is_whole and rules_of(record.env).episode == "match"
     return {
-        "names": record.names,
+        "names": players,
         "owner": owner,
         "holders": [layout.holders(seat) for seat in range(rules.flow.seats)],
         "changes": changes,
         "frames": listed,
         "hands": index,
-        "standings": html.places(record.names, _final_scores(record, hand)),
+        "standings": html.places(
+            rules_of(record.env), players, _final_scores(record, hand), is_match
+        ),
+        "is_match": is_match,
     }
+
+
+def _closed(hand: Hand, final_scores: list[int]) -> Hand:
+    *earlier, last = hand.frames
+    if last.account is None:
+        return hand
+    scores = [final_scores[seat] for seat in hand.seats]
+    return hand._replace(
+        frames=[*earlier, Frame(last.moment, *html.closed(last.scene, last.account, scores))]
+    )
 
 
 def _pieces(layout: Layout, frame: Frame, names: list[str]) -> dict[int | str, Any]:

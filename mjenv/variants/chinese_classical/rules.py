@@ -235,8 +235,16 @@ class ClassicalRules(ClassicalOptions, kit.FixedDealRules):
     def words(self) -> kit.Words:
         return words.words(self)
 
+    def basic_points(self, table: kit.Table, seat: Array) -> dict[str, Array]:
+        total = kit.row(table.match.result.values.minipoints, seat)
+        won = scoring.items_of_winner(self, self._winning_hand(table), total)
+        hand = kit.losing_hands.as_it_stands(table, seat, self.win(table, seat, False))
+        lost = scoring.items_of_loser(hand)
+        return {x: jnp.where(kit.row(table.winners, seat), won[x], lost.get(x, 0)) for x in won}
+
     def itemise(self, table: kit.Table, values: kit.Value) -> dict[str, Array]:
-        owed, between = kit.losing_hands.debts(table, values.points, self.east_double)
+        owed = kit.losing_hands.debts(table, values.points, self.east_double)[0]
+        between = kit.losing_hands.each_debt(table, values.points, self.east_double)
         liable = self._liable(table) if self.bao else jnp.int32(kit.NOBODY)
         return {
             "win": table.winners * owed.sum() - owed,

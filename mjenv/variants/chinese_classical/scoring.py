@@ -1,5 +1,6 @@
 """The points and doubles of a Chinese Classical hand, a winner's or a loser's."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 import jax
@@ -51,8 +52,32 @@ def _pair_points(win: kit.Win, pairs: kit.Kinds) -> Array:
     return 2 * (pairs.count(kit.DRAGONS) + winds)
 
 
-def _points_of_any_hand(win: kit.Win, reading: kit.Reading) -> Array:
-    return reading.pung_points + _pair_points(win, reading.pair) + 4 * kit.flowers.number(win.bonus)
+def _basics(win: kit.Win, reading: kit.Reading) -> Found:
+    """Gives the basic points that any hand has beside its pungs'."""
+    return {"pairs": _pair_points(win, reading.pair), "flowers": 4 * kit.flowers.number(win.bonus)}
+
+
+def _winners_basics(options: ClassicalOptions, win: kit.Win) -> Callable[[kit.Reading], Found]:
+    for_winning = {
+        "winning": jnp.int32(options.win_points),
+        "self-draw": 2 * jnp.int32(win.hand.self_draw & ~win.flags["replacement"]),
+        "the only place": 2 * jnp.int32(_fills_the_only_place(win)),
+    }
+
+    def of(reading: kit.Reading) -> Found:
+        eyes = 2 * reading.fits_pair * (1 + jnp.int32(reading.pair.any(_MAJORS)))
+        return _basics(win, reading) | for_winning | {"fishing the eyes": eyes}
+
+    return of
+
+
+def items_of_winner(options: ClassicalOptions, win: kit.Win, total: Array) -> Found:
+    return kit.basic_points.adding_up_to(total, SHAPES, win.hand, _winners_basics(options, win))
+
+
+def items_of_loser(win: kit.Win) -> Found:
+    reading = kit.losing_hands.unfinished_reading(win.hand)
+    return kit.basic_points.of_pungs(reading) | _basics(win, reading)
 
 
 def _claimed_but_concealed(options: ClassicalOptions, win: kit.Win) -> Array:
@@ -138,20 +163,18 @@ def _cut(options: ClassicalOptions, value: kit.Value) -> kit.Value:
 def of_loser(options: ClassicalOptions, win: kit.Win) -> kit.Value:
     reading = kit.losing_hands.unfinished_reading(win.hand)
     found = _doubles_of_any_hand(options, win, reading)
-    return _cut(options, _value(_points_of_any_hand(win, reading), found))
+    return _cut(options, _value(sum(_basics(win, reading).values(), reading.pung_points), found))
 
 
 def of_winner(options: ClassicalOptions, win: kit.Win) -> tuple[kit.Value, Array]:
     """The value of the best reading, and whether the hand is complete."""
-    is_drawn = win.hand.self_draw & ~win.flags["replacement"]
-    for_winning = options.win_points + 2 * (jnp.int32(is_drawn) + _fills_the_only_place(win))
+    basics = _winners_basics(options, win)
 
     def judge(reading: kit.Reading) -> tuple[Array, tuple[kit.Value, Array]]:
         found = _doubles_of_any_hand(options, win, reading) | _winners_doubles(
             options, win, reading
         )
-        for_eyes = 2 * reading.fits_pair * (1 + jnp.int32(reading.pair.any(_MAJORS)))
-        counted = _value(_points_of_any_hand(win, reading) + for_winning + for_eyes, found)
+        counted = _value(sum(basics(reading).values(), reading.pung_points), found)
         limits = _limits(win, reading, found)
         count = jnp.int32(sum(map(jnp.int32, limits.values())))
         limit = kit.Value(

@@ -18,6 +18,15 @@ _MEANINGS = kit.MEANINGS | {
     "carrying_pole": "Won by robbing a kong of the two of bamboo.",
     "thirteenth_win": "The dealer's thirteenth win in a row.",
 }
+_BASICS = {
+    "winning": "For the complete hand.",
+    **kit.basic_points.OF_PUNGS,
+    "pairs": "2 for a pair of dragons, of the player's wind, or of the round's.",
+    "flowers": "4 for each flower or season.",
+    "self-draw": "The winning tile came from the wall.",
+    "the only place": "No other kind of tile could have won.",
+    "fishing the eyes": "The winning tile completed the pair.",
+}
 _LIABILITY = (
     "{payer} pays for everyone, having thrown a dangerous tile: one that suited the winner's melds,"
     " or a fresh one when the wall was nearly empty. The losers then do not settle."
@@ -31,7 +40,7 @@ def words(options: ClassicalOptions) -> kit.Words:
         " ones, nines or honours, doubled if concealed, and fourfold as a kong. A flower adds 4,"
         " some pairs and ways to win add 2 each, and a chow adds nothing.",
         "A pung of dragons or of your or the round's wind doubles the basic points, as do all pungs"
-        " and one suit.",
+        f" and one suit. No hand scores more than {options.limit:,}.",
         "Everyone pays the winner."
         + " The losers' hands score too, and they settle with each other." * options.losers_settle,
     )
@@ -42,8 +51,9 @@ def words(options: ClassicalOptions) -> kit.Words:
         worth=scoring.DOUBLES,
         limits=scoring.LIMITS,
         meanings=_MEANINGS,
-        conversion="Its sets, tiles and any win give {minipoints} basic points. Doubled, and cut at"
-        f" {options.limit:,}, they make {{points:,}}.",
+        conversion="The hand scores {points:,}.",
+        basics=_BASICS,
+        losers_score=options.losers_settle,
         payments={
             "win": f"Everyone pays the winner's score.{east}",
             "liability": _LIABILITY,

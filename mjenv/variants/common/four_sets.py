@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import jax.numpy as jnp
 from jax import Array
@@ -11,12 +11,14 @@ from jax.typing import ArrayLike
 from mjenv._arrays import any_of
 from mjenv._ops import for_marked, rarely
 from mjenv._util.validation import require
+from mjenv.core import wall
 from mjenv.core.deal import no_values
 from mjenv.core.rules import Rules
 from mjenv.core.table import SELF_DRAW, Source, Table, Value
 from mjenv.core.traits import Flag, Traits
 from mjenv.core.win import Win, win_at
 from mjenv.hand.shapes import is_near_orphans
+from mjenv.tiles.kinds import NO_TILE
 from mjenv.variants.common import planes
 
 # The circumstances that the core can tell.
@@ -61,6 +63,12 @@ class FourSetRules(Rules):
 
         one_in = _DEALS_FOR_A_WIN if source == Source.DEAL else one_in
         return rarely(check, any_of(doubtful), doubtful, table, one_in=one_in)
+
+    def judge_wait(self, table: Table, seat: Array, tile: Array, self_draw: Array) -> Any:
+        drawn = wall.split_reds(self.flow, jnp.where(self_draw, tile, NO_TILE))
+        table = replace(wall.give(self.flow, table, seat, *drawn), drawn=tile, offer=tile)
+        win = self.win(table, seat, self_draw)
+        return self.score(replace(win, flags=dict.fromkeys(win.flags, jnp.bool_(False))))
 
     def scored_seats(self, table: Table) -> Array:
         return table.winners

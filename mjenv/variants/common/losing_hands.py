@@ -49,8 +49,22 @@ def debts(table: Table, points: Array, east_double: bool = True) -> tuple[Array,
 
     `points` is each hand's score. Losers settle their differences, and East may pay and get double.
     """
-    winners, is_dealer = table.winners, table.seats == table.match.dealer
-    stakes = 1 + i32((is_dealer | is_dealer[:, None]) & east_double)
+    winners, stakes = table.winners, _stakes(table, east_double)
     to_winner = sum_of(points * winners) * row(stakes, table.nearest(winners)) * ~winners
-    gaps = (points[:, None] - points) * (~winners & ~winners[:, None])
-    return to_winner, sum_of(gaps * stakes)
+    return to_winner, sum_of(_gaps(table, points) * stakes)
+
+
+def each_debt(table: Table, points: Array, east_double: bool = True) -> Array:
+    """Splits what `debts` has the losers settle, as int32[to, from, seat]."""
+    owed = jnp.maximum(_gaps(table, points) * _stakes(table, east_double), 0)
+    is_seat = jnp.eye(table.num_seats, dtype=jnp.int32)
+    return owed[..., None] * (is_seat[:, None] - is_seat)
+
+
+def _stakes(table: Table, east_double: bool) -> Array:
+    is_dealer = table.seats == table.match.dealer
+    return 1 + i32((is_dealer | is_dealer[:, None]) & east_double)
+
+
+def _gaps(table: Table, points: Array) -> Array:
+    return (points[:, None] - points) * (~table.winners & ~table.winners[:, None])

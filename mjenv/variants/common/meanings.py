@@ -14,7 +14,7 @@ MEANINGS = {
     "big_dragons": "Pungs of all three dragons.",
     "small_winds": "Three pungs of winds, and a pair of the fourth.",
     "big_winds": "Pungs of all four winds.",
-    "self_draw": "The winner drew the last tile of the hand.",
+    "self_draw": "Won on a tile that the player drew, not on another's.",
     "concealed": "Won by self-draw, with no claimed meld.",
     "replacement": "Won on the tile taken after a kong.",
     "robbing_kong": "Won on a tile that another player was adding to a kong.",

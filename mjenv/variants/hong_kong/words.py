@@ -30,6 +30,8 @@ def words(options: HongKongOptions) -> kit.Words:
         worth=scoring.FAAN,
         limits=scoring.LIMITS,
         limit=options.limit,
+        minimum=options.min_faan,
+        beside_minimum=() if options.flower_minimum else scoring.FOR_FLOWERS,
         meanings=_MEANINGS,
         conversion="That makes a share of {points:,}.",
         payments={"win": win, "liability": _LIABILITY},

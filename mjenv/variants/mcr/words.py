@@ -16,7 +16,15 @@ def words(fan: dict[int, Fan], min_points: int) -> Words:
         FOUR_SETS,
         f"A hand needs {min_points} points of fan to win, so plan for them. The same chow in all"
         " three suits gives 8, and so does 123, 456 and 789 across them. All pungs, one suit with"
-        " honours, and three suits with a wind and a dragon give 6 each. Small fan add to these.",
+        " honours, and three suits with a wind and a dragon give 6 each. Small fan add to these."
+        " Flowers add to the payment, but do not count towards the minimum.",
     )
     worth = {each.name: each.points for each in fan.values()}
-    return Words(goal=goal, worth=worth, meanings=CHINESE_FAN, payments=_PAYMENTS)
+    return Words(
+        goal=goal,
+        worth=worth,
+        meanings=CHINESE_FAN,
+        payments=_PAYMENTS,
+        minimum=min_points,
+        beside_minimum=("flower_tiles",),
+    )

@@ -1,5 +1,6 @@
 """Riichi and sanma as variants of the core."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, ClassVar
@@ -16,7 +17,16 @@ from mjenv._tracing import usual_promotion
 from mjenv.core.actions import LegalMoves, Move
 from mjenv.core.claims import completed_by_offer
 from mjenv.core.flow import Flow
-from mjenv.core.table import NOWHERE, HostTable, Source, Table, Value, end_hand, with_ledger
+from mjenv.core.table import (
+    NOWHERE,
+    SELF_DRAW,
+    HostTable,
+    Source,
+    Table,
+    Value,
+    end_hand,
+    with_ledger,
+)
 from mjenv.core.traits import Indicators, Traits
 from mjenv.core.win import MAX_INDICATORS, Win, win_at
 from mjenv.core.words import Sheet, Words
@@ -267,7 +277,17 @@ class RiichiRules(RiichiOptions, FourSetRules):
         return words.words(self)
 
     def sheet(self, table: HostTable, seat: int, value: dict[str, Any]) -> Sheet:
-        return words.sheet(self, value, is_dealer=bool(seat == table.match.dealer))
+        is_dealer, self_draw = bool(seat == table.match.dealer), bool(table.ending == SELF_DRAW)
+        return words.sheet(self, value, is_dealer, self_draw)
+
+    def basic_points(self, table: Table, seat: Array) -> dict[str, Array]:
+        return yaku.fu_by_item(self, self.win(table, seat, table.ending == SELF_DRAW))
+
+    def standings(self, scores: Sequence[int]) -> list[tuple[int, float | None]]:
+        points, order = jnp.array(scores, jnp.int32), iota(self.seats)
+        places = 1 + standings.ranks(points, order * (self.ties != "share"))
+        results = standings.results(self, points, order, 0 * order).tolist()
+        return [(place, x / 1000) for place, x in zip(places.tolist(), results, strict=True)]
 
     def itemise(self, table: Table, values: Value) -> dict[str, Array]:
         return payments.itemise(self, table, values)

@@ -4,6 +4,7 @@ from typing import Any
 
 from mjenv._arrays import i32
 from mjenv.core.words import Line, Sheet, Words
+from mjenv.variants.common.basic_points import OF_PUNGS
 from mjenv.variants.common.meanings import FOUR_SETS
 from mjenv.variants.common.meanings import MEANINGS as USUAL
 from mjenv.variants.riichi import yaku
@@ -65,6 +66,24 @@ _PAYMENTS = {
     "nagashi mangan": "Only ones, nines and honours were discarded, and none was claimed.",
     "not ready": "When the wall runs out, those who are not ready pay those who are.",
 }
+_FU = {
+    "winning": "Every hand of four sets starts with these.",
+    "seven pairs": "That hand always has just these.",
+    "closed hand": "Won on a discard, with no claimed meld.",
+    **OF_PUNGS,
+    "the pair": "It is of dragons, of the player's wind, or of the round's.",
+    "the wait": "It was for the pair, the middle of a chow, or the inner end of 123 or 789.",
+    "self-draw": "The winning tile came from the wall.",
+    "rounding": "Up to the next ten, and to at least 30.",
+}
+_ENDINGS = {
+    "nagashi_mangan": "The wall ran out, and a player had discarded only ones, nines and honours.",
+    "nine_terminals": "The hand is void: a first hand held nine kinds of ones, nines and honours.",
+    "four_winds": "The hand is void: everyone's first discard was the same wind.",
+    "four_kongs": "The hand is void: several players have made four kongs between them.",
+    "all_riichi": "The hand is void: everyone has declared riichi.",
+    "triple_ron": "The hand is void: three players claimed one tile to win.",
+}
 _LIMITS = {2000: "mangan", 3000: "haneman", 4000: "baiman", 6000: "sanbaiman", 8000: "yakuman"}
 
 
@@ -78,14 +97,25 @@ def words(options: RiichiOptions) -> Words:
         *["With three players there are no chows to claim, and a North can be extracted for a han."]
         * (options.seats == 3),
     )
-    return Words(goal=goal, unit="han", meanings=_MEANINGS, payments=_PAYMENTS)
+    return Words(
+        goal=goal,
+        unit="han",
+        meanings=_MEANINGS,
+        payments=_PAYMENTS,
+        basics=_FU,
+        basic_unit="fu",
+        too_little="has no yaku",
+        endings=_ENDINGS,
+    )
 
 
-def sheet(options: RiichiOptions, value: dict[str, Any], is_dealer: bool) -> Sheet:
+def sheet(options: RiichiOptions, value: dict[str, Any], is_dealer: bool, self_draw: bool) -> Sheet:
     """A pattern's count is already its han, or for a limit hand its yakuman."""
     counts, han, fu = value["patterns"], int(value["doubles"]), value["minipoints"]
     lines = [Line(yaku.PATTERNS.title(x), count, _MEANINGS[x]) for x, count in counts.items()]
     points = f"{value['points']:,} points" + ", with the dealer's extra half" * is_dealer
+    if self_draw and options.seats == 3:
+        points += ", since the share of a fourth player goes unpaid"
     if counts.keys() & yaku.LIMITS:
         yakuman = han // yaku.YAKUMAN_HAN
         if spare := sum(counts.values()) - yakuman:
@@ -94,4 +124,4 @@ def sheet(options: RiichiOptions, value: dict[str, Any], is_dealer: bool) -> She
     base = int(yaku.base_points(options, i32(han), i32(fu), i32(0)))
     if base in _LIMITS:
         return Sheet(lines, han, "han", f"That reaches the limit called {_LIMITS[base]}: {points}.")
-    return Sheet(lines, han, "han", f"With {fu} fu for its sets and its wait, that is {points}.")
+    return Sheet(lines, han, "han", f"With {fu} fu, that is {points}.")

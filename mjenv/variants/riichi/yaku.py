@@ -24,7 +24,7 @@ from mjenv.hand.readings import (
 )
 from mjenv.hand.shapes import Shapes
 from mjenv.tiles.kinds import GREEN_DRAGON, NO_TILE, NORTH, RANKS, RED_DRAGON, WHITE_DRAGON
-from mjenv.variants.common import four_sets
+from mjenv.variants.common import basic_points, four_sets
 from mjenv.variants.riichi.options import RiichiOptions
 
 SHAPES = Shapes(seven_pairs="distinct")
@@ -166,12 +166,44 @@ def _limits(options: RiichiOptions, win: Win, reading: Reading) -> dict[str, Arr
     return {name: i32(is_found) << (name in doubled) for name, is_found in found.items()}
 
 
+def _basics(options: RiichiOptions, win: Win, reading: Reading) -> dict[str, Array]:
+    return {
+        "the pair": jnp.minimum(2 * _valued_pair(win, reading), options.double_wind_fu),
+        "the wait": 2 * i32(reading.fits_single_wait),
+        "self-draw": 2 * i32(win.hand.self_draw),
+    }
+
+
 def _fu(options: RiichiOptions, win: Win, reading: Reading, is_pinfu: Array) -> Array:
-    self_draw = win.hand.self_draw
-    pair = jnp.minimum(2 * _valued_pair(win, reading), options.double_wind_fu)
-    extras = reading.pung_points + pair + 2 * (i32(reading.fits_single_wait) + self_draw)
-    fu = 20 + 10 * i32(reading.is_closed & ~self_draw) + (extras + 9) // 10 * 10 * ~is_pinfu
+    extras = sum(_basics(options, win, reading).values(), reading.pung_points)
+    fu = 20 + _closed_ron(win, reading) + (extras + 9) // 10 * 10 * ~is_pinfu
     return jnp.where(reading.is_seven_pairs, 25, jnp.where(is_pinfu, fu, jnp.maximum(fu, 30)))
+
+
+def _closed_ron(win: Win, reading: Reading) -> Array:
+    return 10 * i32(reading.is_closed & ~win.hand.self_draw)
+
+
+def fu_by_item(options: RiichiOptions, win: Win) -> dict[str, Array]:
+    """Splits the fu of the reading with the most han."""
+
+    def judge(reading: Reading) -> tuple[Array, dict[str, Array]]:
+        hans = _hans(options, win, reading)
+        is_pinfu, is_pairs = hans["pinfu"] > 0, reading.is_seven_pairs
+        fu = _fu(options, win, reading, is_pinfu)
+        extras = basic_points.of_pungs(reading) | _basics(options, win, reading)
+        items = {name: x * ~(is_pinfu | is_pairs) for name, x in extras.items()}
+        items |= {"winning": 20 * i32(~is_pairs), "seven pairs": 25 * i32(is_pairs)}
+        items["closed hand"] = _closed_ron(win, reading) * ~is_pairs
+        rank = i32(sum(map(i32, hans.values()))) << 8 | fu
+        return rank, items | {"rounding": fu - sum(items.values())}
+
+    return best_reading(SHAPES, win.hand, judge)
+
+
+def _hans(options: RiichiOptions, win: Win, reading: Reading) -> dict[str, Array]:
+    found = _yaku(options, win, reading)
+    return {name: found[name] * jnp.where(reading.is_closed, *YAKU[name]) for name in YAKU}
 
 
 def indicated(indicators: Array, seats: int) -> Array:
@@ -229,8 +261,7 @@ def score(options: RiichiOptions, win: Win) -> tuple[Value, Array]:
     )
 
     def judge(reading: Reading) -> tuple[Array, tuple[Array, ...]]:
-        found = _yaku(options, win, reading)
-        hans = {name: found[name] * jnp.where(reading.is_closed, *YAKU[name]) for name in YAKU}
+        hans = _hans(options, win, reading)
         han, fu = once(
             (i32(sum(map(i32, hans.values()))), _fu(options, win, reading, hans["pinfu"] > 0))
         )

@@ -218,12 +218,17 @@ class SingaporeRules(SingaporeOptions, FixedDealRules):
     def payout_reasons(self, before: HostTable | None, after: HostTable) -> list[tuple[int, str]]:
         return list(words.payout_reasons(before, after))
 
+    def basic_points(self, table: Table, seat: Array) -> dict[str, Array]:
+        total = row(table.match.result.values.minipoints, seat)
+        return scoring.items(self, self.win(table, seat, table.ending == SELF_DRAW), total)
+
     def itemise(self, table: Table, values: Value) -> dict[str, Array]:
         winner = table.nearest(table.winners)
         win = self.win(table, winner, table.ending == SELF_DRAW)
         plain = payments.for_the_win(self, table, values, i32(NOBODY))
         between = payments.between_losers(self, table, values) + 0 * plain
         moved = self.settle(table, values).match.scores - table.match.scores - plain - between
+        debts = losing_hands.each_debt(table, values.points) * (not self.is_modern)
         case = bao.case(self, self.flow, table, winner, win)
         cases = {f"liability for a {x}": moved * (case == n) for n, x in enumerate(bao.CASES)}
-        return {"win": plain, **cases, "between the losers": between}
+        return {"win": plain, **cases, "between the losers": debts}

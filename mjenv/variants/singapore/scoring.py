@@ -29,7 +29,7 @@ from mjenv.hand.readings import (
 )
 from mjenv.tiles import bonus_tiles
 from mjenv.tiles.kinds import GREEN_DRAGON, NO_TILE
-from mjenv.variants.common import flowers, four_sets, losing_hands
+from mjenv.variants.common import basic_points, flowers, four_sets, losing_hands
 from mjenv.variants.singapore.options import SingaporeOptions
 
 _LATER = "last_tile", "robbing_kong"
@@ -160,19 +160,40 @@ def _value(options: SingaporeOptions, halves: Array, points: Array, patterns: Ar
     return Value(points << (halves >> 1), patterns, halves.astype(jnp.float32) / 2, points)
 
 
-def _tile_points(win: Win, reading: Reading) -> Array:
-    """Classical points for pungs, pairs and bonus tiles."""
+def _basics(win: Win, reading: Reading) -> dict[str, Array]:
+    """Classical points for pairs and bonus tiles."""
     concealed = win.hand.concealed
     twice = _valued_pairs(win, Kinds(packed.exactly(concealed, 2)))
     four_times = _valued_pairs(win, Kinds(packed.at_least(concealed, 4))) * reading.is_seven_pairs
-    return reading.pung_points + 2 * (twice + 2 * four_times) + 4 * bonus_tiles.count(win.bonus)
+    return {"pairs": 2 * (twice + 2 * four_times), "bonus tiles": 4 * bonus_tiles.count(win.bonus)}
+
+
+def _tile_points(win: Win, reading: Reading) -> Array:
+    return sum(_basics(win, reading).values(), reading.pung_points)
+
+
+def _for_winning(options: SingaporeOptions, hand: Hand) -> Array:
+    return 30 + 2 * (i32(hand.self_draw) + (_count_waits(options, hand, False) == 1))
+
+
+def items(options: SingaporeOptions, win: Win, total: Array) -> dict[str, Array]:
+    """Splits a hand's `total` of classical points."""
+    hand, winning = win.hand, {"winning": _for_winning(options, win.hand)}
+    complete = basic_points.adding_up_to(
+        total, options.shapes, hand, lambda reading: _basics(win, reading) | winning
+    )
+    reading = losing_hands.unfinished_reading(hand)
+    unfinished = basic_points.of_pungs(reading) | _basics(win, reading)
+    unfinished["winning"] = total - _tile_points(win, reading)
+    is_complete = _complete_hand(options, win)[1] & ~win.flags["flower_win"]
+    return when(is_complete, complete, unfinished)
 
 
 def _complete_hand(options: SingaporeOptions, win: Win) -> tuple[Value, Array]:
     hand = win.hand
     has_waits = _count_waits(options, hand, only_chows=options.pinghu_wait == "chow") >= 2
     may_be_pinghu = once((hand.self_draw | has_waits) & (hand.melds.count < 4))
-    for_winning = 30 + 2 * (i32(hand.self_draw) + (_count_waits(options, hand, False) == 1))
+    for_winning = _for_winning(options, hand)
 
     def judge(reading: Reading) -> tuple[Array, tuple[Value, Array]]:
         found = _doubles(options, win, reading, may_be_pinghu)

@@ -6,6 +6,7 @@ from typing import Any
 from mjenv.core.table import FROM_ADDED_KONG, FROM_CONCEALED_KONG, HostTable
 from mjenv.core.words import Line, Words
 from mjenv.tiles.bonus_tiles import ANIMALS, BITES, SERIES, of_seat
+from mjenv.variants.common.basic_points import OF_PUNGS
 from mjenv.variants.common.meanings import FOUR_SETS, MEANINGS
 from mjenv.variants.singapore import scoring
 from mjenv.variants.singapore.options import SingaporeOptions
@@ -25,6 +26,12 @@ _PAYMENTS = {
     "liability for a plain hand": _LIABLE + "a tile that suited three or more melds on the table.",
     "liability for a late tile": _LIABLE + "a fresh tile when the wall was nearly empty.",
     "between the losers": "Losers settle the differences of their scores, the dealer double.",
+}
+_BASICS = {
+    "winning": "30, and 2 each for a self-draw and for a wait on one kind alone.",
+    **OF_PUNGS,
+    "pairs": "2 for a pair of dragons, of the player's wind, or of the round's.",
+    "bonus tiles": "4 for each flower, season or animal.",
 }
 _KONGS = {FROM_ADDED_KONG: "an added kong", FROM_CONCEALED_KONG: "a concealed kong"}
 
@@ -48,7 +55,7 @@ def words(options: SingaporeOptions) -> Words:
         )
         win = f"For a self-draw everyone pays two shares. Otherwise {discard}."
     else:
-        conversion = "They double {minipoints} basic points, for sets and tiles, to {points:,}."
+        conversion = "The hand scores {points:,}. Each tai doubles its basic points."
         win = "Everyone pays the winner's score. The dealer pays and gets double."
     limits = (*scoring.LIMITS, *["all_green"] * (options.all_green == "limit"))
     return Words(
@@ -59,6 +66,9 @@ def words(options: SingaporeOptions) -> Words:
         limit=options.limit,
         meanings=_MEANINGS,
         conversion=conversion,
+        basics={} if options.is_modern else _BASICS,
+        losers_score=not options.is_modern,
+        minimum=options.least_doubles,
         payments=_PAYMENTS | {"win": win},
     )
 
@@ -91,4 +101,7 @@ def payout_reasons(before: HostTable | None, after: HostTable) -> Iterator[tuple
             "all four animals": ANIMALS,
         }
         was, now = 0 if before is None else int(before.bonus[seat]), int(after.bonus[seat])
-        yield from ((seat, name) for name, x in groups.items() if now & x == x != was & x)
+        for name, tiles in groups.items():
+            if now & tiles == tiles != was & tiles:
+                may_double = before is None and tiles.bit_count() == 2
+                yield seat, name + ", which pays double if both were dealt" * may_double

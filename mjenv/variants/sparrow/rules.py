@@ -124,6 +124,10 @@ class SuzumeRules(Rules):
         values = self._value(self.find_patterns(table, table.hands, table.reds, claimed))
         return jax.tree.map(lambda x: (x.T * table.winners).T, values)
 
+    def judge_wait(self, table: Table, seat: Array, tile: Array, self_draw: Array) -> Any:
+        value = self._value(self.find_patterns(table, *row((table.hands, table.reds), seat), tile))
+        return value, value.points >= scoring.MINIMUM
+
     def _value(self, found: dict[str, Array]) -> Value:
         points, counted = scoring.score(found)
         nothing = jnp.zeros_like(points)

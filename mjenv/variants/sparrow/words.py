@@ -31,7 +31,13 @@ def words(automatic_wins: bool) -> Words:
         "win": "The discarder pays all. For a self-draw, everyone else pays an equal share.",
         "short of points": "Nobody pays more than they have, or than one hand can collect.",
     }
-    return Words(goal=goal, worth=scoring.POINTS, meanings=_MEANINGS, payments=payments)
+    return Words(
+        goal=goal,
+        worth=scoring.POINTS,
+        meanings=_MEANINGS,
+        payments=payments,
+        minimum=scoring.MINIMUM,
+    )
 
 
 def with_additions(sheet: Sheet, table: HostTable, seat: int) -> Sheet:

@@ -69,5 +69,10 @@ def words(min_points: int, has_counters: bool, fine: int) -> Words:
     fines = f"A chicken hand pays each other player {fine} for each counter."
     payments = _PAYMENTS | {"challenge counters": fines}
     return Words(
-        goal=goal, worth=scoring.POINTS, limit=scoring.LIMIT, meanings=_MEANINGS, payments=payments
+        goal=goal,
+        worth=scoring.POINTS,
+        limit=scoring.LIMIT,
+        meanings=_MEANINGS,
+        payments=payments,
+        minimum=min_points,
     )

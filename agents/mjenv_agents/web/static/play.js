@@ -1,5 +1,6 @@
-const DOUBLE_CLICK = { milliseconds: 400, pixels: 12 };
+const DOUBLE_CLICK = { milliseconds: 550, pixels: 24 };
 const ADVICE_SHOWN = 3;
+const MARKS = { dead: "A crossed tile would not be worth enough to win.", drawn: "A dashed tile wins only if you draw it." };
 
 const server = byId("data").textContent;
 let turn = null;
@@ -48,16 +49,19 @@ function moveButton(action, hint, content) {
 
 function prospect({ shanten, ukeire, useful }) {
   if (shanten === null) return [];
-  const distance = shanten ? `${shanten} more to be ready` : "ready";
+  const isDead = useful.length && useful.every((each) => each.mark === "dead");
+  const distance = shanten ? `${shanten} more to be ready` : isDead ? "but no wait can win" : "ready";
+  const marks = Object.keys(MARKS).filter((mark) => useful.some((each) => each.mark === mark));
   const text = `Shanten ${shanten}: ${distance}. Ukeire ${ukeire}: so many unseen tiles would help.`;
-  return [element("small", {}, text), element("span", { className: "useful" }, ...useful.map(tile))];
+  const tiles = useful.map((each) => element("span", { className: each.mark }, tile(each.tile)));
+  return [element("span", { className: "useful" }, ...tiles), element("small", {}, [text, ...marks.map((mark) => MARKS[mark])].join(" "))];
 }
 
 function showAdvice(hint, advice = []) {
   const others = advice.filter((each) => each.action !== hint).slice(0, ADVICE_SHOWN - 1);
   const shown = [...advice.filter((each) => each.action === hint), ...others];
   byId("advice").replaceChildren(...shown.map((each) => {
-    const chance = element("b", {}, `${(100 * each.probability).toFixed(0)}%`);
+    const chance = element("b", {}, `The agent's choice: ${(100 * each.probability).toFixed(0)}%`);
     return element("div", {}, element("p", {}, move(each), chance), ...prospect(each));
   }));
 }
@@ -73,12 +77,13 @@ function showMoves(view, hint) {
   if (view.next) byId("buttons").append(playButton({ id: "next" }, "next", {}, view.next));
   const tiles = [...document.querySelectorAll("#hand button:enabled")];
   if (hadFocus) (byId("buttons").firstChild ?? tiles.at(-1))?.focus({ preventScroll: true });
-  byId("prompt").textContent = tiles.length ? "Click a tile to discard it." : "";
+  byId("prompt").textContent = tiles.length && hint === undefined ? "Click a tile to discard it." : "";
 }
 
 function show(view, hint, advice) {
   byId("table").innerHTML = view.table;
   byId("status").textContent = view.status;
+  byId("remarks").textContent = view.remarks.join(" ");
   showMoves(view, hint);
   showAdvice(hint, advice);
   showAccount(view.account);

@@ -28,19 +28,27 @@ const cell = (text) => element("td", { className: "figure" }, text);
 const explained = (title, meaning, properties = {}) =>
   element("td", properties, title, ...(meaning ? [element("small", {}, meaning)] : []));
 
-function sheet({ name, lines, total, unit, conclusion }) {
-  const rows = lines.map(({ title, amount, meaning }) =>
-    element("tr", {}, explained(title, meaning), cell(amount === null ? "" : figure(amount))));
-  const sum = element("tr", { className: "sum" }, explained("In all", conclusion), cell(`${figure(total)} ${unit}`));
-  return element("table", { className: "sheet" }, element("caption", {}, name), ...rows, sum);
+const counted = (number, unit) => `${figure(number)} ${number === 1 ? unit.replace(/s$/, "") : unit}`;
+
+function sheet({ name, lines, total, unit, conclusion, basics, basic_unit }) {
+  const row = ({ title, amount, meaning }) =>
+    element("tr", {}, explained(title, meaning), cell(amount === null ? "" : figure(amount)));
+  const sum = (text, meaning) => element("tr", { className: "sum" }, explained("In all", meaning), cell(text));
+  const basic = counted(basics.reduce((points, line) => points + line.amount, 0), basic_unit);
+  const rows = basic_unit ? [...basics.map(row), sum(basic, lines.length ? "" : conclusion)] : [];
+  if (lines.length || !basic_unit) rows.push(...lines.map(row), sum(counted(total, unit), conclusion));
+  return element("table", { className: "sheet" }, element("caption", {}, name), ...rows);
 }
 
 function ledger({ names, payments, changes }) {
   const across = { colSpan: names.length };
   const figures = (numbers, className) =>
     element("tr", { className }, ...numbers.map((number) => cell(number ? signed(number) : "0")));
-  const rows = payments.flatMap(({ title, meaning, changes }) =>
-    [element("tr", { className: "reason" }, explained(title, meaning, across)), figures(changes, "payment")]);
+  const rows = payments.flatMap(({ title, meaning, changes }, place) => {
+    const reason = element("tr", { className: "reason" }, explained(title, meaning, across));
+    const isRepeated = title === payments[place - 1]?.title && meaning === payments[place - 1].meaning;
+    return [...(isRepeated ? [] : [reason]), figures(changes, "payment")];
+  });
   const heads = element("tr", {}, ...names.map((name) => element("th", { title: name }, name)));
   const sum = [element("tr", { className: "sum" }, explained("Change in score", "", across)), figures(changes, "change")];
   return element("table", { className: "ledger" }, heads, ...rows, ...sum);
@@ -48,6 +56,7 @@ function ledger({ names, payments, changes }) {
 
 function showAccount(account) {
   const parts = account.sheets.map(sheet);
+  if (account.ending) parts.unshift(element("p", { id: "ending" }, account.ending));
   if (account.ura.length) parts.push(element("p", { id: "ura" }, move({ label: "Ura dora indicators", tiles: account.ura })));
   if (account.ready) parts.push(element("p", { id: "ready" }, `Ready: ${account.ready.join(", ") || "nobody"}`));
   if (account.payments.length) parts.push(ledger(account));
@@ -60,11 +69,13 @@ function showSetAside(sides) {
 }
 
 function showStandings(standings) {
-  byId("standings").replaceChildren(...standings.map(([place, name, points]) =>
-    element("li", { value: place }, `${name}: ${figure(points)}`)));
+  byId("standings").replaceChildren(...standings.map(([place, name, points, result]) => {
+    const withUma = result === null ? "" : `, which with uma is ${signed(Number(result.toFixed(1)))}`;
+    return element("li", { value: place }, `${name}: ${figure(points)}${withUma}`);
+  }));
 }
 
-// Once it has been read and closed, the goal stays closed in this tab.
+// Once it has been read and closed, the goal stays closed in this tab. A phone has no room for it.
 const goalKey = `mjenv-goal-closed ${document.title}`;
-byId("goal").open = !sessionStorage.getItem(goalKey);
+byId("goal").open = !sessionStorage.getItem(goalKey) && innerWidth > 760;
 byId("goal").ontoggle = () => sessionStorage.setItem(goalKey, byId("goal").open ? "" : "yes");

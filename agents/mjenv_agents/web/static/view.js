@@ -59,7 +59,16 @@ function showPlace() {
   const count = game.frames.filter(isMarked).length;
   const textContent = `Next disagreement (D): ${count} for this seat`;
   Object.assign(byId("disagreement"), { hidden: !game.agent, disabled: !count, textContent });
-  history.replaceState(null, "", `#${now},${byId("seat").selectedIndex},${Number(byId("all").checked)}`);
+  game.hands.forEach(({ title, end }, index) => {
+    byId("hands").options[index].textContent = byId("all").checked ? `${title}: ${end}` : title;
+  });
+}
+
+// The address keeps the place, so that a reload or a link comes back to it. It counts only the steps
+// that are shown. Browsers limit how often it may change, so it waits for a key or a drag to end.
+function keepPlace() {
+  const place = [handOf(now), byId("slider").value, byId("seat").selectedIndex, Number(byId("all").checked)];
+  if (location.hash !== `#${place}`) history.replaceState(null, "", `#${place}`);
 }
 
 function show(frame = now, direction = 1) {
@@ -69,17 +78,19 @@ function show(frame = now, direction = 1) {
   byId("status").textContent = game.frames[now].status;
   showAccount(latest("account"));
   showSetAside(latest("set_aside"));
-  showStandings(now === game.frames.length - 1 ? game.standings : []);
+  const isLast = now === game.frames.length - 1;
+  byId("remarks").textContent = isLast && game.is_match ? "The match is over." : "";
+  showStandings(isLast ? game.standings : []);
   showDecision(game.frames[now]);
   showPlace();
 }
 
-// The address keeps the place, so that a reload or a link comes back to it.
 function showAddress() {
-  const [frame = 0, player = game.owner ?? 0, all = 1] = (location.hash.match(/\d+/g) ?? []).map(Number);
+  const [hand = 0, step = 0, player = game.owner ?? 0, all = 1] = (location.hash.match(/\d+/g) ?? []).map(Number);
   byId("seat").selectedIndex = player % seats;
   byId("all").checked = Boolean(all);
-  show(frame);
+  now = game.hands[hand]?.first ?? 0;
+  show(stepsOfHand()[step]?.number);
 }
 
 const toHand = (index) => show(game.hands[index]?.first);
@@ -102,18 +113,24 @@ const controls = [ // button, key, effect
   [null, "a", () => byId("all").click()],
 ];
 for (const [id, , effect] of controls) byId(id)?.addEventListener("click", effect);
+
+// A list keeps the up and down arrows only for someone who came to it by keyboard.
+let isTabbedTo = false;
+addEventListener("pointerdown", () => (isTabbedTo = false));
 addEventListener("keydown", (event) => {
+  isTabbedTo ||= event.key === "Tab";
   const control = controls.find(([, key]) => key === event.key.toLowerCase());
-  const isForList = event.target.tagName === "SELECT" && event.key.startsWith("Arrow");
+  const isForList = event.target.tagName === "SELECT" && isTabbedTo && /^Arrow(Up|Down)/.test(event.key);
   if (!control || isForList || event.ctrlKey || event.metaKey || event.altKey) return;
   event.preventDefault();
   control[2]();
 });
 
-byId("hands").append(...game.hands.map((hand) => element("option", {}, hand.title)));
+byId("hands").append(...game.hands.map(() => element("option", {})));
 byId("seat").append(...game.names.map((name) => element("option", {}, name)));
 byId("hands").onchange = () => toHand(byId("hands").selectedIndex);
 byId("slider").oninput = () => show(stepsOfHand()[byId("slider").valueAsNumber].number);
 byId("seat").onchange = byId("all").onchange = () => show();
+for (const ending of ["keyup", "click", "change"]) addEventListener(ending, keepPlace);
 addEventListener("hashchange", showAddress);
 showAddress();
