@@ -12,7 +12,6 @@ from tests.support.envs import HANDS
 from tests.support.games import lane
 from tests.support.scenes import Scene
 
-LAP = "0 discard drawn, 1 discard drawn, 2 discard drawn, 3 discard drawn"
 OTHERS = ["147m258p369s1234z"]
 
 
@@ -25,8 +24,8 @@ def table_after(env, hands, draws, moves, **situation):
 @pytest.mark.xdist_group("mcr")
 @pytest.mark.thorough
 def test_a_hand_below_the_minimum_says_what_it_is_worth():
-    env = HANDS["mcr"]
-    table = table_after(env, ["123m666m345p78s22z", *OTHERS], "5z6z7z5z9s", LAP)
+    env, lap = HANDS["mcr"], "0 discard 5z, 1 discard 6z, 2 discard 7z, 3 discard 5z"
+    table = table_after(env, ["123m666m345p78s22z", *OTHERS], "5z6z7z5z9s", lap)
     # A fully concealed hand is 4, and nothing else applies.
     found = remarks.on_draw(env._rules, table, 0)
     assert found == "Your hand is complete, but it is worth 4 of the 8 points needed."

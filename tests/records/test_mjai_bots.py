@@ -16,7 +16,7 @@ from types import SimpleNamespace
 import jax
 import numpy as np
 import pytest
-from riichienv import ActionType, GameRule, RiichiEnv
+from riichienv import GameRule, RiichiEnv
 
 import mjenv
 import mjenv_agents
@@ -29,7 +29,7 @@ from mjenv_agents.protocols.mjai_voice import Voice
 from mjenv_agents.protocols.outside import split_command
 from tests.support.envs import HANDS, over
 from tests.support.games import assert_same, lane, saved_game, whole_games
-from tests.support.records import PLAIN_BOT
+from tests.support.records import PLAIN_BOT, eager_choice
 
 GAMES = {name: HANDS[name] for name in ("riichi", "sanma")}
 RIICHI = HANDS["riichi"]
@@ -65,13 +65,6 @@ def test_a_bot_sees_what_the_env_shows(env, full):
     for table in np.argsort(~has_kong, kind="stable")[: 64 if full else 10]:
         assert_clients_agree(env, lane(states, (0, table)), actions[:, table], seen)
     assert min(seen[kind] for kind in ("pon", "reach", "ankan", "kakan", "daiminkan", "dora")) > 0
-
-
-def eager_choice(rng, actions):
-    bold = [
-        each for each in actions if each.action_type not in (ActionType.DISCARD, ActionType.PASS)
-    ]
-    return rng.choice(bold if bold and rng.random() < 0.4 else actions)
 
 
 @over(GAMES, thorough=["sanma"])

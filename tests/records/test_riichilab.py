@@ -15,8 +15,8 @@ from websockets.sync.server import serve
 import mjenv_agents
 from mjenv_agents.protocols.mjai_bot import Responder
 from mjenv_agents.protocols.riichilab import TOKEN, Ladder
-from tests.records.test_mjai_bots import eager_choice
 from tests.support.envs import HANDS
+from tests.support.records import eager_choice
 
 pytestmark = pytest.mark.xdist_group("riichi")
 

@@ -2,7 +2,7 @@
 
 import json
 
-from riichienv import MjaiReplay
+from riichienv import ActionType, MjaiReplay
 
 RED_IDS = (16, 52, 88)
 
@@ -90,3 +90,10 @@ while True:
     print(">>>BOTZONE_REQUEST_KEEP_RUNNING<<<", flush=True)
     request = next(filter(str.strip, sys.stdin)).strip().strip('"')
 """
+
+
+def eager_choice(rng, actions):
+    bold = [
+        each for each in actions if each.action_type not in (ActionType.DISCARD, ActionType.PASS)
+    ]
+    return rng.choice(bold if bold and rng.random() < 0.4 else actions)

@@ -42,7 +42,7 @@ KIT_MEMBERS = {
     " limit_turn limit_claims may_win meets_minimum choose_winners win values report"
     " own_plane_names own_planes own_kind_planes visible_ledger known_tenpai marks_discard"
     " after_resample unlikely_waits"
-    " match_options hand_limit traits at_position words itemise",
+    " match_options hand_limit traits at_position words itemise basic_points",
     "Flag": "self_draw has_tile",
     "Flow": "seats tiles shapes reserve starting_points allows_chows bans_swap_discards"
     " final_discard orphans_rob_concealed_kongs replenishes_reserve bonus_from_front bonus_in_laps"
@@ -68,9 +68,10 @@ KIT_MEMBERS = {
     "Value": "points patterns doubles minipoints",
     "Win": "hand seat_wind round_wind flags bonus exhausted",
     "Words": "goal unit worth limits limit meanings conversion payments",
+    "basic_points": "OF_PUNGS of_pungs adding_up_to",
     "flowers": "number seat_flowers whole_series own_by_wind planes_of end_on_all_eight",
     "liability": "pay_for_all is_one_suit as_seen_by",
-    "losing_hands": "as_it_stands unfinished_reading debts",
+    "losing_hands": "as_it_stands unfinished_reading debts each_debt",
     "packed": "one constant kinds at_least has only count size from_tiles",
     "planes": "binary of_kinds by_player binary_by_player seats_by_player",
 }
