@@ -166,16 +166,13 @@ def _limits(options: RiichiOptions, win: Win, reading: Reading) -> dict[str, Arr
     return {name: i32(is_found) << (name in doubled) for name, is_found in found.items()}
 
 
-def _basics(options: RiichiOptions, win: Win, reading: Reading) -> dict[str, Array]:
-    return {
-        "the pair": jnp.minimum(2 * _valued_pair(win, reading), options.double_wind_fu),
-        "the wait": 2 * i32(reading.fits_single_wait),
-        "self-draw": 2 * i32(win.hand.self_draw),
-    }
+def _pair_fu(options: RiichiOptions, win: Win, reading: Reading) -> Array:
+    return jnp.minimum(2 * _valued_pair(win, reading), options.double_wind_fu)
 
 
 def _fu(options: RiichiOptions, win: Win, reading: Reading, is_pinfu: Array) -> Array:
-    extras = sum(_basics(options, win, reading).values(), reading.pung_points)
+    self_draw, pair = win.hand.self_draw, _pair_fu(options, win, reading)
+    extras = reading.pung_points + pair + 2 * (i32(reading.fits_single_wait) + self_draw)
     fu = 20 + _closed_ron(win, reading) + (extras + 9) // 10 * 10 * ~is_pinfu
     return jnp.where(reading.is_seven_pairs, 25, jnp.where(is_pinfu, fu, jnp.maximum(fu, 30)))
 
@@ -191,7 +188,11 @@ def fu_by_item(options: RiichiOptions, win: Win) -> dict[str, Array]:
         hans = _hans(options, win, reading)
         is_pinfu, is_pairs = hans["pinfu"] > 0, reading.is_seven_pairs
         fu = _fu(options, win, reading, is_pinfu)
-        extras = basic_points.of_pungs(reading) | _basics(options, win, reading)
+        extras = basic_points.of_pungs(reading) | {
+            "the pair": _pair_fu(options, win, reading),
+            "the wait": 2 * i32(reading.fits_single_wait),
+            "self-draw": 2 * i32(win.hand.self_draw),
+        }
         items = {name: x * ~(is_pinfu | is_pairs) for name, x in extras.items()}
         items |= {"winning": 20 * i32(~is_pairs), "seven pairs": 25 * i32(is_pairs)}
         items["closed hand"] = _closed_ron(win, reading) * ~is_pairs
