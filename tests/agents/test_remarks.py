@@ -17,7 +17,7 @@ OTHERS = ["147m258p369s1234z"]
 
 def table_after(env, hands, draws, moves, **situation):
     scene = Scene(env, hands, draws, **situation)
-    scene.play(moves)
+    scene.play(moves).pass_all()
     return lane(scene.state._table, ())
 
 
