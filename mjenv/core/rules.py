@@ -246,7 +246,7 @@ class Rules(ABC):
     def sheet(self, table: HostTable, seat: int, value: dict[str, Any]) -> Sheet:
         """Lists what makes up a seat's `value`, whose keys are those of `Outcome`."""
         words = self.words
-        total = value["points" if words.unit == "points" else "doubles"]
+        total = words.total(value)
         lines = [self._line(name, count) for name, count in value["patterns"].items()]
         lines += self.extra_lines(table, seat, value)
         if words.limit == total < (earned := sum(line.amount or 0 for line in lines)):

@@ -25,10 +25,15 @@ class Words:
     too_little: str = "is worth {worth:g} of the {minimum:g} {unit} needed"
     endings: Mapping[str, str] = field(default_factory=dict)  # why a hand ended with no winner
 
+    def total(self, value: dict[str, Any]) -> float:
+        """What a value comes to in `unit`."""
+        return value["points" if self.unit == "points" else "doubles"]
+
     def towards_minimum(self, value: dict[str, Any]) -> float:
-        total = value["points" if self.unit == "points" else "doubles"]
         counts = value["patterns"]
-        return total - sum(self.worth[x] * counts.get(x, 0) for x in self.beside_minimum)
+        return self.total(value) - sum(
+            self.worth[x] * counts.get(x, 0) for x in self.beside_minimum
+        )
 
 
 class Line(NamedTuple):

@@ -63,12 +63,18 @@ class Shared(nn.Module):
     def critic_inputs(self) -> str | None:
         return "features" if self.critic_sees_all else None
 
+    @nn.nowrap
+    def sizes(self) -> tuple[list[int], int]:
+        """Gives the widths of a move's layers, and that of the table's."""
+        *move_sizes, table_size = self.hidden_sizes
+        require(move_sizes, "it needs hidden_sizes for the moves and for the table")
+        return move_sizes, table_size
+
     @nn.compact
     def __call__(
         self, features: Features, critic_inputs: Array | None = None
     ) -> tuple[Array, Array]:
-        (*move_sizes, table_size), (moves, table, heads) = self.hidden_sizes, features
-        require(move_sizes, "it needs hidden_sizes for the moves and for the table")
+        (move_sizes, table_size), (moves, table, heads) = self.sizes(), features
         for index in range(2):
             table = nn.relu(layer(table_size, f"table{index}")(table))
         for index, size in enumerate(move_sizes):
@@ -91,8 +97,7 @@ class Gated(Shared):
     def __call__(
         self, features: Features, critic_inputs: Array | None = None
     ) -> tuple[Array, Array]:
-        (*move_sizes, table_size), (moves, table, heads) = self.hidden_sizes, features
-        require(move_sizes, "it needs hidden_sizes for the moves and for the table")
+        (move_sizes, table_size), (moves, table, heads) = self.sizes(), features
         table = nn.relu(layer(table_size, "table0")(table))
         table += nn.relu(layer(table_size, "table1")(table)) / 2
         x = nn.relu(
@@ -132,8 +137,7 @@ class Residual(Gated):
     def __call__(
         self, features: Features, critic_inputs: Array | None = None
     ) -> tuple[Array, Array]:
-        (*move_sizes, table_size), (moves, table, heads) = self.hidden_sizes, features
-        require(move_sizes, "it needs hidden_sizes for the moves and for the table")
+        (move_sizes, table_size), (moves, table, heads) = self.sizes(), features
         normalised = nn.RMSNorm(use_scale=False, dtype=table.dtype)
 
         def block(x: Array, name: str) -> Array:

@@ -83,7 +83,8 @@ def _object_to(hand: int, mismatch: replay.Mismatch) -> None:
 
 def _hand(record: Record, hand: RecordedHand, moments: list[Moment]) -> Hand:
     rules, seats = rules_of(record.env).for_one_hand, record._first_seats(hand)
-    names, frames, latest = [names_of(record)[seat] for seat in seats], list[Frame](), None
+    players = names_of(record)
+    names, frames, latest = [players[seat] for seat in seats], list[Frame](), None
     books = Bookkeeper(rules, table_of(moments[0].state), hand.start["scores"], names)
     for place, moment in enumerate(moments):
         if place:
@@ -106,12 +107,13 @@ def _adding_up(payments: list[Payment], seats: int) -> Account:
 def of_own_log(record: Record, seat: int) -> Iterator[Hand]:
     """The other hands are unknown, so each result is shown as the log tells it."""
     rules, seats = rules_of(record.env).for_one_hand, list(range(record.env.num_players))
+    names = names_of(record)
     for hand in own_log.hands(record, seat):
         moments = [Moment(jax.device_get(state), action) for state, action in hand.moments]
-        frames = [Frame(x, _own_scene(rules, x, seat, names_of(record))) for x in moments]
+        frames = [Frame(x, _own_scene(rules, x, seat, names)) for x in moments]
         frames[0] = frames[0]._replace(account=_adding_up([], len(seats)))
         if hand.results:
-            frames[-1] = _own_result(rules, frames[-1], hand, names_of(record))
+            frames[-1] = _own_result(rules, frames[-1], hand, names)
         yield Hand(frames, seats, hand.scores_after)
 
 

@@ -13,7 +13,8 @@ from mjenv._util.validation import require
 Chip = Literal["h100", "v5e"]
 
 # The first three give an H100's measured rates to within a quarter. The last is an assumption.
-_LAUNCH_US, _LOOP_TEST_US, _H100_BYTES_A_US, _V5E_CYCLES_A_US = 2.0, 15.0, 3e6, 1500.0
+_LAUNCH_US, _LOOP_TEST_US, H100_BYTES_A_US, _V5E_CYCLES_A_US = 2.0, 15.0, 3e6, 1500.0
+H100_PRODUCTS_A_US = 4e8  # in bfloat16; TF32 makes half as many
 
 _H100_SXM = {
     "core_count": 132,
@@ -76,5 +77,5 @@ def microseconds(chip: Chip, counts: Counter[str]) -> tuple[float, float]:
     """Models the time that the chip is busy, and the whole time. A TPU launches no kernels."""
     if chip == "v5e":
         return counts["cycles"] / _V5E_CYCLES_A_US, counts["cycles"] / _V5E_CYCLES_A_US
-    busy = counts["nanoseconds"] / 1000 + 2 * counts["other_bytes"] / _H100_BYTES_A_US
+    busy = counts["nanoseconds"] / 1000 + 2 * counts["other_bytes"] / H100_BYTES_A_US
     return busy, busy + _LAUNCH_US * counts["kernels"] + _LOOP_TEST_US * counts["loop_tests"]

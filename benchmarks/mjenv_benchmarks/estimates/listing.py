@@ -5,11 +5,11 @@ import re
 from collections import Counter
 from typing import NamedTuple
 
+from mjenv_benchmarks.estimates.chips import H100_BYTES_A_US, H100_PRODUCTS_A_US
+
 _COMPUTATION = re.compile(r"^(ENTRY )?%(\S+) \(.*\{\n((?:  .*\n)*)", re.MULTILINE)
 _OPERATION = re.compile(r"^ +(?:ROOT )?%(\S+) = (.*?) ([a-z][a-z-]*)\((.*)", re.MULTILINE)
 _FREE = {"bitcast", "constant", "get-tuple-element", "opt-barrier", "parameter", "tuple"}
-
-_BYTES_A_NS, _PRODUCTS_A_NS = 3000, 400_000  # The second is for bfloat16, and TF32 makes half.
 
 
 class _Operation(NamedTuple):
@@ -91,8 +91,8 @@ class Listing:
             left = inner[dot.field(r"%([\w.-]+)")]
             axes = dot.field(r"lhs_contracting_dims=\{(.*?)\}").split(",")
             products = math.prod([*dot.shape, *(left.shape[int(axis)] for axis in axes)])
-            computing += products / _PRODUCTS_A_NS * (2 if left.result.startswith("f32") else 1)
-        return round(max((read + fusion.result_bytes) / _BYTES_A_NS, computing))
+            computing += products / H100_PRODUCTS_A_US * (2 if left.result.startswith("f32") else 1)
+        return round(1000 * max((read + fusion.result_bytes) / H100_BYTES_A_US, computing))
 
     def _cost_of_loop(self, loop: _Operation) -> Counter[str]:
         """Takes an overflow loop not to turn, and another of unknown length to turn once."""
