@@ -8,7 +8,7 @@ PYTEST := LD_PRELOAD="$(JEMALLOC) $$LD_PRELOAD" $(BIN)/pytest -q -n auto --maxpr
 # Without bytecode, every process that a test starts would compile JAX's source again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test test-thorough pytorch compiler-h100 compiler-v5e newest lint generated
+.PHONY: demo test test-thorough pytorch compiler-h100 compiler-v5e newest botzone lint generated
 
 demo: .venv/installed
 	run=runs/demo-$$(date +%Y%m%d-%H%M%S) && \
@@ -42,8 +42,13 @@ newest:
 	.venv/newest/bin/pip install --quiet --no-compile --upgrade --upgrade-strategy eager .
 	.venv/newest/bin/pip uninstall --quiet --yes mjenv
 
+# This is the Python that Botzone runs its entries in.
+botzone:
+	test -x .venv/botzone/bin/python || micromamba create -y -q -p "$$PWD/.venv/botzone" -c conda-forge python=3.6 numpy pip
+	.venv/botzone/bin/pip install --quiet PyMahjongGB==1.4.0
+
 generated: .venv/installed-dev
-	$(BIN)/python -m tests.support.api_reference > docs/api.md
+	$(BIN)/python -m tests.support.api_reference > docs/reference/api.md
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check

@@ -2,7 +2,7 @@
 
 import lazy_loader
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 # The names are listed in __init__.pyi, and load on first use: importing pgx starts JAX's backend,
 # and `jax.distributed.initialize` refuses to run after that.

@@ -1,4 +1,4 @@
-"""What a variant is written with. docs/new-variant.md says which of their members are kept."""
+"""What a variant is written with. docs/change-rules/new-variant.md lists the public members."""
 
 from mjenv._arrays import row
 from mjenv._ops import rarely

@@ -12,10 +12,12 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import jax
+import nbformat
 import numpy as np
 import pytest
 import uvicorn
 from jax.experimental.compilation_cache import compilation_cache
+from nbclient import NotebookClient
 
 import mjenv
 import mjenv_agents
@@ -25,9 +27,10 @@ from mjenv.records.events import as_seen_by
 from tests.support import api_reference
 from tests.support.records import BOTZONE_BOT, PLAIN_BOT, RECORD
 from tests.support.scenes import Scene
+from tests.support.surface import KIT_MEMBERS
 
 ROOT = Path(__file__).parent.parent
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*/*.md"))]
 
 # Later flags win, so these make a documented command short.
 SMALLER = {
@@ -149,7 +152,14 @@ def test_commands_run(page, workplace, run, monkeypatch):
 
 
 def test_the_api_reference_is_that_of_the_docstrings():
-    assert (ROOT / "docs/api.md").read_text() == api_reference.page(), "run `make generated`"
+    page = (ROOT / "docs/reference/api.md").read_text()
+    assert page == api_reference.page(), "run `make generated`"
+
+
+def test_the_page_on_variants_names_every_member_that_the_kit_keeps():
+    page = (ROOT / "docs/change-rules/new-variant.md").read_text()
+    named = set(re.findall(r"\w+", " ".join(re.findall("`([^`]+)`", page.split("```")[-1]))))
+    assert {name for members in KIT_MEMBERS.values() for name in members.split()} <= named
 
 
 def test_every_public_function_documents_its_arguments():
@@ -164,7 +174,7 @@ def test_every_public_function_documents_its_arguments():
 @pytest.mark.thorough
 @pytest.mark.xdist_group("training.md")
 def test_the_examples_in_docstrings_run(workplace):
-    examples = "\n".join(blocks(ROOT / "docs/api.md", "pycon"))
+    examples = "\n".join(blocks(ROOT / "docs/reference/api.md", "pycon"))
     names = {"jax": jax, "mjenv": mjenv, "mjenv_agents": mjenv_agents}
     found = doctest.DocTestParser().get_doctest(examples, names, "api.md", None, None)
     failed, attempted = doctest.DocTestRunner().run(found)
@@ -224,3 +234,17 @@ def test_the_example_of_action_values_learns_on_public_names():
 def test_the_ppo_example_learns():
     history = runpy.run_path(ROOT / "examples/single_agent_ppo.py")["main"](updates=20)
     assert np.mean(history[-4:]) > np.mean(history[:4]) + 0.5
+
+
+@pytest.mark.thorough
+def test_the_notebook_runs(tmp_path):
+    notebook = nbformat.read(ROOT / "examples/notebook.ipynb", as_version=4)
+    flags = "--tables 64 --seconds 0.01 --no-peers"
+    [sizes] = [cell for cell in notebook.cells if "SURVEY_FLAGS =" in cell.source]
+    sizes.source += f"\nTABLES, STEPS, DEALS, SURVEY_FLAGS = 8, 100_000, 100, {flags!r}"
+    NotebookClient(notebook, resources={"metadata": {"path": tmp_path}}).execute()
+    outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
+    kinds = [kind for output in outputs for kind in output.get("data", {})]
+    assert kinds.count("image/png") == 2 and "<svg" in json.dumps(outputs)
+    assert "against greedy: " in "".join(output.get("text", "") for output in outputs)
+    assert json.loads((tmp_path / "survey/bench.json").read_text())["results"]

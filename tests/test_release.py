@@ -22,13 +22,7 @@ STORED = ROOT / "tests" / "stored"
 
 
 # What has gone or changed since the release, and the words of its upgrade step.
-BREAKS = {
-    r"mjenv\.[Ll]essons": "`mjenv.lessons`",
-    r"FixedDealRules\.dealer_stays": "`dealer_stays`",
-    r"Prospects.*(distance|outs)": "`Prospects.distance`",
-    r"^config (network|features) =": "`network` or `features`",
-    r"rollout\(.*final_states=False": "`final_states=False`",
-}
+BREAKS = {}
 
 
 def test_the_released_surface_stays_or_has_an_upgrade_step():
@@ -93,13 +87,18 @@ def test_a_stored_game_with_two_winners_opens_and_replays(env, run):
 @pytest.mark.xdist_group("sparrow_mahjong")
 @pytest.mark.filterwarnings("error:another release laid out these tables")
 @pytest.mark.parametrize(
-    ("kind", "features"),
-    [("format1", "v1"), pytest.param("format2", "v2", marks=pytest.mark.thorough)],
+    ("name", "recipe", "features"),
+    [
+        ("format1/run", "config", "v1"),
+        pytest.param("format2/run", "config", "v2", marks=pytest.mark.thorough),
+        pytest.param("format2/muon-run", "accelerator", "v2", marks=pytest.mark.thorough),
+    ],
 )
-def test_a_stored_run_opens_and_resumes(tmp_path, kind, features):
-    folder, env = STORED / kind / "run", HANDS["sparrow_mahjong"]
-    config = mjenv_agents.Config.from_file(STORED / "format1" / "config.toml")
-    assert (config.steps, config.hidden_sizes, config.options) == (4096, (8, 8), {"num_players": 3})
+def test_a_stored_run_opens_and_resumes(tmp_path, name, recipe, features):
+    folder, env = STORED / name, HANDS["sparrow_mahjong"]
+    file = STORED / "format1" / f"{recipe}.toml"
+    config = mjenv_agents.Config.from_file(file, accelerator=recipe == "accelerator")
+    assert (config.steps, config.tables, config.learning_rate) == (4096, 16, 0.03)
     policy = mjenv_agents.load(folder, env)
     known = json.loads((folder / "choices.json").read_text())
     state = env.init(np.array(known["key"], np.uint32))
@@ -140,6 +139,17 @@ def test_a_stored_dataset_of_format_2_holds_its_features_and_the_opponents_waits
     # Both opponents win on the last discard.
     assert new["opponent_waits"][-1, :, new["action"][-1]].all()
     assert not new["opponent_shanten"][-1].any()
+
+
+@pytest.mark.xdist_group("sparrow_mahjong")
+def test_a_stored_list_of_files_says_which_may_be_replaced(tmp_path, refusal):
+    copy = shutil.copytree(STORED / "format2" / "dataset", tmp_path / "dataset")
+    game = STORED / "format2" / "sparrow_mahjong-standard.jsonl"
+    listed = (marker := copy / ".mjenv-dataset").read_text()
+    marker.write_text(listed.replace("\ngames.jsonl", ""))
+    assert "games.jsonl" in refusal("dataset", game, "--out", copy, "--overwrite")
+    marker.write_text(listed)
+    assert len(mjenv.dataset(game, HANDS["sparrow_mahjong"], out=copy, overwrite=True)) > 0
 
 
 def test_a_stored_study_gives_its_findings_again(tmp_path):

@@ -1,4 +1,4 @@
-"""What can be timed. docs/performance.md says what one step of each part is."""
+"""What can be timed. docs/reference/performance.md says what one step of each part is."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace

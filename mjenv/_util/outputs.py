@@ -1,4 +1,4 @@
-"""The one way in which a command writes a folder. docs/outputs.md states the rules for users.
+"""The one way in which a command writes a folder. docs/train/outputs.md states the rules for users.
 
 A hidden file there lists what the command has written. A file is the command's own if it is on that
 list and still looks like what was written. No other file is ever replaced or deleted.

@@ -18,7 +18,7 @@ from mjenv.datasets.layout import Entry, Layout
 class Dataset:
     """Decisions in the order of play, as `dataset` and `load_dataset` give them.
 
-    `data[i]` or `data[indices]` is a dict of NumPy arrays, whose keys docs/datasets.md lists.
+    `data[i]` or `data[indices]` is a dict of NumPy arrays, whose keys docs/train/datasets.md lists.
 
     Attributes:
         header: A dict of the `env`, its `version` and `options`, and what the data was made from.

@@ -246,7 +246,8 @@ class Env(pgx.Env):
     ) -> tuple[Array, Array, Array]:
         """Shows a decision as it would be with the numbered suits renamed.
 
-        A few scoring patterns, such as all green, hold in only some suits: see docs/symmetry.md.
+        A few scoring patterns, such as all green, hold in only some suits.
+        docs/simulate/symmetry.md lists them.
 
         Args:
             observation: `bool[kind, plane]`. This and the next two may have leading axes.

@@ -1,6 +1,6 @@
 """pgx 2.6.0's Sparrow mahjong, faults included, so that published results can be reproduced.
 
-Everything that departs from the rules is in this file. docs/sparrow.md lists the departures.
+Everything that departs from the rules is in this file. docs/games/sparrow.md lists the departures.
 """
 
 from dataclasses import dataclass, replace

@@ -1,4 +1,4 @@
-"""A player's view as a padded sequence of tokens. docs/search.md lists what each role holds."""
+"""A player's view as a padded sequence of tokens. docs/simulate/search.md lists the roles."""
 
 from functools import partial
 from typing import NamedTuple

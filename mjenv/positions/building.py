@@ -44,7 +44,8 @@ def position(
 ) -> State:
     """Builds a playable state from what one player sees. All else is dealt from a key.
 
-    That player is number 0, and the others follow in turn order. docs/positions.md tells more.
+    That player is number 0, and the others follow in turn order.
+    docs/inspect/positions.md tells more.
 
     Args:
         env: The game.

@@ -1,4 +1,4 @@
-"""The one model of a game: mjai events as plain dicts, which docs/records.md describes."""
+"""The one model of a game: mjai events as plain dicts, which docs/inspect/records.md describes."""
 
 import functools
 import math

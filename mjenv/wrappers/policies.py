@@ -1,7 +1,7 @@
 """Puts a policy at a table: shows it what it reads, and keeps a memory for each of its seats.
 
 A policy is `policy(observation, legal_action_mask, key) -> action` for one table. It may also have
-`inputs`, `initial_memory` and `forgets_each_hand`, which docs/agents.md describes.
+`inputs`, `initial_memory` and `forgets_each_hand`, which docs/evaluate/agents.md describes.
 """
 
 from collections.abc import Callable, Hashable

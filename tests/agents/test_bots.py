@@ -51,7 +51,7 @@ def test_the_shipped_weights_come_from_their_recipe_and_win_hands(env):
     on_gpu = saved.config.hindsight
     recipe = mjenv_agents.Config.from_file(CONFIGS / f"{env.id}.toml", accelerator=on_gpu)
     keys = [key for key in ("features", "network") if not getattr(recipe, key)]
-    keys += ["teacher", "evaluations", "evaluation_deals"] * on_gpu  # as docs/baselines.md says
+    keys += ["teacher", "evaluations", "evaluation_deals"] * on_gpu  # as the baselines page says
     stated = {key: getattr(saved.config, key) for key in keys}
     assert saved.config == replace(recipe, precision="float32", **stated)
     assert not recipe.records

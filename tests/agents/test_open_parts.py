@@ -114,12 +114,12 @@ def test_a_comparison_is_a_paired_t_interval(run):
     low, high = stats.ttest_rel(*found).confidence_interval()
     ours = mjenv_agents.compare(ENV, ppo, GREEDY, RANDOM, 300)
     assert (ours.difference - ours.ci95, ours.difference + ours.ci95) == pytest.approx((low, high))
-    assert ours.ci95 < np.hypot(ours.first.ci95, ours.second.ci95)
+    assert ours.ci95 < np.hypot(ours.agent.ci95, ours.baseline.ci95)
     words = "--agent ppo --baseline greedy --opponent random --deals 300 --json"
     printed = json.loads(run("eval", ENV.id, *words.split())[1])
     assert (printed["difference"], printed["baseline"]["mean"]) == (
         ours.difference,
-        ours.second.mean,
+        ours.baseline.mean,
     )
 
 

@@ -26,7 +26,8 @@ RANDOM = mjenv_agents.load("random", ENV)
 
 
 def run_from_the_manual(word):
-    blocks = re.findall(r"```py\n(.*?)```", (ROOT / "docs/wrappers.md").read_text(), re.DOTALL)
+    page = (ROOT / "docs/simulate/wrappers.md").read_text()
+    blocks = re.findall(r"```py\n(.*?)```", page, re.DOTALL)
     [code], names = [block for block in blocks if word in block], {}
     exec(code, names)
     return names

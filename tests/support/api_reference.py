@@ -1,4 +1,4 @@
-"""Builds the API reference from the docstrings. `make generated` writes it to docs/api.md."""
+"""Builds the API reference from the docstrings. `make generated` writes it to docs."""
 
 import inspect
 import re
@@ -12,7 +12,7 @@ INTRODUCTION = """# API reference
 
 This page is built from the docstrings. Examples assume `import jax, mjenv, mjenv_agents`. A shape
 such as `bool[kind, plane]` is that of one table; the [glossary](glossary.md) explains the words.
-[Adding a variant](new-variant.md) describes the members of `mjenv.kit`."""
+[Adding a variant](../change-rules/new-variant.md) describes the members of `mjenv.kit`."""
 
 
 def documented():

@@ -8,9 +8,11 @@ KEYS = {
     "ask": f"{_GAME} agent moves",
     "bench": "format options seconds results stopped",
     "dataset": "env games decisions skipped",
+    "eval --baseline": f"{_GAME} seed agent opponent difference difference_ci95 baseline",
     "eval --duplicate": f"{_GAME} seed deals standings",
     "eval --round-robin": f"{_GAME} seed results ratings",
     "eval": f"{_GAME} seed agent opponent",
+    "exploit": f"{_GAME} agent temperature steps seed mean ci95 lower_bound unit deals curve",
     "soak": "seed results",
     "study": "env findings",
 }

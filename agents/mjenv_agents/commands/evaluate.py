@@ -203,7 +203,7 @@ class Eval(AgentFlags):
             return
         episode = env.options["episode"]
         print(*(_describe(self.id, episode, row) for row in rows), sep="\n")
-        lead = f"{_points(found.difference, found.ci95)} {_UNITS[found.first.unit]} a {episode}"
+        lead = f"{_points(found.difference, found.ci95)} {_UNITS[found.agent.unit]} a {episode}"
         print(f"{self.agent} less {self.baseline}, deal by deal: {lead} (95%)")
 
 

@@ -67,7 +67,7 @@ def agree(
 
     Returns:
         An `Agreement` for `all`, for `discard`, and for each other kind of action that was ever
-        legal, such as `riichi` or `pung`. docs/evaluation.md says what each counts.
+        legal, such as `riichi` or `pung`. docs/evaluate/evaluation.md says what each counts.
 
     Example:
         >>> env = mjenv.make("riichi")

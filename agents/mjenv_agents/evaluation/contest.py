@@ -102,8 +102,8 @@ def play_hands(
 
 def compare(
     env: Env,
-    first: Policy,
-    second: Policy,
+    agent: Policy,
+    baseline: Policy,
     opponent: Policy,
     deals: int,
     seed: int = 0,
@@ -115,8 +115,8 @@ def compare(
 
     Args:
         env: The game.
-        first: A policy, as from `load`, or a `NumpyAgent`.
-        second: Another.
+        agent: A policy, as from `load`, or a `NumpyAgent`.
+        baseline: The policy to compare it with.
         opponent: The policy in all the other seats.
         deals: How many different deals each plays, at least 2.
         seed: Decides the deals and the agents' random choices.
@@ -133,7 +133,7 @@ def compare(
         >>> found.difference - found.ci95 > 0
         True
     """
-    arena, agents = Arena(env), {"first": first, "second": second}
+    arena, agents = Arena(env), {"agent": agent, "baseline": baseline}
     playing = {(name, ""): arena.play(x, opponent, deals, seed) for name, x in agents.items()}
     contest = Contest(playing, deals)
     contest.run(seconds, progress)

@@ -85,16 +85,16 @@ class Comparison:
     """How two agents did against the same opponent, on the same deals.
 
     Attributes:
-        difference: The first's `mean`, less the second's.
+        difference: The agent's `mean`, less the baseline's.
         ci95: The half-width of the 95% interval of `difference`, with each deal's as one sample.
-        first: The first agent's `Report`.
-        second: The second's.
+        agent: The agent's `Report`.
+        baseline: The baseline's.
     """
 
     difference: float
     ci95: float
-    first: Report
-    second: Report
+    agent: Report
+    baseline: Report
 
 
 class Rating(NamedTuple):

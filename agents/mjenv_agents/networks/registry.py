@@ -37,7 +37,7 @@ def register_network(name: str, factory: Factory) -> None:
         name: What a config's `network` and a checkpoint call it.
         factory: `factory(env, **network_options)` makes a `flax.linen.Module` for one table, which
             maps `bool[kind, plane]` to `float[action]` logits and a `float[]` value.
-            docs/networks.md lists what else it can read and keep.
+            docs/train/networks.md lists what else it can read and keep.
 
     Example:
         >>> import flax.linen as nn
@@ -92,7 +92,7 @@ def make_network(env: Env, name: str, /, **options: Any) -> nn.Module:
 
     Args:
         env: The game.
-        name: Such as `gated`. docs/networks.md lists them, with what each reads.
+        name: Such as `gated`. docs/train/networks.md lists them, with what each reads.
         **options: Its options, such as `hidden_sizes`.
 
     Returns:

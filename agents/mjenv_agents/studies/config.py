@@ -16,7 +16,9 @@ _OWN_KEYS = ("env", "options", "seed")  # of a `Config`, which the study fills i
 
 @dataclass(frozen=True)
 class Study:
-    """A game, and several settings of its options to compare. docs/studies.md lists the keys.
+    """A game, and several settings of its options to compare.
+
+    docs/change-rules/studies.md lists the keys.
 
     Example:
         >>> settings = {"three": {"num_players": 3}, "four": {"num_players": 4}}

@@ -42,7 +42,9 @@ _OUTSIDE_THE_PROGRAM = (
 
 @dataclass(frozen=True)
 class Config:
-    """The settings of a run: PPO, after an optional warm start. docs/training.md lists the keys.
+    """The settings of a run: PPO, after an optional warm start.
+
+    docs/train/training.md lists the keys.
 
     Example:
         >>> mjenv_agents.Config(env="riichi", tables=256, rollout_steps=32).steps_per_iteration

@@ -6,7 +6,7 @@ from typing import Literal
 
 @dataclass(frozen=True, kw_only=True)
 class ClassicalOptions:
-    """docs/chinese-classical.md explains each."""
+    """docs/games/chinese-classical.md explains each."""
 
     win_points: Literal[10, 20] = 10
     limit: int = 1000

@@ -9,7 +9,7 @@ from mjenv import kit
 
 @dataclass(frozen=True, kw_only=True)
 class HongKongOptions:
-    """docs/hong-kong.md explains each."""
+    """docs/games/hong-kong.md explains each."""
 
     min_faan: Literal[0, 1, 3] = 3
     limit: Literal[8, 10, 13] = 10

@@ -52,7 +52,7 @@ class Ledger:
 
 @dataclass(frozen=True, kw_only=True)
 class McrRules(FourSetRules):
-    """docs/mcr.md explains each option."""
+    """docs/games/mcr.md explains each option."""
 
     id = "mcr"
     version = "v1"

@@ -12,7 +12,7 @@ MAX_BONUS = 1_000_000  # of uma and of oka, in thousands of points; their sum st
 
 @dataclass(frozen=True, kw_only=True)
 class RiichiOptions:
-    """docs/riichi.md explains each."""
+    """docs/games/riichi.md explains each."""
 
     seats: ClassVar[int] = 4
 

@@ -10,7 +10,7 @@ from mjenv.hand.shapes import Shapes
 
 @dataclass(frozen=True, kw_only=True)
 class SingaporeOptions:
-    """docs/singapore.md explains each. None stands for the default of the way of scoring."""
+    """docs/games/singapore.md explains each. None stands for the default of the way of scoring."""
 
     scoring: Literal["modern", "classical"] = "modern"
     min_doubles: Literal[0, 1, 2] | None = None

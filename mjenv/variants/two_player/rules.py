@@ -15,7 +15,7 @@ from mjenv.variants.two_player.ready import JUST_DECLARED, NOT_READY, WAITING, L
 
 @dataclass(frozen=True, kw_only=True)
 class TwoPlayerRules(kit.SingleHandRules):
-    """docs/two-player.md explains each option."""
+    """docs/games/two-player.md explains each option."""
 
     id = "two_player"
     version = "v1"

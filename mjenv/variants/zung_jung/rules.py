@@ -27,7 +27,7 @@ _LARGEST_FINE = 100
 
 @dataclass(frozen=True, kw_only=True)
 class ZungJungRules(FixedDealRules):
-    """docs/zung-jung.md explains each option."""
+    """docs/games/zung-jung.md explains each option."""
 
     id = "zung_jung"
     version = "v1"

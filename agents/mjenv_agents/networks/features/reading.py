@@ -31,7 +31,7 @@ def critic_features(
 
 
 def features(env: Env, observation: Array, feature_set: str = "v3") -> Features:
-    """Computes the features that the networks `shared` and `gated` read.
+    """Computes the features that the networks `shared`, `gated` and `residual` read.
 
     Args:
         env: Any game.
