@@ -7,6 +7,9 @@ import jax
 import numpy as np
 
 from mjenv._devices.trace_cache import cached_trace
+from mjenv.core import melding
+from mjenv.core.actions import CHOWS
+from mjenv.core.table import Table
 from mjenv.env.env import Env
 from mjenv.env.internals import for_one_hand, rules_of, table_of
 from mjenv.env.state import State
@@ -61,7 +64,8 @@ def advise(env: Env, state: State, probabilities: np.ndarray) -> list[Advice]:
         elif name == rules.traits.tenpai_declaration or (name == "pass" and is_waiting):
             figures = _best(env, now, held)
         elif move["type"] in (*events.CLAIMS, "ankan", "kakan"):
-            figures = _after_meld(env, planes, held, used)
+            banned = _swap_discards(table, name) if rules.flow.bans_swap_discards else []
+            figures = _after_meld(env, planes, held, used, banned)
         found.append(Advice(action, name, float(probabilities[action]), *figures))
     return sorted(found, key=lambda x: (-round(x.probability, 4), x.shanten or 0, -(x.ukeire or 0)))
 
@@ -73,7 +77,18 @@ def _best(env: Env, found: Prospects, discards: list[int]) -> Figures:
     return int(found.shanten[kind]), int(found.ukeire[kind]), draws
 
 
-def _after_meld(env: Env, planes: np.ndarray, held: list[int], used: list[int]) -> Figures:
+def _swap_discards(table: Table, name: str) -> list[int]:
+    """Lists the kinds that would have made the same chow or pung as the action of that name."""
+    if "kong" in name:
+        return []
+    name, tile = name.removesuffix(" red"), packed.one(table.offer % RED, len(table.banned))
+    place = CHOWS.index(name) if name in CHOWS else 1
+    return packed.to_kinds(np.asarray(melding.swap_discards(tile, place)))
+
+
+def _after_meld(
+    env: Env, planes: np.ndarray, held: list[int], used: list[int], banned: list[int]
+) -> Figures:
     """Shows `prospects` a hand without the meld's tiles, and counts those as seen again."""
     counts, gone = (np.bincount(x, minlength=len(planes)) for x in (held, used))
     planes, first = planes.copy(), env.plane_names.index("hand/1")
@@ -81,4 +96,4 @@ def _after_meld(env: Env, planes: np.ndarray, held: list[int], used: list[int]) 
     planes[:, env.plane_names.index("offer")] = False
     found = jax.device_get(_prospects(for_one_hand(env), planes))
     found = found._replace(ukeire=found.ukeire - found.useful @ gone)
-    return _best(env, found, np.flatnonzero(counts - gone).tolist())
+    return _best(env, found, np.setdiff1d(np.flatnonzero(counts - gone), banned).tolist())

@@ -18,7 +18,7 @@ from mjenv.hand.packed import DIGIT, RUN
 from mjenv.tiles.kinds import NO_TILE, kind_of
 
 
-def _swap_discards(tile: Array, place: int) -> Array:
+def swap_discards(tile: Array, place: int) -> Array:
     """The kinds that would have made a run with the same two tiles."""
     far_end = (tile << 3 * DIGIT, jnp.uint32(0), tile >> 3 * DIGIT)[place]
     return (tile | far_end) & packed.EVERY_RANK
@@ -50,7 +50,7 @@ def _legal_chows(flow: Flow, table: Table) -> dict[str, Array]:
         partners = packed.run_partners(tile, place)
         can = any_of(partners) & all_of(partners & ~packed.kinds(hand) == 0)
         if flow.bans_swap_discards:
-            can &= ~packed.only(hand - partners, _swap_discards(tile, place))
+            can &= ~packed.only(hand - partners, swap_discards(tile, place))
         chows[name] = can & all_of(partners & ~packed.kinds(hand - reds) == 0)
         chows[f"{name} red"] = can & any_of(partners & reds)
     return chows
@@ -82,7 +82,7 @@ def lay_claimed(flow: Flow, table: Table, claim: Move) -> Table:
     table = replace(table, melds=replace(table.melds, chows=chows))
     if flow.bans_swap_discards:
         swaps = either(
-            gate(_swap_discards(tile, place), is_it) for place, is_it in enumerate(places)
+            gate(swap_discards(tile, place), is_it) for place, is_it in enumerate(places)
         )
         table = replace(table, banned=table.banned | gate(tile | swaps, ~is_kong))
     return table

@@ -54,6 +54,11 @@ def test_a_call_and_riichi_have_shanten_and_ukeire():
     assert figures(scene.state)["pung"] == (0, 8, ["6p", "9p"])
     scene = Scene(env, ["123m456m789m78p99s"], "5z", end={4: "6z"})
     assert figures(scene.state)["riichi"] == (0, 8, ["6p", "9p"])
+    # Only the 3m or the 6m would keep this hand ready after the chow, and both are swap calls.
+    for held in ("345m", "456m"):
+        scene = Scene(env, [f"{held}456p23789s11z", *OTHERS], "5z6z7z3m", end={4: "6z"})
+        scene.play("0 discard drawn, 1 discard drawn, 2 discard drawn, 3 discard drawn")
+        assert figures(scene.state)["chow low"][0] == 1
 
 
 @pytest.mark.parametrize(
