@@ -220,75 +220,104 @@ _FROM_EDGE = np.where(_SUIT < 3, 1 + np.minimum(_RANK, 8 - _RANK), 0)
 _AROUND = _KIND[:, None] + np.where(_RANK < 5, 1, -1)[:, None] * np.arange(-2, 3)
 _IS_AROUND = (_SUIT[:, None] == _AROUND // 9) & (_SUIT < 3)[:, None] | (np.arange(5) == 2)
 
-MOST_ACTIONS, NEAREST_PLANS, ODDS_OF_A_COPY = 15, 10, 0.04
+MOST_ACTIONS, NEAREST_PLANS = 15, 10
+ODDS_OF_A_COPY = 0.04  # roughly, of getting one particular unseen tile in time
+
+
+class View:
+    """The planes as counts. `xp` is NumPy, or `jax.numpy` in training."""
+
+    def __init__(self, xp: Any, planes: Any) -> None:
+        planes = planes.astype(np.float32)
+        melds = planes[:, MELDS:HAND].reshape(KINDS, 4, 8)
+        chows, kongs = (melds[..., :3] @ np.float32([1, 2, 4])).T, melds[..., HAS_KONG].T
+        pungs = xp.maximum(melds[..., HAS_PUNG].T, kongs)
+        discards = planes[:, :MELDS].reshape(KINDS, 4, 16)
+        in_rivers = discards[..., DISCARDER:].max(-1) - discards[..., CLAIMANT:DISCARDER].max(-1)
+
+        self.sets = xp.concatenate([chows, pungs, 0 * chows], 1)  # [player, set]: melded
+        self.melded = self.sets @ SETS + kongs  # [player, kind]: copies
+        self.discarded = melds[..., DISCARDED].T  # [player, kind]: 1 if it is in that river
+        self.hand = planes[:, HAND : HAND + 4].sum(-1)  # [kind]: concealed copies
+        self.offer = planes[:, OFFER]  # [kind]: 1 for the tile on offer
+        self.unseen = 4 - self.hand - self.melded.sum(0) - in_rivers.sum(-1)  # [kind]: copies
+        self.odds = ODDS_OF_A_COPY * xp.maximum(self.unseen, 0.05)  # [kind]: of getting one
+        is_dragon = _KIND > EAST + 3
+        self.valued = planes[:, SEAT_WIND] + planes[:, ROUND_WIND] + is_dragon  # [kind]
+        self.share_left = planes[:7, TILES_LEFT] @ 2.0 ** np.arange(7) / 84  # []: of the walls
+
+
+class Moves:
+    """The legal actions, and the hand that each leaves. Spare rows repeat the first action."""
+
+    def __init__(self, xp: Any, view: View, mask: Any) -> None:
+        actions = xp.argsort(np.arange(WIN + 1) - 100 * mask)[:MOST_ACTIONS]
+        actions = xp.where(mask[actions], actions, mask.argmax())
+        kinds = xp.where(actions < PASS, actions % KINDS, view.offer.argmax())
+        is_claim, is_kong = (actions >= CHOW) & (actions < WIN), actions // KINDS == 1
+        lays_set = is_claim | is_kong & (view.hand[kinds] == 4)
+        which = xp.where(is_claim & (actions < PUNG), kinds - actions + CHOW, PUNGS + kinds)
+        laid = ((which[:, None] == np.arange(len(SETS))) & lays_set[:, None]).astype(np.float32)
+        given_up = xp.asarray(_ONE)[kinds] * (actions < PASS)[:, None] + laid @ SETS
+
+        self.actions = actions  # int[move]
+        self.kinds = kinds  # int[move]: the kind that it names, or that is on offer
+        self.types = xp.maximum(actions // KINDS, actions - PASS + 2)  # discard, kong, pass...
+        self.hands = xp.maximum(view.hand + view.offer * is_claim[:, None] - given_up, 0)
+        self.sets = view.sets[0] + laid  # [move, set]: melded
 
 
 def read(xp: Any, planes: Any, mask: Any) -> Dict[str, Any]:
-    """Applies the network's fixed layer, which works out the hand that each legal action leaves.
+    """Applies the network's fixed layer. All but `plans` have a row for each move."""
+    view = View(xp, planes)
+    moves, plans = Moves(xp, view, mask), _nearest_plans(xp, view)
+    chances = _chances(xp, moves.hands, moves.sets, xp.asarray(PLANS)[plans], view.odds)
+    inputs = _inputs(xp, view, moves)
+    return {"actions": moves.actions, "plans": plans, "chances": chances, "inputs": inputs}
 
-    `xp` is NumPy, or `jax.numpy` in training. The arrays have a row for each of `actions`.
-    """
-    planes, ones = planes.astype(np.float32), xp.asarray(_ONE)
-    melds = planes[:, MELDS:HAND].reshape(KINDS, 4, 8)
-    chows = (melds[..., :3] @ np.float32([1, 2, 4])).T
-    kongs = melds[..., HAS_KONG].T
-    sets = xp.concatenate([chows, xp.maximum(melds[..., HAS_PUNG].T, kongs), 0 * chows], 1)
-    discards = planes[:, :MELDS].reshape(KINDS, 4, 16)
-    in_rivers = discards[..., DISCARDER:].max(-1) - discards[..., CLAIMANT:DISCARDER].max(-1)
-    hand, offer = planes[:, HAND : HAND + 4].sum(-1), planes[:, OFFER]
-    melded = sets @ SETS + kongs
-    unseen = 4 - hand - melded.sum(0) - in_rivers.sum(-1)
 
-    actions = xp.argsort(np.arange(WIN + 1) - 100 * mask)[:MOST_ACTIONS]
-    actions = xp.where(mask[actions], actions, mask.argmax())
-    kind = xp.where(actions < PASS, actions % KINDS, offer.argmax())
-    move = xp.maximum(actions // KINDS, actions - PASS + 2)  # discard, kong, pass, chow low...
-    is_chow, is_claim = (actions >= CHOW) & (actions < PUNG), (actions >= CHOW) & (actions < WIN)
-    is_meld = is_claim | (move == 1) & (hand[kind] == 4)
-    meld = xp.where(is_chow, kind - actions + CHOW, PUNGS + kind)[:, None] == np.arange(len(SETS))
-    meld = (meld & is_meld[:, None]).astype(np.float32)
-    given_up = ones[kind] * (actions < PASS)[:, None] + meld @ SETS
-    hands = xp.maximum(hand + offer * is_claim[:, None] - given_up, 0)
-    own_sets = sets[0] + meld
+def _nearest_plans(xp: Any, view: View) -> Any:
+    lacking = xp.maximum(SETS[PLANS].sum(1) - view.hand - view.offer - view.melded[0], 0)
+    strays = view.sets[0].sum() - (view.sets[0][PLANS] > 0).sum(-1)
+    tie_break = np.arange(len(PLANS)) / 1000  # NumPy and JAX would order equal plans differently.
+    distance = -lacking @ xp.log(view.odds) + 100 * (strays > 1) + tie_break
+    return xp.argsort(distance)[:NEAREST_PLANS]
 
-    odds = ODDS_OF_A_COPY * xp.maximum(unseen, 0.05)
-    lacking = xp.maximum(SETS[PLANS].sum(1) - hand - offer - melded[0], 0)
-    strays = sets[0].sum() - (sets[0][PLANS] > 0).sum(-1)
-    distance = -lacking @ xp.log(odds) + 100 * (strays > 1) + np.arange(len(PLANS)) / 1000
-    plans = xp.argsort(distance)[:NEAREST_PLANS]
 
-    valued = planes[:, SEAT_WIND] + planes[:, ROUND_WIND] + (_KIND > EAST + 3)
-    by_kind = [hand > 0, hand > 1, hand > 2, melded[0] / 3, unseen / 4, *melds[..., DISCARDED].T]
+def _inputs(xp: Any, view: View, moves: Moves) -> Any:
+    """Describes each move's tile and its neighbours, and then the hand that the move leaves."""
+    hand, valued, kinds, hands = view.hand, view.valued, moves.kinds, moves.hands
+    by_kind = [hand > 0, hand > 1, hand > 2, view.melded[0] / 3, view.unseen / 4, *view.discarded]
     around = xp.stack(by_kind, 1)[_AROUND % KINDS] * _IS_AROUND[..., None]
-    tiles = hands + own_sets @ SETS
-    is_in_suit = xp.asarray(_SUIT)[kind, None] == _SUIT
-    progress = planes[:7, TILES_LEFT] @ 2.0 ** np.arange(7) / 84
-    named = [
-        around.reshape(KINDS, -1)[kind],
-        xp.asarray(_FROM_EDGE)[kind, None] == np.arange(6),
-        move[:, None] == np.arange(9),
-        xp.stack([valued[kind], hands @ valued / 2, (hands > 1) @ valued, 0 * kind + progress], 1),
-        is_in_suit.astype(np.float32) @ xp.stack([hand, *melded], 1) / 4,
-        xp.stack([(hands > n).sum(1) for n in range(3)] + [(hands == 2) @ unseen / 2], 1) / 3,
+    in_suit = (xp.asarray(_SUIT)[kinds, None] == _SUIT).astype(np.float32)
+    tiles, share_left = hands + moves.sets @ SETS, xp.full(MOST_ACTIONS, view.share_left)
+    parts = [
+        around.reshape(KINDS, -1)[kinds],
+        xp.asarray(_FROM_EDGE)[kinds, None] == np.arange(6),
+        moves.types[:, None] == np.arange(9),
+        xp.stack([valued[kinds], hands @ valued / 2, (hands > 1) @ valued, share_left], 1),
+        in_suit @ xp.stack([hand, *view.melded], 1) / 4,
+        xp.stack([(hands > n).sum(1) for n in range(3)] + [(hands == 2) @ view.unseen / 2], 1) / 3,
         xp.sort(tiles[:, :EAST].reshape(-1, 3, 9).sum(-1), 1) / 4,
-        own_sets.reshape(-1, 3, KINDS).sum(-1)[:, :2],
+        moves.sets.reshape(-1, 3, KINDS).sum(-1)[:, :2],
+        tiles > 0,
+        hands > 1,
     ]
-    return {
-        "actions": actions,
-        "plans": plans,
-        "chances": _chances(xp, hands, own_sets, xp.asarray(PLANS)[plans], odds),
-        "inputs": xp.concatenate([*named, tiles > 0, hands > 1], 1).astype(np.float32),
-    }
+    return xp.concatenate(parts, 1).astype(np.float32)
 
 
 def _chances(xp: Any, hands: Any, melds: Any, plans: Any, odds: Any) -> Any:
-    """Adds up the odds of every way to finish each plan from each hand, as [hand, plan]."""
+    """Adds up the odds of every way to finish each plan from each hand, as [hand, plan].
+
+    A plan leaves a pair to find, and also a fourth set unless a meld already supplies it.
+    """
     is_made, tiles = melds[:, plans] > 0, xp.asarray(SETS)[plans]
     strays = melds.sum(-1)[:, None] - is_made.sum(-1)  # melds that are no part of the plan
     spare = hands[:, None] - sum(~is_made[..., n, None] * tiles[:, n] for n in range(3))
     of_plan = xp.exp(xp.maximum(-spare, 0) @ xp.log(odds))
 
     def to_hold(copies: int, spare: Any) -> Any:
+        """The odds of coming to hold so many copies of each kind, beside those of the plan."""
         found = 1
         for nth in range(1, copies + 1):
             found = found * xp.where(xp.maximum(spare, 0) <= copies - nth, odds / nth, 1)
