@@ -90,10 +90,11 @@ def test_it_wins_on_a_robbed_kong_that_alone_brings_it_to_the_minimum():
 
 
 @pytest.mark.thorough
-def test_a_distilled_entry_plays_as_its_network_does(tmp_path, run):
+def test_a_distilled_entry_plays_as_its_network_does(tmp_path, run, capsys):
     """It runs under Botzone's own Python where MJENV_BOTZONE_PYTHON names one."""
     distil, upload = runpy.run_path(str(FOLDER / "distil.py")), tmp_path / "upload.py"
     weights = distil["main"]("greedy", upload, steps=60_000, deals=0)
+    assert f"wrote {upload}" in capsys.readouterr().out
     with pytest.raises(SystemExit, match="a new file"):
         distil["main"]("greedy", upload)
 
