@@ -23,7 +23,7 @@ class NumpyAgent:
     Args:
         choose: `choose(observations, masks) -> int[table]`, on NumPy arrays `bool[table, kind,
             plane]` and `bool[table, action]`.
-        inputs: What `observations` holds: `planes`, `tokens`, `features` of the set `v3`, a
+        inputs: What `observations` holds: `planes`, `tokens`, `features` of the set `v2`, a
             function `(env, observation)` of one table, or a tuple of those.
         initial_memory: Makes one seat's first memory. With it, the call is `choose(observations,
             masks, memory) -> (actions, memory)`, with a first axis of tables on each array.

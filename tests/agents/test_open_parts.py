@@ -1,6 +1,7 @@
 """The parts that a researcher builds an algorithm of their own from."""
 
 import json
+from functools import partial
 
 import jax
 import jax.numpy as jnp
@@ -87,8 +88,17 @@ def test_a_critic_that_saw_every_hand_gives_no_value(tmp_path):
         mjenv_agents.train(config, tmp_path, progress=False).value(first_decisions()[0][0])
 
 
+@pytest.mark.parametrize("chosen", [{}, {"features": "v3"}])
+def test_features_and_their_names_take_the_same_set(chosen):
+    riichi = HANDS["riichi"]  # Its sets differ in size, unlike Sparrow's.
+    view = jax.ShapeDtypeStruct(riichi.observation_shape, bool)
+    found = jax.eval_shape(partial(features, riichi, **chosen), view)
+    names = mjenv_agents.feature_names(riichi, **chosen)
+    assert (found.moves.shape[-1], len(found.table)) == (len(names["moves"]), len(names["table"]))
+
+
 def by_estimate(seen, masks, xp):
-    place = mjenv_agents.feature_names(ENV, "v3")["moves"].index("move/estimate")
+    place = mjenv_agents.feature_names(ENV)["moves"].index("move/estimate")
     estimates = xp.take_along_axis(seen.moves[..., place], seen.heads % 6, -1)
     return xp.where(masks, estimates, -1).argmax(-1)
 

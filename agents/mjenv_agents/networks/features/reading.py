@@ -30,13 +30,13 @@ def critic_features(
     return _FOR_CRITIC[traits_of(env).encoding](env, words, hands, reds, feature_set)[0]
 
 
-def features(env: Env, observation: Array, feature_set: str = "v3") -> Features:
+def features(env: Env, observation: Array, features: str = "v2") -> Features:
     """Computes the features that the networks `shared`, `gated` and `residual` read.
 
     Args:
         env: Any game.
         observation: One table's, as `bool[kind, plane]`.
-        feature_set: `v1` to `v4`. `feature_names(env, feature_set)` names each number.
+        features: The set, as a config names it. `feature_names` names each number.
 
     Returns:
         `Features`, with `float32` numbers.
@@ -47,7 +47,7 @@ def features(env: Env, observation: Array, feature_set: str = "v3") -> Features:
         (6, 37)
     """
     checks.observation(observation, env.observation_shape)
-    return _features(env, jnp.asarray(observation, bool), named_set(feature_set))
+    return _features(env, jnp.asarray(observation, bool), named_set(features))
 
 
 @partial(jax.jit, static_argnums=(0, 2))
